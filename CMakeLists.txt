@@ -1,0 +1,97 @@
+cmake_minimum_required(VERSION 3.18)
+project(lumat LANGUAGES C)
+
+option(LUMAT_CUDA "Build the CUDA backend if the toolkit's headers are found" ON)
+option(LUMAT_WERROR "Treat warnings as errors" OFF)
+option(LUMAT_SANITIZE "Build with ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                    -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math
+                    -fno-strict-aliasing)
+if(LUMAT_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(LUMAT_SANITIZE)
+  add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/dependencies.cmake)
+
+# Builds the files that match `patterns` below `root` into the lm_embedded list `symbol`.
+function(lumat_embed symbol root patterns)
+  list(TRANSFORM patterns PREPEND "${root}/")
+  file(GLOB names CONFIGURE_DEPENDS RELATIVE "${root}" ${patterns})
+  file(GLOB_RECURSE inputs CONFIGURE_DEPENDS "${root}/*.h" "${root}/*.cu*" "${root}/*.lua")
+  string(REPLACE ";" "|" names "${names}")
+  add_custom_command(
+    OUTPUT ${symbol}.c
+    COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} -DROOT=${root} -DFILES=${names}
+            -DOUTPUT=${symbol}.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${inputs} cmake/embed.cmake
+    VERBATIM)
+  target_sources(lumat_objects PRIVATE ${symbol}.c)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS
+     src/core/*.c src/expr/*.c src/ops/*.c src/cpu/*.c src/io/*.c src/bind/*.c)
+add_library(lumat_objects OBJECT ${sources})
+target_include_directories(lumat_objects PUBLIC src)
+target_include_directories(lumat_objects SYSTEM PUBLIC ${LUAJIT_INCLUDE_DIRS})
+target_link_libraries(lumat_objects PUBLIC lumat_lapack OpenMP::OpenMP_C ZLIB::ZLIB m
+                                           ${CMAKE_DL_LIBS})
+lumat_embed(lm_embedded_lua ${PROJECT_SOURCE_DIR}/lua "lumat/*.lua")
+
+if(NOT LUMAT_SANITIZE)
+  file(GLOB cpu_sources src/cpu/*.c)
+  set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS -O3)
+endif()
+
+if(LUMAT_CUDA_INCLUDE_DIR)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS src/cuda/*.c)
+  target_sources(lumat_objects PRIVATE ${cuda_sources})
+  target_include_directories(lumat_objects SYSTEM PUBLIC ${LUMAT_CUDA_INCLUDE_DIR})
+  target_compile_definitions(lumat_objects PUBLIC LUMAT_WITH_CUDA
+                             LUMAT_CUDA_LIBRARY_DIR="${LUMAT_CUDA_LIBRARY_DIR}")
+  lumat_embed(lm_embedded_kernels ${PROJECT_SOURCE_DIR}/src "cuda/kernels/*")
+endif()
+
+add_library(lumat SHARED)
+target_link_libraries(lumat PRIVATE lumat_objects PkgConfig::LUAJIT)
+
+# For a stock luajit, which supplies Lua's symbols itself.
+add_library(lumat_module MODULE)
+target_link_libraries(lumat_module PRIVATE lumat_objects)
+set_target_properties(lumat_module PROPERTIES PREFIX "" OUTPUT_NAME lumat)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(lumat_program ${cli_sources})
+target_include_directories(lumat_program PRIVATE src)
+target_link_libraries(lumat_program PRIVATE lumat PkgConfig::LUAJIT)
+set_target_properties(lumat_program PROPERTIES OUTPUT_NAME lumat)
+
+# Tests of pure functions that Lua cannot reach: one program for each file.
+file(GLOB unit_sources CONFIGURE_DEPENDS spec/unit/*.c)
+if(LUMAT_CUDA_INCLUDE_DIR)
+  file(GLOB cuda_unit_sources CONFIGURE_DEPENDS spec/unit/cuda/*.c)
+endif()
+foreach(source IN LISTS unit_sources cuda_unit_sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(unit_${name} ${source})
+  target_include_directories(unit_${name} PRIVATE spec/unit)
+  target_link_libraries(unit_${name} PRIVATE lumat_objects PkgConfig::LUAJIT)
+  set_target_properties(unit_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit OUTPUT_NAME ${name})
+endforeach()
+
+add_subdirectory(bench)

@@ -1,0 +1,31 @@
+# Writes OUTPUT, a C file that defines the lm_embedded list SYMBOL from FILES, named by their path
+# below ROOT. The headers that they include from ROOT are added.
+cmake_minimum_required(VERSION 3.18)
+string(REPLACE "|" ";" pending "${FILES}")
+set(names "")
+while(pending)
+  list(POP_FRONT pending name)
+  if(name IN_LIST names OR NOT EXISTS "${ROOT}/${name}")
+    continue()
+  endif()
+  list(APPEND names "${name}")
+  file(READ "${ROOT}/${name}" text)
+  # What follows this guard is for the host alone.
+  string(REGEX REPLACE "#ifndef __CUDACC_RTC__\n#include \"core/command.h\".*" "" text "${text}")
+  string(REGEX MATCHALL "#include \"[^\"]+\"" includes "${text}")
+  list(TRANSFORM includes REPLACE "#include \"(.*)\"" "\\1")
+  list(APPEND pending ${includes})
+endwhile()
+list(SORT names)
+
+set(texts "")
+set(rows "")
+foreach(name IN LISTS names)
+  string(MAKE_C_IDENTIFIER "${name}" id)
+  file(READ "${ROOT}/${name}" hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
+  string(APPEND texts "static const char ${id}[] = \"${bytes}\";\n")
+  string(APPEND rows "    {\"${name}\", ${id}, sizeof ${id} - 1},\n")
+endforeach()
+file(WRITE "${OUTPUT}"
+     "#include \"core/embedded.h\"\n${texts}const lm_embedded ${SYMBOL}[] = {\n${rows}    {0}};\n")

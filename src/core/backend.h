@@ -1,0 +1,42 @@
+/* The table of functions that makes a backend. */
+#pragma once
+
+#include "core/command.h"
+
+typedef struct lm_text lm_text;
+
+typedef struct lm_executor {
+  /* Compiles, chooses a method, fills `plan` and sets `workspace_bytes`. It reads no array data
+   * and queues nothing. May be NULL. */
+  lm_status (*prepare)(lm_command *command);
+  /* Queues the work, with no allocation and no wait. It may be called many times. */
+  lm_status (*run)(const lm_command *command);
+} lm_executor;
+
+struct lm_backend {
+  /* The size of the backend's own device struct, which starts with an lm_device. */
+  size_t device_size;
+  /* Fills a zeroed device whose context, name and index are set. A dry device is named after its
+   * architecture and has the index -1. `close` follows even if this fails. */
+  lm_status (*open)(lm_device *device);
+  void (*close)(lm_device *device);
+  /* Appends "key\tvalue\n" lines about the hardware and the libraries. */
+  void (*describe)(lm_device *device, lm_text *text);
+
+  /* Memory in stream order. `allocate` fails with LM_ERROR_MEMORY when it has none, and `trim`
+   * hands idle memory back to the system. */
+  lm_status (*allocate)(lm_device *device, size_t bytes, void **block);
+  void (*deallocate)(lm_device *device, void *block);
+  void (*trim)(lm_device *device);
+
+  /* Copies in stream order. An upload's source may change once it returns; a download's target is
+   * ready after `synchronize`. */
+  lm_status (*upload)(lm_device *device, void *target, const void *source, size_t bytes);
+  lm_status (*download)(lm_device *device, void *target, const void *source, size_t bytes);
+  lm_status (*synchronize)(lm_device *device);
+
+  /* Bracket every `prepare` and `run`, so that the host's current device is restored. */
+  lm_status (*enter)(lm_device *device);
+  void (*leave)(lm_device *device);
+  const lm_executor *executors[LM_COMMAND_KINDS];
+};

@@ -1,0 +1,73 @@
+#include "core/backend.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+lm_reporter lm_reporter_new(lm_device *device, const lm_shape *batch) {
+  device->reporter_shape = *batch;
+  device->reporter_ticket = ++device->context->tickets;
+  return (lm_reporter){.record = device->fault,
+                       .raised = device->raised,
+                       .ticket = device->reporter_ticket,
+                       .call = device->context->call};
+}
+
+/* "7", or "(2, 3)" if the batch has several axes and its shape is still known. */
+static lm_label place_text(const lm_shape *batch, int64_t place) {
+  lm_label label;
+  snprintf(label.text, sizeof label.text, "%" PRId64, place + 1);
+  if (!batch || batch->ndim < 2) return label;
+  lm_shape indices = *batch;
+  for (int axis = batch->ndim - 1; axis >= 0; axis--) {
+    indices.extents[axis] = place % batch->extents[axis] + 1;
+    place /= batch->extents[axis];
+  }
+  return lm_shape_text(&indices);
+}
+
+static lm_label cause_text(lm_fault_kind kind, int detail) {
+  static const char *const causes[] = {
+      [LM_FAULT_NOT_FINITE] = "is not finite (it holds NaN or infinity, or overflows)",
+      [LM_FAULT_BAD_PIVOT] = "has a pivot index out of range",
+  };
+  lm_label label;
+  if (kind == LM_FAULT_SINGULAR)
+    snprintf(label.text, sizeof label.text, "is singular (pivot %d is exactly zero)", detail);
+  else
+    snprintf(label.text, sizeof label.text, "%s", causes[kind]);
+  return label;
+}
+
+static lm_status describe_fault(const lm_device *device, const lm_fault *fault) {
+  uint64_t first = ~fault->first;
+  int detail = (int)(first & ((1u << LM_FAULT_DETAIL_BITS) - 1));
+  lm_fault_kind kind = (first >> LM_FAULT_DETAIL_BITS) & ((1u << LM_FAULT_KIND_BITS) - 1);
+  int64_t place = (int64_t)(first >> (LM_FAULT_DETAIL_BITS + LM_FAULT_KIND_BITS));
+  const lm_shape *batch = fault->ticket == device->reporter_ticket ? &device->reporter_shape : NULL;
+  bool many = fault->count > 1;
+  if (kind == LM_FAULT_BAD_INDEX)
+    return lm_fail(device->context, LM_ERROR_FAULT,
+                   "%s: entry %s of the indices is out of range; %" PRIu64 " bad %s", fault->call,
+                   place_text(batch, place).text, fault->count, many ? "indices" : "index");
+  return lm_fail(device->context, LM_ERROR_FAULT, "%s: member %s %s; %" PRIu64 " %s failed",
+                 fault->call, place_text(batch, place).text, cause_text(kind, detail).text,
+                 fault->count, many ? "members" : "member");
+}
+
+lm_status lm_wait(lm_device *device) {
+  static const lm_fault cleared;
+  const lm_backend *backend = device->backend;
+  device->context->stats.waits++;
+  LM_TRY(backend->synchronize(device));
+  if (!*device->raised) return LM_OK;
+  *device->raised = 0;
+  lm_fault fault;
+  LM_TRY(backend->download(device, &fault, device->fault, sizeof fault));
+  LM_TRY(backend->upload(device, device->fault, &cleared, sizeof cleared));
+  LM_TRY(backend->synchronize(device));
+  return describe_fault(device, &fault);
+}
+
+lm_status lm_check_faults(lm_device *device) {
+  return device->context->device_mode ? LM_OK : lm_wait(device);
+}

@@ -1,0 +1,39 @@
+#include "core/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool reserve(lm_text *text, size_t more) {
+  size_t needed = text->length + more + 1;
+  if (needed <= text->capacity) return true;
+  char *chars = realloc(text->chars, 2 * needed);
+  if (!chars) return false;
+  text->chars = chars;
+  text->capacity = 2 * needed;
+  return true;
+}
+
+void lm_text_add(lm_text *text, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  int length = vsnprintf(NULL, 0, format, arguments);
+  va_end(arguments);
+  text->failed = text->failed || length < 0 || !reserve(text, (size_t)length);
+  if (text->failed) return;
+  va_start(arguments, format);
+  vsnprintf(text->chars + text->length, (size_t)length + 1, format, arguments);
+  va_end(arguments);
+  text->length += (size_t)length;
+}
+
+void lm_text_free(lm_text *text) {
+  free(text->chars);
+  *text = (lm_text){0};
+}
+
+uint64_t lm_hash(uint64_t hash, const void *bytes, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+  return hash;
+}

@@ -1,0 +1,213 @@
+#include "ops/batch.h"
+
+#include "ops/transfer.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { MAX_USES = 12 };
+
+static void describe(lm_command *command, const lm_shape *batch, const lm_batch_use *use) {
+  const lm_array *array = &use->stack->array;
+  lm_batch *described = use->batch;
+  *described = (lm_batch){.data = array->data};
+  if (use->inner_axes >= 1) described->row_stride = lm_stride_back(array, use->inner_axes);
+  if (use->inner_axes == 2) described->col_stride = lm_stride_back(array, 1);
+  if (lm_stack_is_list(use->stack)) {
+    described->data = NULL;
+    described->members = (char *const *)use->stack->addresses.data;
+    lm_command_use(command, &use->stack->addresses);
+    return;
+  }
+  lm_array members = *array;
+  members.shape.ndim -= use->inner_axes;
+  members = lm_array_expanded(&members, batch);
+  memcpy(described->strides, members.strides, (size_t)batch->ndim * sizeof *members.strides);
+  lm_command_use(command, array);
+}
+
+void lm_describe_batches(lm_command *command, const lm_shape *batch, int count,
+                         const lm_batch_use uses[], lm_batch_shape *merged) {
+  assert(count <= MAX_USES);
+  int64_t *strides[MAX_USES];
+  int given = 0;
+  for (int i = 0; i < count; i++) {
+    if (!uses[i].stack || !uses[i].stack->array.storage) continue;
+    describe(command, batch, &uses[i]);
+    strides[given++] = uses[i].batch->strides;
+  }
+  lm_shape shape = *batch;
+  lm_shape_merge(&shape, given, strides);
+  *merged = (lm_batch_shape){.count = lm_shape_size(&shape), .ndim = shape.ndim};
+  memcpy(merged->extents, shape.extents, sizeof shape.extents);
+}
+
+/* --- Lists --- */
+
+typedef struct list_set {
+  int count;
+  const lm_operand *lists;
+} list_set;
+
+static int compare_numbers(int64_t a, int64_t b) { return (a > b) - (a < b); }
+
+static int compare_layouts(const lm_array *a, const lm_array *b) {
+  int order = a->dtype != b->dtype ? compare_numbers(a->dtype, b->dtype)
+                                   : compare_numbers(a->shape.ndim, b->shape.ndim);
+  for (int axis = 0; order == 0 && axis < a->shape.ndim; axis++) {
+    order = compare_numbers(a->shape.extents[axis], b->shape.extents[axis]);
+    if (order == 0 && a->shape.extents[axis] > 1)
+      order = compare_numbers(a->strides[axis], b->strides[axis]);
+  }
+  return order;
+}
+
+static int compare_members(const list_set *set, int64_t a, int64_t b) {
+  int order = 0;
+  for (int i = 0; order == 0 && i < set->count; i++)
+    if (set->lists[i].arrays)
+      order = compare_layouts(&set->lists[i].arrays[a], &set->lists[i].arrays[b]);
+  return order;
+}
+
+static int compare_places(const void *a, const void *b, void *set) {
+  int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+  int order = compare_members(set, first, second);
+  return order ? order : compare_numbers(first, second);
+}
+
+static void release_members(void *owner) {
+  for (lm_storage **storage = owner; *storage; storage++) lm_storage_release(*storage);
+  free(owner);
+}
+
+static lm_status upload_words(lm_device *device, const void *words, int64_t count,
+                              lm_array *result) {
+  LM_TRY(lm_array_new(device, LM_I64, &LM_SHAPE(count), result));
+  return lm_upload(result, words);
+}
+
+static lm_status stack_members(const lm_operand *list, const lm_group *group, lm_stack *stack) {
+  const lm_array *first = &list->arrays[group->places[0]];
+  lm_context *context = lm_array_context(first);
+  LM_AUTO_FREE char **addresses = malloc((size_t)group->count * sizeof *addresses);
+  if (!addresses) return lm_no_host_memory(context);
+  for (int64_t i = 0; i < group->count; i++) addresses[i] = list->arrays[group->places[i]].data;
+  LM_TRY(upload_words(lm_array_device(first), addresses, group->count, &stack->addresses));
+
+  lm_storage **members = calloc((size_t)group->count + 1, sizeof(lm_storage *));
+  if (!members) return lm_no_host_memory(context);
+  for (int64_t i = 0; i < group->count; i++)
+    lm_storage_retain(members[i] = list->arrays[group->places[i]].storage);
+  stack->addresses.storage->on_release = release_members;
+  stack->addresses.storage->owner = members;
+  stack->array = lm_array_unsqueezed(first, 0);
+  stack->array.shape.extents[0] = group->count;
+  return LM_OK;
+}
+
+static void release_group(lm_group *group) {
+  lm_array_release(&group->device_places);
+  for (int i = 0; i < LM_MAX_LISTS; i++) lm_array_release(&group->stacks[i].addresses);
+}
+
+static lm_status build_group(const list_set *set, lm_group *group) {
+  for (int i = 0; i < set->count; i++)
+    if (set->lists[i].arrays) LM_TRY(stack_members(&set->lists[i], group, &group->stacks[i]));
+  if (group->count == set->lists[0].count) return LM_OK;
+  return upload_words(lm_array_device(&group->stacks[0].array), group->places, group->count,
+                      &group->device_places);
+}
+
+static lm_status check_lists(lm_context *context, const list_set *set, const char *const names[]) {
+  const lm_operand *first = &set->lists[0];
+  for (int i = 0; i < set->count; i++) {
+    const lm_operand *list = &set->lists[i];
+    if (!list->arrays) continue;
+    if (list->count != first->count)
+      return lm_refuse(context, "%s has %" PRId64 " members, but %s has %" PRId64, names[i],
+                       list->count, names[0], first->count);
+    for (int64_t place = 0; place < list->count; place++) {
+      LM_TRY(lm_require_device(&list->arrays[place], names[i], lm_array_device(first->arrays)));
+      if (list->arrays[place].shape.ndim > 2)
+        return lm_refuse(context, "%s[%" PRId64 "] has shape %s, but a list holds single matrices",
+                         names[i], place + 1, lm_shape_text(&list->arrays[place].shape).text);
+    }
+  }
+  return LM_OK;
+}
+
+lm_status lm_for_each_group(lm_context *context, int count, const lm_operand lists[],
+                            const char *const names[],
+                            lm_status (*visit)(const lm_group *group, void *data), void *data) {
+  list_set set = {count, lists};
+  int64_t length = lists[0].count;
+  LM_TRY(check_lists(context, &set, names));
+  LM_AUTO_FREE int64_t *places = malloc((size_t)(length + 1) * sizeof *places);
+  if (!places) return lm_no_host_memory(context);
+  bool uniform = true;
+  for (int64_t i = 0; i < length; i++) {
+    places[i] = i;
+    uniform = uniform && compare_members(&set, 0, i) == 0;
+  }
+  if (!uniform) qsort_r(places, (size_t)length, sizeof *places, compare_places, &set);
+  for (int64_t start = 0, end = 0; start < length; start = end) {
+    end = uniform ? length : start + 1;
+    while (end < length && compare_members(&set, places[start], places[end]) == 0) end++;
+    __attribute__((cleanup(release_group)))
+    lm_group group = {.count = end - start, .places = places + start};
+    LM_TRY(build_group(&set, &group));
+    LM_TRY(visit(&group, data));
+  }
+  return LM_OK;
+}
+
+lm_status lm_rows_as_list(const lm_array *array, lm_operand *list) {
+  int64_t count = array->shape.extents[0];
+  *list = (lm_operand){calloc((size_t)count + 1, sizeof(lm_array)), count, true};
+  if (!list->arrays) return lm_no_host_memory(lm_array_context(array));
+  for (int64_t i = 0; i < count; i++) list->arrays[i] = lm_array_indexed(array, 0, i);
+  return LM_OK;
+}
+
+void lm_group_scatter(const lm_group *group, const lm_array *batch, lm_array results[]) {
+  for (int64_t i = 0; i < group->count; i++) {
+    lm_array row = lm_array_indexed(batch, 0, i);
+    results[group->places[i]] = lm_array_share(&row);
+  }
+}
+
+/* --- Overlap --- */
+
+typedef struct access {
+  lm_span span;
+  bool written;
+} access;
+
+static int compare_starts(const void *a, const void *b) {
+  uintptr_t first = ((const access *)a)->span.start, second = ((const access *)b)->span.start;
+  return (first > second) - (first < second);
+}
+
+lm_status lm_operands_overlap(const lm_operand *written, const lm_operand *read, bool *overlap) {
+  int64_t count = written->count + (read && read->arrays ? read->count : 0);
+  *overlap = false;
+  if (written->count == 0) return LM_OK;
+  LM_AUTO_FREE access *accesses = malloc((size_t)count * sizeof *accesses);
+  if (!accesses) return lm_no_host_memory(lm_array_context(written->arrays));
+  for (int64_t i = 0; i < count; i++) {
+    bool writes = i < written->count;
+    const lm_array *array = writes ? &written->arrays[i] : &read->arrays[i - written->count];
+    accesses[i] = (access){lm_array_span(array), writes};
+  }
+  qsort(accesses, (size_t)count, sizeof *accesses, compare_starts);
+  uintptr_t any_end = 0, written_end = 0;
+  for (int64_t i = 0; i < count && !*overlap; i++) {
+    lm_span span = accesses[i].span;
+    *overlap = span.start < (accesses[i].written ? any_end : written_end);
+    if (span.end > any_end) any_end = span.end;
+    if (accesses[i].written && span.end > written_end) written_end = span.end;
+  }
+  return LM_OK;
+}

@@ -1,0 +1,69 @@
+#include "ops/transfer.h"
+
+#include "core/backend.h"
+#include "core/scalar.h"
+#include "ops/copy.h"
+
+static size_t packed_bytes(const lm_array *array) {
+  return (size_t)(lm_array_size(array) * lm_dtype_size(array->dtype));
+}
+
+lm_status lm_upload(const lm_array *target, const void *source) {
+  lm_device *device = lm_array_device(target);
+  if (lm_array_size(target) == 0) return LM_OK;
+  if (lm_array_is_contiguous(target))
+    return device->backend->upload(device, target->data, source, packed_bytes(target));
+  LM_SCOPED lm_array packed = {0};
+  LM_TRY(lm_array_new(device, target->dtype, &target->shape, &packed));
+  LM_TRY(device->backend->upload(device, packed.data, source, packed_bytes(&packed)));
+  return lm_assign(target, &packed);
+}
+
+static lm_status pack(const lm_array *source, lm_array *result) {
+  if (!lm_array_is_contiguous(source))
+    return lm_copy(source, source->dtype, (lm_layout){0}, result);
+  *result = lm_array_share(source);
+  return LM_OK;
+}
+
+lm_status lm_download(const lm_array *source, void *target) {
+  lm_device *device = lm_array_device(source);
+  LM_SCOPED lm_array packed = {0};
+  LM_TRY(pack(source, &packed));
+  if (lm_array_size(source) > 0)
+    LM_TRY(device->backend->download(device, target, packed.data, packed_bytes(source)));
+  return lm_wait(device);
+}
+
+lm_status lm_download_value(const lm_array *source, lm_value *value) {
+  lm_c128 element;
+  LM_TRY(lm_download(source, &element));
+  *value = lm_value_load(source->dtype, &element);
+  return LM_OK;
+}
+
+static lm_status transfer_row_major(const lm_array *source, lm_device *device, lm_array *result) {
+  lm_device *origin = lm_array_device(source), *cpu = NULL;
+  if (origin == device) return lm_copy(source, source->dtype, (lm_layout){0}, result);
+  LM_TRY(lm_array_new(device, source->dtype, &source->shape, result));
+  if (device->is_host) return lm_download(source, result->data);
+  LM_SCOPED lm_array on_host = {0};
+  if (origin->is_host) {
+    LM_TRY(pack(source, &on_host));
+  } else {
+    LM_TRY(lm_context_device(device->context, "cpu", &cpu));
+    LM_TRY(lm_array_new(cpu, source->dtype, &source->shape, &on_host));
+    LM_TRY(lm_download(source, on_host.data));
+  }
+  return lm_upload(result, on_host.data);
+}
+
+lm_status lm_transfer(const lm_array *source, lm_device *device, lm_array *result) {
+  bool column_major =
+      source->shape.ndim >= 2 && lm_stride_back(source, 2) == 1 && lm_stride_back(source, 1) > 1;
+  if (!column_major) return transfer_row_major(source, device, result);
+  lm_array transposed = lm_array_transposed(source);
+  LM_TRY(transfer_row_major(&transposed, device, result));
+  *result = lm_array_transposed(result);
+  return LM_OK;
+}

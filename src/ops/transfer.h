@@ -1,0 +1,17 @@
+/* Copies between the host and a device. Host data is row-major with no gaps, in the array's type.
+ */
+#pragma once
+
+#include "core/array.h"
+
+/* `source` may change as soon as this returns. */
+lm_status lm_upload(const lm_array *target, const void *source);
+
+/* Waits, once. */
+lm_status lm_download(const lm_array *source, void *target);
+
+/* The only element of an array. Waits, once. */
+lm_status lm_download_value(const lm_array *source, lm_value *value);
+
+/* A new array on `device`, which keeps column-major matrices column-major. */
+lm_status lm_transfer(const lm_array *source, lm_device *device, lm_array *result);
