@@ -1,0 +1,32 @@
+/* cuSOLVER's dense routines, loaded on first use, with one handle on the device's stream. */
+#pragma once
+
+#include "cuda/device.h"
+
+#include <cusolverDn.h>
+
+#define LM_CUSOLVER_FUNCTIONS(X)                                                                   \
+  X(cusolverDnCreate)                                                                              \
+  X(cusolverDnDestroy)                                                                             \
+  X(cusolverDnSetStream)                                                                           \
+  X(cusolverDnCreateParams)                                                                        \
+  X(cusolverDnDestroyParams)                                                                       \
+  X(cusolverDnXgetrf_bufferSize)                                                                   \
+  X(cusolverDnXgetrf)
+
+struct lm_cusolver {
+  LM_CUSOLVER_FUNCTIONS(LM_SYMBOL_FIELD)
+  cusolverDnHandle_t handle;
+  cusolverDnParams_t params;
+};
+
+/* For `prepare`: sets cuda->cusolver, unless the device is dry. */
+lm_status lm_cusolver_open(lm_cuda *cuda);
+void lm_cusolver_close(lm_cuda *cuda);
+
+lm_status lm_cusolver_check(lm_cuda *cuda, cusolverStatus_t status, const char *function);
+
+/* Calls a function with the handle as its first argument. */
+#define LM_CUSOLVER(cuda, function, ...)                                                           \
+  lm_cusolver_check(cuda, (cuda)->cusolver->function((cuda)->cusolver->handle, __VA_ARGS__),       \
+                    #function)

@@ -1,0 +1,219 @@
+#include "cuda/cublas.h"
+#include "cuda/cusolver.h"
+#include "cuda/kernel.h"
+
+#include <stdlib.h>
+
+enum { OLDEST_ARCH = 75 };
+
+lm_status lm_cuda_check(lm_cuda *cuda, CUresult result, const char *function) {
+  if (result == CUDA_SUCCESS) return LM_OK;
+  const char *name = NULL, *meaning = NULL;
+  cuda->driver.cuGetErrorName(result, &name);
+  cuda->driver.cuGetErrorString(result, &meaning);
+  return lm_fail(cuda->base.context,
+                 result == CUDA_ERROR_OUT_OF_MEMORY ? LM_ERROR_MEMORY : LM_ERROR_DEVICE,
+                 "%s failed with %s (%s)", function, name ? name : "an unknown status",
+                 meaning ? meaning : "no description");
+}
+
+static lm_status enter(lm_device *device) {
+  lm_cuda *cuda = (lm_cuda *)device;
+  return lm_cuda_is_dry(cuda) ? LM_OK : LM_CU(cuda, cuCtxPushCurrent, cuda->primary);
+}
+
+static void leave(lm_device *device) {
+  lm_cuda *cuda = (lm_cuda *)device;
+  CUcontext popped = NULL;
+  if (!lm_cuda_is_dry(cuda)) cuda->driver.cuCtxPopCurrent(&popped);
+}
+
+static lm_status leave_with(lm_device *device, lm_status status) {
+  leave(device);
+  return status;
+}
+
+/* One driver call with the device current. */
+#define ON_DEVICE(device, function, ...)                                                           \
+  (enter(device) != LM_OK ? LM_ERROR_DEVICE                                                        \
+                          : leave_with(device, LM_CU((lm_cuda *)(device), function, __VA_ARGS__)))
+
+/* --- Opening and closing --- */
+
+static lm_status load_driver(lm_cuda *cuda) {
+#define SYMBOL(function) LM_SYMBOL(lm_driver, function)
+  static const lm_symbol symbols[] = {LM_DRIVER_FUNCTIONS(SYMBOL)};
+  lm_context *context = cuda->base.context;
+  if (lm_load_library(context, "libcuda.so.1", symbols, LM_COUNT(symbols), &cuda->driver) != LM_OK)
+    return lm_fail(context, LM_ERROR_DEVICE, "no driver: libcuda.so.1 is missing or too old");
+  int version = 0;
+  LM_TRY(LM_CU(cuda, cuDriverGetVersion, &version));
+  if (version / 1000 < CUDA_VERSION / 1000)
+    return lm_fail(context, LM_ERROR_DEVICE, "the driver is for CUDA %d, but lumat needs CUDA %d",
+                   version / 1000, CUDA_VERSION / 1000);
+  return LM_OK;
+}
+
+static lm_status find_card(lm_cuda *cuda) {
+  int count = 0;
+  CUresult started = cuda->driver.cuInit(0);
+  if (started != CUDA_ERROR_NO_DEVICE) {
+    LM_TRY(lm_cuda_check(cuda, started, "cuInit"));
+    LM_TRY(LM_CU(cuda, cuDeviceGetCount, &count));
+  }
+  if (cuda->base.index >= count)
+    return lm_fail(cuda->base.context, LM_ERROR_DEVICE, "no card: the driver sees %d", count);
+  return LM_CU(cuda, cuDeviceGet, &cuda->handle, cuda->base.index);
+}
+
+static lm_status read_limits(lm_cuda *cuda) {
+  lm_card *card = &cuda->card;
+  int major = 0, minor = 0;
+  const struct {
+    int *value;
+    CUdevice_attribute attribute;
+  } limits[] = {
+      {&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+      {&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+      {&card->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+      {&card->block_shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
+      {&card->multiprocessor_shared_bytes,
+       CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
+      {&card->multiprocessor_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
+  };
+  for (int i = 0; i < LM_COUNT(limits); i++)
+    LM_TRY(LM_CU(cuda, cuDeviceGetAttribute, limits[i].value, limits[i].attribute, cuda->handle));
+  card->arch = 10 * major + minor;
+  if (card->arch < OLDEST_ARCH)
+    return lm_fail(cuda->base.context, LM_ERROR_DEVICE,
+                   "the card has compute capability %d.%d, but lumat needs 7.5", major, minor);
+  size_t bytes = 0;
+  LM_TRY(LM_CU(cuda, cuDeviceTotalMem, &bytes, cuda->handle));
+  cuda->base.memory_bytes = (int64_t)bytes;
+  return LM_OK;
+}
+
+static lm_status allocate(lm_device *device, size_t bytes, void **block) {
+  return ON_DEVICE(device, cuMemAllocFromPoolAsync, (CUdeviceptr *)block, bytes,
+                   ((lm_cuda *)device)->memory, device->stream);
+}
+
+static lm_status create_resources(lm_cuda *cuda) {
+  lm_device *device = &cuda->base;
+  CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                               .location = {CU_MEM_LOCATION_TYPE_DEVICE, device->index}};
+  cuuint64_t keep_all = UINT64_MAX;
+  LM_TRY(LM_CU(cuda, cuStreamCreate, (CUstream *)&device->stream, CU_STREAM_NON_BLOCKING));
+  LM_TRY(LM_CU(cuda, cuMemPoolCreate, &cuda->memory, &properties));
+  LM_TRY(LM_CU(cuda, cuMemPoolSetAttribute, cuda->memory, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+               &keep_all));
+  LM_TRY(LM_CU(cuda, cuMemHostAlloc, &cuda->mapped, sizeof(int32_t), CU_MEMHOSTALLOC_DEVICEMAP));
+  device->raised = cuda->mapped;
+  *device->raised = 0;
+  LM_TRY(allocate(device, sizeof(lm_fault), (void **)&device->fault));
+  return LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)device->fault, 0, sizeof(lm_fault),
+               device->stream);
+}
+
+/* The limits of a T4, or of an H100 from sm_90 on. */
+static lm_status open_dry(lm_cuda *cuda) {
+  const char *name = cuda->base.name;
+  int arch = strncmp(name, "sm_", 3) == 0 ? (int)strtol(name + 3, NULL, 10) : 0;
+  if (arch < OLDEST_ARCH) return lm_refuse(cuda->base.context, "it is not sm_75 or later");
+  cuda->card = arch < 90 ? (lm_card){arch, 40, 64 << 10, 64 << 10, 1024}
+                         : (lm_card){arch, 132, 227 << 10, 228 << 10, 2048};
+  return lm_kernels_open(cuda);
+}
+
+static lm_status open_card(lm_device *device) {
+  lm_cuda *cuda = (lm_cuda *)device;
+  if (lm_cuda_is_dry(cuda)) return open_dry(cuda);
+  LM_TRY(load_driver(cuda));
+  LM_TRY(find_card(cuda));
+  LM_TRY(read_limits(cuda));
+  LM_TRY(lm_kernels_open(cuda));
+  LM_TRY(LM_CU(cuda, cuDevicePrimaryCtxRetain, &cuda->primary, cuda->handle));
+  LM_TRY(enter(device));
+  return leave_with(device, create_resources(cuda));
+}
+
+/* Results are ignored: nobody is left to tell, and the driver may be shutting down. */
+static void close_card(lm_device *device) {
+  lm_cuda *cuda = (lm_cuda *)device;
+  const lm_driver *driver = &cuda->driver;
+  if (!cuda->primary || driver->cuCtxPushCurrent(cuda->primary) != CUDA_SUCCESS) {
+    lm_kernels_close(cuda);
+    return;
+  }
+  if (device->stream) driver->cuStreamSynchronize(device->stream);
+  lm_cusolver_close(cuda);
+  lm_cublas_close(cuda);
+  lm_kernels_close(cuda);
+  if (device->fault) driver->cuMemFreeAsync((CUdeviceptr)device->fault, device->stream);
+  if (device->stream) driver->cuStreamSynchronize(device->stream);
+  if (cuda->mapped) driver->cuMemFreeHost(cuda->mapped);
+  if (cuda->memory) driver->cuMemPoolDestroy(cuda->memory);
+  if (device->stream) driver->cuStreamDestroy(device->stream);
+  leave(device);
+  driver->cuDevicePrimaryCtxRelease(cuda->handle);
+}
+
+static void describe(lm_device *device, lm_text *text) {
+  lm_cuda *cuda = (lm_cuda *)device;
+  char name[128] = "";
+  int driver = 0, compiler = lm_kernels_compiler_version(cuda);
+  cuda->driver.cuDeviceGetName(name, sizeof name, cuda->handle);
+  cuda->driver.cuDriverGetVersion(&driver);
+  lm_text_add(text, "name\t%s\ncapability\t%d.%d\nmultiprocessors\t%d\n", name,
+              cuda->card.arch / 10, cuda->card.arch % 10, cuda->card.multiprocessors);
+  lm_text_add(text, "driver\tCUDA %d.%d\nnvrtc\t%d.%d\n", driver / 1000, driver % 1000 / 10,
+              compiler / 1000, compiler % 1000 / 10);
+}
+
+/* --- Memory and copies --- */
+
+/* It may run on any thread and in a finalizer, so it leaves the context's message alone. A failure
+ * here is sticky, and the next call reports it. */
+static void deallocate(lm_device *device, void *block) {
+  lm_cuda *cuda = (lm_cuda *)device;
+  if (cuda->driver.cuCtxPushCurrent(cuda->primary) != CUDA_SUCCESS) return;
+  cuda->driver.cuMemFreeAsync((CUdeviceptr)block, device->stream);
+  leave(device);
+}
+
+static lm_status synchronize(lm_device *device) {
+  return ON_DEVICE(device, cuStreamSynchronize, device->stream);
+}
+
+static void trim(lm_device *device) {
+  device->context->stats.waits++;
+  if (synchronize(device) == LM_OK)
+    (void)ON_DEVICE(device, cuMemPoolTrimTo, ((lm_cuda *)device)->memory, 0);
+}
+
+/* The driver stages pageable memory in its own pinned buffers before it returns. */
+static lm_status upload(lm_device *device, void *target, const void *source, size_t bytes) {
+  return ON_DEVICE(device, cuMemcpyHtoDAsync, (CUdeviceptr)target, source, bytes, device->stream);
+}
+
+static lm_status download(lm_device *device, void *target, const void *source, size_t bytes) {
+  return ON_DEVICE(device, cuMemcpyDtoHAsync, target, (CUdeviceptr)source, bytes, device->stream);
+}
+
+#define EXECUTOR(KIND, name) [LM_COMMAND_##KIND] = &lm_cuda_##name,
+
+const lm_backend lm_cuda_backend = {
+    .device_size = sizeof(lm_cuda),
+    .open = open_card,
+    .close = close_card,
+    .describe = describe,
+    .allocate = allocate,
+    .deallocate = deallocate,
+    .trim = trim,
+    .upload = upload,
+    .download = download,
+    .synchronize = synchronize,
+    .enter = enter,
+    .leave = leave,
+    .executors = {LM_COMMANDS(EXECUTOR)},
+};

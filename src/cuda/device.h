@@ -1,0 +1,47 @@
+/* A card: its limits, its stream, and the libraries and kernels that it has loaded. */
+#pragma once
+
+#include "cuda/backend.h"
+#include "cuda/driver.h"
+
+#define LM_CUDA_EXECUTOR(KIND, name) extern const lm_executor lm_cuda_##name __attribute__((weak));
+LM_COMMANDS(LM_CUDA_EXECUTOR)
+#undef LM_CUDA_EXECUTOR
+
+/* All that a launch plan may depend on. */
+typedef struct lm_card {
+  int arch; /* 90 for sm_90 */
+  int multiprocessors;
+  int block_shared_bytes; /* the most that one block may ask for */
+  int multiprocessor_shared_bytes;
+  int multiprocessor_threads;
+} lm_card;
+
+typedef struct lm_kernels lm_kernels;
+typedef struct lm_cublas lm_cublas;
+typedef struct lm_cusolver lm_cusolver;
+
+typedef struct lm_cuda {
+  lm_device base;
+  lm_card card;
+  lm_driver driver;
+  CUdevice handle;
+  CUcontext primary;
+  CUmemoryPool memory;
+  void *mapped; /* the host's allocation behind base.raised */
+  lm_kernels *kernels;
+  lm_cublas *cublas;     /* NULL until first used */
+  lm_cusolver *cusolver; /* likewise */
+} lm_cuda;
+
+LM_INLINE lm_cuda *lm_cuda_of(const lm_command *command) { return (lm_cuda *)command->device; }
+
+/* A dry device has no card. It only prepares commands: kernels compile, no other library loads. */
+LM_INLINE bool lm_cuda_is_dry(const lm_cuda *cuda) { return cuda->base.index < 0; }
+
+/* Turns a driver's result into a status whose message names the function and the result. */
+lm_status lm_cuda_check(lm_cuda *cuda, CUresult result, const char *function);
+
+/* `LM_TRY(LM_CU(cuda, cuMemsetD8Async, pointer, 0, bytes, cuda->base.stream));` */
+#define LM_CU(cuda, function, ...)                                                                 \
+  lm_cuda_check(cuda, (cuda)->driver.function(__VA_ARGS__), #function)

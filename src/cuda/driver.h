@@ -1,0 +1,44 @@
+/* The functions of the CUDA driver that lumat calls. */
+#pragma once
+
+#include "cuda/loader.h"
+
+#define LM_DRIVER_FUNCTIONS(X)                                                                     \
+  X(cuInit)                                                                                        \
+  X(cuDriverGetVersion)                                                                            \
+  X(cuGetErrorName)                                                                                \
+  X(cuGetErrorString)                                                                              \
+  X(cuDeviceGetCount)                                                                              \
+  X(cuDeviceGet)                                                                                   \
+  X(cuDeviceGetName)                                                                               \
+  X(cuDeviceGetAttribute)                                                                          \
+  X(cuDeviceTotalMem)                                                                              \
+  X(cuDevicePrimaryCtxRetain)                                                                      \
+  X(cuDevicePrimaryCtxRelease)                                                                     \
+  X(cuCtxPushCurrent)                                                                              \
+  X(cuCtxPopCurrent)                                                                               \
+  X(cuStreamCreate)                                                                                \
+  X(cuStreamDestroy)                                                                               \
+  X(cuStreamSynchronize)                                                                           \
+  X(cuMemPoolCreate)                                                                               \
+  X(cuMemPoolDestroy)                                                                              \
+  X(cuMemPoolSetAttribute)                                                                         \
+  X(cuMemPoolTrimTo)                                                                               \
+  X(cuMemAllocFromPoolAsync)                                                                       \
+  X(cuMemFreeAsync)                                                                                \
+  X(cuMemHostAlloc)                                                                                \
+  X(cuMemFreeHost)                                                                                 \
+  X(cuMemcpyHtoDAsync)                                                                             \
+  X(cuMemcpyDtoHAsync)                                                                             \
+  X(cuMemcpyDtoDAsync)                                                                             \
+  X(cuMemsetD8Async)                                                                               \
+  X(cuModuleLoadData)                                                                              \
+  X(cuModuleUnload)                                                                                \
+  X(cuModuleGetFunction)                                                                           \
+  X(cuFuncGetAttribute)                                                                            \
+  X(cuFuncSetAttribute)                                                                            \
+  X(cuLaunchKernel)
+
+typedef struct lm_driver {
+  LM_DRIVER_FUNCTIONS(LM_SYMBOL_FIELD)
+} lm_driver;

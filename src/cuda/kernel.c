@@ -1,0 +1,117 @@
+#include "cuda/kernel.h"
+
+#include "cuda/compiler.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { BUCKETS = 1024 };
+
+struct lm_kernel {
+  lm_kernel *next; /* in its bucket */
+  const lm_kernel_family *family;
+  CUmodule module;
+  CUfunction function;
+  size_t key_size;
+  char key[];
+};
+
+struct lm_kernels {
+  lm_compiler *compiler;
+  lm_kernel *buckets[BUCKETS];
+};
+
+lm_status lm_kernels_open(lm_cuda *cuda) {
+  cuda->kernels = calloc(1, sizeof *cuda->kernels);
+  if (!cuda->kernels) return lm_no_host_memory(cuda->base.context);
+  return lm_compiler_open(cuda->base.context, cuda->card.arch, &cuda->kernels->compiler);
+}
+
+static void discard(lm_cuda *cuda, lm_kernel *kernel) {
+  if (kernel->module) cuda->driver.cuModuleUnload(kernel->module);
+  free(kernel);
+}
+
+void lm_kernels_close(lm_cuda *cuda) {
+  lm_kernels *kernels = cuda->kernels;
+  if (!kernels) return;
+  for (int i = 0; i < BUCKETS; i++)
+    while (kernels->buckets[i]) {
+      lm_kernel *kernel = kernels->buckets[i];
+      kernels->buckets[i] = kernel->next;
+      discard(cuda, kernel);
+    }
+  lm_compiler_close(kernels->compiler);
+  free(kernels);
+  cuda->kernels = NULL;
+}
+
+int lm_kernels_compiler_version(const lm_cuda *cuda) {
+  return lm_compiler_version(cuda->kernels->compiler);
+}
+
+static lm_status load(lm_cuda *cuda, lm_kernel *kernel, const lm_bytes *cubin) {
+  int static_bytes = 0;
+  LM_TRY(LM_CU(cuda, cuModuleLoadData, &kernel->module, cubin->data));
+  LM_TRY(
+      LM_CU(cuda, cuModuleGetFunction, &kernel->function, kernel->module, kernel->family->entry));
+  LM_TRY(LM_CU(cuda, cuFuncGetAttribute, &static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+               kernel->function));
+  return LM_CU(cuda, cuFuncSetAttribute, kernel->function,
+               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+               cuda->card.block_shared_bytes - static_bytes);
+}
+
+static lm_status build(lm_cuda *cuda, lm_kernel *kernel, const void *key) {
+  LM_SCOPED_TEXT lm_text source = {0};
+  kernel->family->write(&source, key);
+  if (source.failed) return lm_no_host_memory(cuda->base.context);
+  lm_bytes cubin = {0};
+  lm_status status =
+      lm_compile(cuda->kernels->compiler, kernel->family->entry, source.chars, &cubin);
+  if (status == LM_OK && !lm_cuda_is_dry(cuda)) status = load(cuda, kernel, &cubin);
+  free(cubin.data);
+  return status;
+}
+
+/* A word at a time, because every launch hashes its key. */
+static lm_kernel **bucket_of(lm_kernels *kernels, const char *key, size_t size) {
+  uint64_t hash = size, word = 0;
+  size_t at = 0;
+  for (; at + sizeof word <= size; at += sizeof word) {
+    memcpy(&word, key + at, sizeof word);
+    hash = (hash ^ hash >> 29 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+  }
+  return &kernels->buckets[(lm_hash(hash, key + at, size - at) >> 40) % BUCKETS];
+}
+
+lm_status lm_kernel_find(lm_cuda *cuda, const lm_kernel_family *family, const void *key,
+                         size_t key_size, const lm_kernel **kernel) {
+  lm_kernel **bucket = bucket_of(cuda->kernels, key, key_size);
+  for (*kernel = *bucket; *kernel; *kernel = (*kernel)->next)
+    if ((*kernel)->family == family && (*kernel)->key_size == key_size &&
+        memcmp((*kernel)->key, key, key_size) == 0)
+      return LM_OK;
+  lm_kernel *fresh = malloc(sizeof *fresh + key_size);
+  if (!fresh) return lm_no_host_memory(cuda->base.context);
+  *fresh = (lm_kernel){.next = *bucket, .family = family, .key_size = key_size};
+  memcpy(fresh->key, key, key_size);
+  lm_status status = build(cuda, fresh, key);
+  if (status == LM_OK)
+    *kernel = *bucket = fresh;
+  else
+    discard(cuda, fresh);
+  return status;
+}
+
+lm_status lm_kernel_launch(lm_cuda *cuda, const lm_kernel *kernel, lm_launch launch,
+                           const void *arguments) {
+  if (launch.blocks == 0) return LM_OK;
+  if (launch.blocks > INT32_MAX)
+    return lm_refuse(cuda->base.context,
+                     "the work needs %" PRId64 " blocks, more than one launch has", launch.blocks);
+  void *parameters[] = {(void *)arguments};
+  return LM_CU(cuda, cuLaunchKernel, kernel->function, (unsigned)launch.blocks,
+               (unsigned)lm_max(launch.blocks_y, 1), 1, (unsigned)launch.threads, 1, 1,
+               (unsigned)launch.shared_bytes, cuda->base.stream, parameters, NULL);
+}
