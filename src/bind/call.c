@@ -1,0 +1,137 @@
+/* How a Lua call enters a binding, and how an error leaves it. */
+#include "bind/state.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct closure {
+  lm_binding binding;
+  lm_lua *lua;
+} closure;
+
+static bool in_device_mode(lua_State *L, const lm_lua *lua) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, lua->device_modes);
+  lua_pushthread(L);
+  lua_rawget(L, -2);
+  bool device_mode = lua_toboolean(L, -1);
+  lua_pop(L, 2);
+  return device_mode;
+}
+
+void lm_resume_call(const lm_call *call) {
+  call->lua->running = call->L;
+  call->context->call = call->name;
+  call->context->device_mode = in_device_mode(call->L, call->lua);
+}
+
+static int enter(lua_State *L) {
+  const closure *self = lua_touserdata(L, lua_upvalueindex(1));
+  lm_call call = {L, self->lua->context, self->binding.shown_as, self->binding.tag, self->lua};
+  if (!call.context) lm_raise(&call, "lumat has been closed");
+  if (call.lua->collecting) lm_raise(&call, "cannot run in a finalizer while memory is short");
+  lm_collect_if_due(L, call.lua);
+  lm_resume_call(&call);
+  return self->binding.function(&call);
+}
+
+bool lm_interrupts_call(const lm_call *call) {
+  if (lua_gc(call->L, LUA_GCISRUNNING, 0)) return false;
+  bool found = false;
+  lua_Debug frame;
+  for (int level = 1; !found && lua_getstack(call->L, level, &frame); level++) {
+    lua_getinfo(call->L, "f", &frame);
+    found = lua_tocfunction(call->L, -1) == enter;
+    lua_pop(call->L, 1);
+  }
+  return found;
+}
+
+void lm_push_binding(lua_State *L, const lm_binding *binding) {
+  closure *self = lua_newuserdata(L, sizeof *self);
+  *self = (closure){*binding, lm_lua_of(L)};
+  if (!binding->shown_as) self->binding.shown_as = binding->name;
+  lua_pushcclosure(L, enter, 1);
+}
+
+void lm_push_core(lua_State *L, const char *field) {
+  lua_getfield(L, LUA_REGISTRYINDEX, "_LOADED");
+  lua_getfield(L, -1, "lumat.core");
+  lua_getfield(L, -1, field);
+  lua_replace(L, -3);
+  lua_pop(L, 1);
+}
+
+/* Stores the function on top of the stack, and leaves it there. */
+static void place(lua_State *L, const char *table, const char *name) {
+  int top = lua_gettop(L);
+  lm_push_core(L, table);
+  const char *dot = strchr(name, '.');
+  if (dot) {
+    lua_pushlstring(L, name, (size_t)(dot - name));
+    luaL_findtable(L, -2, lua_tostring(L, -1), 0);
+    name = dot + 1;
+  }
+  lua_pushvalue(L, top);
+  lua_setfield(L, -2, name);
+  lua_settop(L, top);
+}
+
+void lm_register(lua_State *L, const lm_binding bindings[], int count) {
+  static const char *const tables[] = {"lm", "methods", "properties", "array_meta", "internal"};
+  for (int i = 0; i < count; i++) {
+    lm_push_binding(L, &bindings[i]);
+    for (int bit = 0; bit < LM_COUNT(tables); bit++)
+      if (bindings[i].places & 1 << bit) place(L, tables[bit], bindings[i].name);
+    lua_pop(L, 1);
+  }
+}
+
+/* --- Errors --- */
+
+_Noreturn void lm_raise_text(lua_State *L, const char *message) {
+  lua_Debug frame;
+  for (int level = 1; lua_getstack(L, level, &frame); level++) {
+    lua_getinfo(L, "Sl", &frame);
+    if (frame.currentline > 0 && strncmp(frame.source, "=lumat/", 7) != 0) {
+      lua_pushfstring(L, "%s:%d: %s", frame.short_src, frame.currentline, message);
+      lua_error(L);
+    }
+  }
+  lua_pushstring(L, message);
+  lua_error(L);
+  __builtin_unreachable();
+}
+
+_Noreturn void lm_raise(const lm_call *call, const char *format, ...) {
+  char message[sizeof call->context->message + 64];
+  int length = snprintf(message, sizeof message, "%.60s: ", call->name);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message + length, sizeof message - (size_t)length, format, arguments);
+  va_end(arguments);
+  lm_raise_text(call->L, message);
+}
+
+_Noreturn void lm_raise_expected(const lm_call *call, int index, const char *name,
+                                 const char *expected) {
+  lua_State *L = call->L;
+  const lm_array *array = lm_to_array(call, index, name);
+  lm_value value;
+  if (array)
+    lm_raise(call, "%s must be %s, not an array of shape %s", name, expected,
+             lm_shape_text(&array->shape).text);
+  if (lua_isnoneornil(L, index)) lm_raise(call, "%s must be %s, not nil", name, expected);
+  if (lua_type(L, index) == LUA_TSTRING)
+    lm_raise(call, "%s must be %s, not '%.40s'", name, expected, lua_tostring(L, index));
+  if (lua_type(L, index) == LUA_TNUMBER)
+    lm_raise(call, "%s must be %s, not %s", name, expected, lua_tostring(L, index));
+  bool is_complex = lm_to_value(call, index, &value) && value.kind == LM_KIND_COMPLEX;
+  lm_raise(call, "%s must be %s, not a %s", name, expected,
+           is_complex ? "complex number" : luaL_typename(L, index));
+}
+
+void lm_check(const lm_call *call, lm_status status) {
+  if (status == LM_ERROR_FAULT) lm_raise_text(call->L, call->context->message);
+  if (status != LM_OK) lm_raise(call, "%s", call->context->message);
+}

@@ -1,0 +1,29 @@
+/* What the bindings keep for each lua_State. Only the base files of src/bind/ include this. */
+#pragma once
+
+#include "bind/bind.h"
+
+struct lm_lua {
+  lm_context *context;      /* NULL once the state is closing */
+  lua_State *running;       /* the coroutine of the current call */
+  bool collecting;          /* a failed allocation is running finalizers in the middle of a call */
+  int64_t collect_at_bytes; /* the live bytes at which the next call runs the collector */
+  int array_meta, complex_meta, bundle_meta;     /* references in the registry */
+  const void *array_identity, *complex_identity; /* those metatables' addresses */
+  int device_modes; /* a reference to the weak set of coroutines that are in device mode */
+};
+
+/* The state's lm_lua, which luaopen_lumat has made. */
+lm_lua *lm_lua_of(lua_State *L);
+
+/* Makes the metatables of arrays and complex numbers, and of the lists' owner. */
+void lm_open_values(lua_State *L, lm_lua *lua);
+void lm_open_lists(lua_State *L, lm_lua *lua);
+
+/* Whether the running binding was called by a finalizer that interrupted another binding. */
+bool lm_interrupts_call(const lm_call *call);
+
+/* Runs the collector if enough bytes were allocated since it last ran (collector.c). */
+void lm_collect_if_due(lua_State *L, lm_lua *lua);
+/* The context's `collect`. */
+void lm_collect_now(void *lua);
