@@ -1,24 +1,27 @@
+#include "cli/session.h"
 #include "lumat.h"
 
-#include <lauxlib.h>
-#include <lualib.h>
 #include <stdio.h>
+#include <unistd.h>
+
+static int run(cli_options *options) {
+  if (!cli_parse(options)) return CLI_WRONG_USAGE;
+  if (options->help) fputs(cli_usage, stdout);
+  if (options->version) printf("lumat %s\n", lumat_version());
+  if (options->help || options->version) return CLI_SUCCESS;
+  if (!options->script && options->chunk_count == 0 && !options->info) {
+    if (isatty(STDIN_FILENO)) {
+      fputs(cli_usage, stderr);
+      return CLI_WRONG_USAGE;
+    }
+    options->read_input = true;
+  }
+  return cli_run(options);
+}
 
 int main(int count, char **words) {
-  if (count < 2) return 2;
-  lua_State *L = luaL_newstate();
-  luaL_openlibs(L);
-  luaL_findtable(L, LUA_REGISTRYINDEX, "_PRELOAD", 0);
-  lua_pushcfunction(L, luaopen_lumat);
-  lua_setfield(L, -2, "lumat");
-  lua_newtable(L);
-  for (int i = 0; i < count; i++) {
-    lua_pushstring(L, words[i]);
-    lua_rawseti(L, -2, i - 1);
-  }
-  lua_setglobal(L, "arg");
-  int failed = luaL_dofile(L, words[1]);
-  if (failed) fprintf(stderr, "lumat: %s\n", lua_tostring(L, -1));
-  lua_close(L);
-  return failed;
+  const char *chunks[count + 1];
+  cli_options options = {.count = count, .words = words, .chunks = chunks};
+  int status = run(&options);
+  return status == CLI_SUCCESS && !cli_flush_output() ? CLI_FAILURE : status;
 }
