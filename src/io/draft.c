@@ -1,0 +1,58 @@
+#include "io/draft.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+static lm_status system_failure(const lm_draft *draft) {
+  return lm_bad_file(&draft->file, "%s", strerror(errno));
+}
+
+/* The draft lies beside the file that a link points to, because rename cannot change disks.
+ * mkstemp would not do: its files ignore the umask. */
+static lm_status choose_names(lm_draft *draft) {
+  if (!realpath(draft->file.path, draft->target) &&
+      snprintf(draft->target, PATH_MAX, "%s", draft->file.path) >= PATH_MAX)
+    return lm_bad_file(&draft->file, "%s", strerror(ENAMETOOLONG));
+  uint64_t unique = 0;
+  if (getrandom(&unique, sizeof unique, 0) < 0) return system_failure(draft);
+  const char *slash = strrchr(draft->target, '/');
+  snprintf(draft->name, sizeof draft->name, "%.*s.lumat-%016" PRIx64,
+           slash ? (int)(slash + 1 - draft->target) : 0, draft->target, unique);
+  return LM_OK;
+}
+
+/* An expanded view can be larger than any disk, and would fill this one before it failed. */
+static lm_status require_room(const lm_draft *draft, double bytes) {
+  struct statvfs disk;
+  if (fstatvfs(fileno(draft->file.stream), &disk) != 0 || disk.f_blocks == 0) return LM_OK;
+  double room = (double)disk.f_bfree * (double)disk.f_frsize;
+  if (bytes <= room) return LM_OK;
+  return lm_bad_file(&draft->file, "the array needs %s, but the disk has %s free",
+                     lm_bytes_text(bytes).text, lm_bytes_text(room).text);
+}
+
+lm_status lm_draft_open(lm_draft *draft, double bytes) {
+  LM_TRY(choose_names(draft));
+  struct stat old;
+  bool replaces = stat(draft->target, &old) == 0;
+  if (replaces && !S_ISREG(old.st_mode)) return lm_bad_file(&draft->file, "not a regular file");
+  if (replaces && access(draft->target, W_OK) != 0) return system_failure(draft);
+  draft->file.stream = fopen(draft->name, "wbxe");
+  if (!draft->file.stream) return system_failure(draft);
+  if (replaces) fchmod(fileno(draft->file.stream), old.st_mode & ACCESSPERMS);
+  return require_room(draft, bytes);
+}
+
+lm_status lm_draft_close(lm_draft *draft, lm_status status) {
+  if (!draft->file.stream) return status;
+  if (fclose(draft->file.stream) != 0 && status == LM_OK) status = system_failure(draft);
+  draft->file.stream = NULL;
+  if (status == LM_OK && rename(draft->name, draft->target) != 0) status = system_failure(draft);
+  if (status != LM_OK) unlink(draft->name);
+  return status;
+}

@@ -1,0 +1,27 @@
+/* What the formats share. Each is one row of the table in files.c. */
+#pragma once
+
+#include "io/files.h"
+
+#include <stdio.h>
+
+/* A regular file that is being read or written. */
+typedef struct lm_file {
+  lm_context *context;
+  const char *path;
+  FILE *stream;
+  int64_t bytes; /* its size when it was opened for reading */
+  int64_t line;  /* the current line of a text file, from 1; else 0 */
+} lm_file;
+
+/* Sets the message "path:line: cause". */
+void lm_set_file_message(const lm_file *file, const char *format, ...) LM_PRINTF(2, 3);
+#define lm_bad_file(file, ...) (lm_set_file_message(file, __VA_ARGS__), LM_ERROR_FILE)
+
+/* The type of the result for a file that holds `stored`. Refuses to drop imaginary parts. */
+lm_status lm_loaded_dtype(const lm_file *file, const lm_load_options *options, lm_dtype stored,
+                          lm_dtype *dtype);
+
+lm_status lm_npy_load(lm_file *file, const lm_load_options *options, lm_array *result);
+lm_status lm_npy_save(lm_file *file, const lm_array *array);
+lm_status lm_mtx_load(lm_file *file, const lm_load_options *options, lm_array *result);

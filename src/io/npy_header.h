@@ -1,0 +1,18 @@
+/* The header of a .npy file: a magic string, a version, and a Python dictionary. */
+#pragma once
+
+#include "io/formats.h"
+
+typedef struct lm_npy_header {
+  char kind; /* NumPy's letter: b, i, u, f or c */
+  int size;  /* of an element in the file */
+  bool swapped, fortran_order;
+  lm_dtype dtype; /* the narrowest of our types for those elements */
+  lm_shape shape;
+} lm_npy_header;
+
+/* Leaves the stream at the first element, and has checked that the file holds them all. */
+lm_status lm_npy_read_header(lm_file *file, lm_npy_header *header);
+
+/* From `dtype`, `shape` and `fortran_order`. */
+lm_status lm_npy_write_header(lm_file *file, const lm_npy_header *header);
