@@ -26,13 +26,17 @@ static lm_status pack(const lm_array *source, lm_array *result) {
   return LM_OK;
 }
 
-lm_status lm_download(const lm_array *source, void *target) {
+lm_status lm_queue_download(const lm_array *source, void *target) {
   lm_device *device = lm_array_device(source);
   LM_SCOPED lm_array packed = {0};
   LM_TRY(pack(source, &packed));
-  if (lm_array_size(source) > 0)
-    LM_TRY(device->backend->download(device, target, packed.data, packed_bytes(source)));
-  return lm_wait(device);
+  if (lm_array_size(source) == 0) return LM_OK;
+  return device->backend->download(device, target, packed.data, packed_bytes(source));
+}
+
+lm_status lm_download(const lm_array *source, void *target) {
+  LM_TRY(lm_queue_download(source, target));
+  return lm_wait(lm_array_device(source));
 }
 
 lm_status lm_download_value(const lm_array *source, lm_value *value) {

@@ -10,6 +10,9 @@ lm_status lm_upload(const lm_array *target, const void *source);
 /* Waits, once. */
 lm_status lm_download(const lm_array *source, void *target);
 
+/* The same with no wait: `target` is ready after the next one. */
+lm_status lm_queue_download(const lm_array *source, void *target);
+
 /* The only element of an array. Waits, once. */
 lm_status lm_download_value(const lm_array *source, lm_value *value);
 
