@@ -1,0 +1,212 @@
+/* solve, lu, inv, det, slogdet and lm.lapack's getrf, getrs and getri. */
+#include "ops/lu.h"
+#include "bind/bind.h"
+#include "ops/transfer.h"
+
+#define FACTORS_META "lumat.factors"
+#define TRANS_CHOICES "N T C"
+
+static lm_operand optional_operand(const lm_call *call, int index, const char *name) {
+  if (!index || lua_isnil(call->L, index)) return (lm_operand){0};
+  return lm_check_operand(call, index, name);
+}
+
+/* Reads whichever options the function takes. Returns the index of `out`, or 0. */
+static int read_options(const lm_call *call, int options, lm_lu_request *request) {
+  luaL_checkstack(call->L, 32, "operands");
+  request->check = !(request->as_lapack && request->job == LM_LU_FACTOR);
+  if (!options) return 0;
+  lm_option_choice(call, options, "assume", "general");
+  if (!request->as_lapack) request->trans = lm_option_choice(call, options, "trans", TRANS_CHOICES);
+  request->no_pivoting = !lm_option_flag(call, options, "pivot", true);
+  request->info = lm_option_array(call, options, "info");
+  request->check = lm_option_flag(call, options, "check", request->check && !request->info);
+  int out = lm_option(call, options, "out");
+  request->out = optional_operand(call, out, "out");
+  return out;
+}
+
+/* Pushes the caller's `out`, or the owner of a new result like `like`. */
+static lm_operand push_target(const lm_call *call, int out, const lm_operand *like) {
+  if (!out) return lm_push_results(call, like);
+  lua_pushvalue(call->L, out);
+  return (lm_operand){0};
+}
+
+/* Runs a request with one result, which goes to the operand at `out` unless that is 0. */
+static int push_solution(const lm_call *call, const lm_lu_request *request, int out) {
+  const lm_operand *like = request->b.is_list ? &request->b : &request->a;
+  lm_lu_results results = {.x = push_target(call, out, like)};
+  lm_check(call, lm_lu(call->context, request, &results));
+  lm_finish_results(call, -1, &results.x);
+  return 1;
+}
+
+static int solve(const lm_call *call) {
+  int options = lm_check_options(call, 3, "trans pivot assume check info out");
+  lm_lu_request request = {.job = LM_LU_SOLVE};
+  request.a = lm_check_operand(call, 1, "A");
+  request.b = lm_check_operand(call, 2, "B");
+  return push_solution(call, &request, read_options(call, options, &request));
+}
+
+static int invert(const lm_call *call) {
+  int options = lm_check_options(call, 2, "pivot check info out");
+  lm_lu_request request = {.job = LM_LU_SOLVE, .a = lm_check_operand(call, 1, "A")};
+  return push_solution(call, &request, read_options(call, options, &request));
+}
+
+/* --- Factors --- */
+
+/* Pushes the factors, the pivots or nil, and the codes. */
+static void push_factors(const lm_call *call, const lm_lu_request *request, int out) {
+  lm_lu_results results = {.x = push_target(call, out, &request->a)};
+  lm_operand like_pivots = {.count = request->a.count, .is_list = lm_lu_sizes_differ(&request->a)};
+  if (request->no_pivoting)
+    lua_pushnil(call->L);
+  else
+    results.pivots = lm_push_results(call, &like_pivots);
+  results.info = lm_push_array(call);
+  lm_check(call, lm_lu(call->context, request, &results));
+  lm_finish_results(call, -3, &results.x);
+  lm_finish_results(call, -2, &results.pivots);
+}
+
+static int factor(const lm_call *call) {
+  lua_State *L = call->L;
+  int options = lm_check_options(call, 2, "pivot check info out");
+  lm_lu_request request = {.job = LM_LU_FACTOR, .a = lm_check_operand(call, 1, "A")};
+  int out = read_options(call, options, &request);
+  lua_createtable(L, 0, 3);
+  luaL_getmetatable(L, FACTORS_META);
+  lua_setmetatable(L, -2);
+  push_factors(call, &request, out);
+  lua_setfield(L, -4, "info");
+  lua_setfield(L, -3, "pivots");
+  lua_setfield(L, -2, "lu");
+  return 1;
+}
+
+static int push_field(const lm_call *call, const char *name) {
+  lua_pushstring(call->L, name);
+  lua_rawget(call->L, 1);
+  return lua_gettop(call->L);
+}
+
+/* F is a plain table that its user may have changed, so its fields are checked like any operand. */
+static int solve_factored(const lm_call *call) {
+  if (!lua_istable(call->L, 1))
+    lm_raise_expected(call, 1, "F", "what lm.lu returned, as in F:solve(B)");
+  int options = lm_check_options(call, 3, "trans check info out");
+  lm_lu_request request = {.job = LM_LU_APPLY, .from_object = true};
+  request.a = lm_check_operand(call, push_field(call, "lu"), "F.lu");
+  request.pivots = optional_operand(call, push_field(call, "pivots"), "F.pivots");
+  int info = push_field(call, "info");
+  if (!lua_isnil(call->L, info)) request.earlier = lm_check_array(call, info, "F.info");
+  request.b = lm_check_operand(call, 2, "B");
+  return push_solution(call, &request, read_options(call, options, &request));
+}
+
+/* --- Determinants --- */
+
+/* Pushes a list of the members of a 1-d array: their values if `downloaded`, else views. */
+static void push_members(const lm_call *call, const lm_array *array, const char *downloaded) {
+  int64_t count = lm_array_size(array);
+  lua_createtable(call->L, (int)count, 0);
+  for (int64_t i = 0; i < count; i++) {
+    if (downloaded)
+      lm_push_value(call,
+                    lm_value_load(array->dtype, downloaded + i * lm_dtype_size(array->dtype)));
+    else
+      lm_push_view(call, lm_array_indexed(array, 0, i));
+    lua_rawseti(call->L, -2, (int)i + 1);
+  }
+}
+
+/* Pushes new arrays of numbers as Lua values, or lists of them, with one wait for all. */
+static void push_downloaded(const lm_call *call, lm_array *const arrays[], int count) {
+  char *values[2];
+  for (int i = 0; i < count; i++)
+    values[i] = lua_newuserdata(
+        call->L, (size_t)(lm_array_size(arrays[i]) * lm_dtype_size(arrays[i]->dtype)));
+  for (int i = 0; i < count; i++) lm_check(call, lm_queue_download(arrays[i], values[i]));
+  lm_check(call, lm_wait(lm_array_device(arrays[0])));
+  for (int i = 0; i < count; i++) {
+    if (arrays[i]->shape.ndim == 0)
+      lm_push_value(call, lm_value_load(arrays[i]->dtype, values[i]));
+    else
+      push_members(call, arrays[i], values[i]);
+    lm_array_release(arrays[i]);
+  }
+}
+
+static int determinant(const lm_call *call) {
+  int count = call->tag == LM_LU_SLOGDET ? 2 : 1;
+  int options = lm_check_options(call, 2, count == 2 ? "pivot check info" : "pivot check info out");
+  lm_lu_request request = {.job = call->tag, .a = lm_check_operand(call, 1, "A")};
+  int out = read_options(call, options, &request);
+  bool gives_numbers = !out && (request.a.is_list || request.a.arrays->shape.ndim == 2);
+  request.caller_waits = gives_numbers && !call->context->device_mode;
+  lm_lu_results results = {.x = push_target(call, out, &(lm_operand){0})};
+  if (count == 2) results.logabs = lm_push_array(call);
+  lm_check(call, lm_lu(call->context, &request, &results));
+  lm_array *arrays[] = {results.x.arrays, results.logabs};
+  if (request.caller_waits)
+    push_downloaded(call, arrays, count);
+  else if (request.a.is_list && !out)
+    for (int i = 0; i < count; i++) push_members(call, arrays[i], NULL);
+  return count;
+}
+
+/* --- lm.lapack --- */
+
+static int getrf(const lm_call *call) {
+  int options = lm_check_options(call, 2, "pivot check info");
+  lm_lu_request request = {.job = LM_LU_FACTOR, .as_lapack = true};
+  request.a = lm_check_operand(call, 1, "A");
+  read_options(call, options, &request);
+  request.out = request.a;
+  push_factors(call, &request, 1);
+  return 2;
+}
+
+static int getrs(const lm_call *call) {
+  int options = lm_check_options(call, 5, "check info");
+  lm_lu_request request = {.job = LM_LU_APPLY, .as_lapack = true};
+  request.trans = lm_check_choice(call, 1, "trans", TRANS_CHOICES);
+  request.a = lm_check_operand(call, 2, "A");
+  request.pivots = optional_operand(call, 3, "pivots");
+  request.b = lm_check_operand(call, 4, "B");
+  read_options(call, options, &request);
+  request.out = request.b;
+  return push_solution(call, &request, 4);
+}
+
+static int getri(const lm_call *call) {
+  int options = lm_check_options(call, 3, "check info");
+  lm_lu_request request = {.job = LM_LU_APPLY, .as_lapack = true};
+  request.a = lm_check_operand(call, 1, "A");
+  request.pivots = optional_operand(call, 2, "pivots");
+  read_options(call, options, &request);
+  request.out = request.a;
+  return push_solution(call, &request, 1);
+}
+
+void lm_bind_lu(lua_State *L) {
+  static const lm_binding bindings[] = {
+      {"solve", solve, LM_FUNCTION_AND_METHOD},
+      {"lu", factor, LM_FUNCTION_AND_METHOD},
+      {"inv", invert, LM_FUNCTION_AND_METHOD},
+      {"det", determinant, LM_FUNCTION_AND_METHOD, LM_LU_DET},
+      {"slogdet", determinant, LM_FUNCTION_AND_METHOD, LM_LU_SLOGDET},
+      {"lapack.getrf", getrf, LM_FUNCTION},
+      {"lapack.getrs", getrs, LM_FUNCTION},
+      {"lapack.getri", getri, LM_FUNCTION},
+  };
+  lm_register(L, bindings, LM_COUNT(bindings));
+  luaL_newmetatable(L, FACTORS_META);
+  lua_newtable(L);
+  lm_push_binding(L, &(lm_binding){"solve", solve_factored});
+  lua_setfield(L, -2, "solve");
+  lua_setfield(L, -2, "__index");
+}

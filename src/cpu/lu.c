@@ -1,0 +1,130 @@
+/* The LU command: the choice of a method, and the rules for failed members and determinants. */
+#include "cpu/lu.h"
+
+#include <omp.h>
+
+void lm_cpu_lu_share(int threads, int64_t count, lm_cpu_lu_visitor *visit, const void *data) {
+  if (threads == 1) {
+    visit(data, 0, 0, count);
+    return;
+  }
+#pragma omp parallel num_threads(threads)
+  {
+    int thread = omp_get_thread_num(), team = omp_get_num_threads();
+    int64_t share = count / team, rest = count % team;
+    int64_t first = thread * share + lm_min(thread, rest);
+    visit(data, thread, first, first + share + (thread < rest));
+  }
+}
+
+double lm_cpu_lu_operations(const lm_lu_command *command) {
+  double n = (double)command->on.n, factoring = command->job == LM_LU_APPLY ? 0 : n / 3;
+  return (double)command->on.shape.count * (n * n * (1 + factoring + (double)command->on.columns));
+}
+
+bool lm_cpu_lu_screen(const lm_lu_operands *on, int64_t member) {
+  if (!lm_batch_given(&on->pivots)) return true;
+  const int32_t *pivots = lm_cpu_lu_integers(on, &on->pivots, member);
+  bool in_range = true;
+  for (int64_t k = 0; k < on->n; k++) {
+    int32_t pivot = pivots[k * on->pivots.row_stride];
+    in_range &= pivot >= 1 && pivot <= on->n;
+  }
+  if (!in_range) lm_report(&on->index_reporter, member, LM_FAULT_BAD_PIVOT, 0);
+  return in_range;
+}
+
+static void fill(const lm_lu_operands *on, const lm_batch *batch, lm_dtype dtype, int64_t member,
+                 int64_t rows, int64_t columns, lm_c128 value) {
+  int64_t size = lm_dtype_size(dtype);
+  char *first = lm_batch_member(batch, &on->shape, member, size);
+  for (int64_t i = 0; i < rows; i++)
+    for (int64_t j = 0; j < columns; j++)
+      lm_value_store((lm_value){lm_dtype_kind(dtype), value.re, value.im}, dtype,
+                     first + (i * batch->row_stride + j * batch->col_stride) * size);
+}
+
+static void store_determinant(const lm_lu_command *command, int64_t member, lm_c128 value,
+                              double logabs) {
+  const lm_lu_operands *on = &command->on;
+  fill(on, &on->x, command->dtype, member, 1, 1, value);
+  if (command->job == LM_LU_SLOGDET)
+    fill(on, &on->logabs, lm_dtypes[command->dtype].real, member, 1, 1, (lm_c128){logabs, 0});
+}
+
+void lm_cpu_lu_fail(const lm_lu_command *command, int64_t member, int32_t code) {
+  const lm_lu_operands *on = &command->on;
+  const lm_c128 spoiled = {NAN, NAN};
+  bool is_determinant = command->job == LM_LU_DET || command->job == LM_LU_SLOGDET;
+  if (is_determinant && code > 0) {
+    store_determinant(command, member, (lm_c128){0, 0}, -INFINITY);
+    return;
+  }
+  /* A code from the user's F.info may be any number. */
+  int32_t step = (int32_t)lm_min(lm_max(code, 0), (1 << LM_FAULT_DETAIL_BITS) - 1);
+  lm_report(&on->reporter, member, code > 0 ? LM_FAULT_SINGULAR : LM_FAULT_NOT_FINITE, step);
+  if (is_determinant)
+    store_determinant(command, member, spoiled, NAN);
+  else if (!command->keeps_failed)
+    fill(on, &on->x, command->dtype, member, on->n,
+         command->job == LM_LU_FACTOR ? on->n : on->columns, spoiled);
+}
+
+static lm_c128 shifted(lm_c128 z, int64_t exponent) {
+  int shift = (int)lm_min(lm_max(exponent, -4096), 4096);
+  return shift == 0 ? z : (lm_c128){ldexp(z.re, shift), ldexp(z.im, shift)};
+}
+
+lm_c128 lm_cpu_lu_normalise(lm_c128 z, int64_t *exponent) {
+  int shift = 0;
+  frexp(fmax(fabs(z.re), fabs(z.im)), &shift);
+  *exponent += shift;
+  return shifted(z, -shift);
+}
+
+void lm_cpu_lu_store_product(const lm_lu_command *command, int64_t member,
+                             lm_cpu_lu_product product) {
+  lm_c128 z = product.mantissa;
+  if (command->job == LM_LU_DET) {
+    store_determinant(command, member, shifted(z, product.exponent), 0);
+    return;
+  }
+  double size = z.im == 0 ? fabs(z.re) : lm_abs_c128(z);
+  store_determinant(command, member, (lm_c128){z.re / size, z.im / size},
+                    log(size) + (double)product.exponent * M_LN2);
+}
+
+/* --- The choice of a method --- */
+
+static lm_status screen_all(const lm_command *base) {
+  const lm_lu_operands *on = &((const lm_lu_command *)base)->on;
+  for (int64_t member = 0; member < on->shape.count; member++) lm_cpu_lu_screen(on, member);
+  return LM_OK;
+}
+
+/* Interleaving pays while the lanes are mostly full and there is enough arithmetic to repay moving
+ * each element on its own. */
+static bool suits_lanes(const lm_lu_command *command) {
+  enum { LARGEST_TO_APPLY = 24, MANY_COLUMNS = 256 };
+  const lm_lu_operands *on = &command->on;
+  int64_t lanes = LM_LU_VECTOR_BYTES / lm_dtype_size(lm_dtypes[command->dtype].real);
+  if (on->n > LM_LU_SMALL_ORDER || 2 * on->shape.count <= lanes) return false;
+  if (on->columns >= MANY_COLUMNS && on->columns > on->shape.count) return false;
+  return command->job != LM_LU_APPLY || on->n <= LARGEST_TO_APPLY;
+}
+
+static const lm_executor *choose_method(const lm_command *base) {
+  static const lm_executor screening = {.run = screen_all};
+  const lm_lu_command *command = (const lm_lu_command *)base;
+  if (command->job == LM_LU_CHECK_PIVOTS) return &screening;
+  return suits_lanes(command) ? &lm_cpu_lu_lanes : &lm_cpu_lu_blocked;
+}
+
+static lm_status prepare(lm_command *command) {
+  const lm_executor *method = choose_method(command);
+  return method->prepare ? method->prepare(command) : LM_OK;
+}
+
+static lm_status run(const lm_command *command) { return choose_method(command)->run(command); }
+
+const lm_executor lm_cpu_lu = {prepare, run};
