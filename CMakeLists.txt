@@ -19,6 +19,8 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                     -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math
                     -fno-strict-aliasing)
+# Wide vectors are passed only to functions that are inlined, so their calling convention is moot.
+add_compile_options(-Wno-psabi)
 if(LUMAT_WERROR)
   add_compile_options(-Werror)
 endif()
