@@ -22,6 +22,7 @@ typedef enum lm_dtype {
 /* In order of promotion. */
 typedef enum lm_kind { LM_KIND_BOOL, LM_KIND_INTEGER, LM_KIND_REAL, LM_KIND_COMPLEX } lm_kind;
 
+#ifndef __CUDACC_RTC__
 typedef struct lm_dtype_info {
   const char *name; /* with "lm_" in front, also the C type in core/scalar.h */
   const char *cuda_name;
@@ -64,3 +65,4 @@ bool lm_value_fits(lm_value value, lm_dtype dtype);
 /* Writes a value that fits as one element, and reads one element, in host memory. */
 void lm_value_store(lm_value value, lm_dtype dtype, void *element);
 lm_value lm_value_load(lm_dtype dtype, const void *element);
+#endif
