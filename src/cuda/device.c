@@ -110,6 +110,10 @@ static lm_status create_resources(lm_cuda *cuda) {
   LM_TRY(LM_CU(cuda, cuMemHostAlloc, &cuda->mapped, sizeof(int32_t), CU_MEMHOSTALLOC_DEVICEMAP));
   device->raised = cuda->mapped;
   *device->raised = 0;
+  size_t arrival_bytes = LM_CUDA_ARRIVALS * sizeof *cuda->arrivals;
+  LM_TRY(allocate(device, arrival_bytes, (void **)&cuda->arrivals));
+  LM_TRY(
+      LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)cuda->arrivals, 0, arrival_bytes, device->stream));
   LM_TRY(allocate(device, sizeof(lm_fault), (void **)&device->fault));
   return LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)device->fault, 0, sizeof(lm_fault),
                device->stream);
@@ -149,6 +153,7 @@ static void close_card(lm_device *device) {
   lm_cusolver_close(cuda);
   lm_cublas_close(cuda);
   lm_kernels_close(cuda);
+  if (cuda->arrivals) driver->cuMemFreeAsync((CUdeviceptr)cuda->arrivals, device->stream);
   if (device->fault) driver->cuMemFreeAsync((CUdeviceptr)device->fault, device->stream);
   if (device->stream) driver->cuStreamSynchronize(device->stream);
   if (cuda->mapped) driver->cuMemFreeHost(cuda->mapped);

@@ -17,6 +17,8 @@ typedef struct lm_card {
   int multiprocessor_threads;
 } lm_card;
 
+enum { LM_CUDA_ARRIVALS = 4096 };
+
 typedef struct lm_kernels lm_kernels;
 typedef struct lm_cublas lm_cublas;
 typedef struct lm_cusolver lm_cusolver;
@@ -29,6 +31,8 @@ typedef struct lm_cuda {
   CUcontext primary;
   CUmemoryPool memory;
   void *mapped; /* the host's allocation behind base.raised */
+  /* Counters for kernels whose last block finishes the work. Each kernel leaves them at zero. */
+  unsigned *arrivals;
   lm_kernels *kernels;
   lm_cublas *cublas;     /* NULL until first used */
   lm_cusolver *cusolver; /* likewise */
