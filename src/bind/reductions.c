@@ -1,0 +1,142 @@
+/* Reductions, which follow the pointer mode, and running sums. */
+#include "bind/bind.h"
+#include "ops/copy.h"
+#include "ops/reduce.h"
+
+/* `axis`, one or a list, as a set of bits. */
+static unsigned option_axes(const lm_call *call, int options, int ndim) {
+  lua_State *L = call->L;
+  int index = lm_option(call, options, "axis");
+  if (!index) return LM_ALL_AXES;
+  if (!lua_istable(L, index)) return 1u << lm_check_axis(call, index, "axis", ndim);
+  unsigned axes = 0;
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+    if (lua_type(L, -2) != LUA_TNUMBER) lm_raise(call, "axis must be an axis or a list of axes");
+    int axis = lm_check_axis(call, lua_gettop(L), "axis", ndim);
+    if (axes >> axis & 1) lm_raise(call, "axis %d is listed twice", axis + 1);
+    axes |= 1u << axis;
+  }
+  return axes;
+}
+
+static lm_reduce_options read_options(const lm_call *call, int options, int ndim) {
+  lm_reduce_options read = {.axes = option_axes(call, options, ndim)};
+  read.keepdims = lm_option_flag(call, options, "keepdims", false);
+  read.out = lm_option_array(call, options, "out");
+  return read;
+}
+
+/* Returns the caller's own `out` if there is one, and else the new array on top of the stack. */
+static int finish(const lm_call *call, int options, lm_array *result) {
+  if (lm_option(call, options, "out"))
+    lm_array_release(result);
+  else
+    lm_settle_result(call, -1);
+  return 1;
+}
+
+static int push_reduced(const lm_call *call, lm_reduction reduction, const lm_array *x,
+                        const lm_array *y, int options, lm_tolerance tolerance) {
+  lm_reduce_options read =
+      read_options(call, options, (int)lm_max(x->shape.ndim, y ? y->shape.ndim : 0));
+  read.tolerance = tolerance;
+  lm_array *result = lm_push_array(call);
+  lm_check(call, lm_reduce(reduction, x, y, &read, result));
+  return finish(call, options, result);
+}
+
+static int reduce(const lm_call *call) {
+  const lm_array *a = lm_check_array(call, 1, "A");
+  int options = lm_check_options(call, 2, "axis keepdims out");
+  return push_reduced(call, (lm_reduction)call->tag, a, NULL, options, (lm_tolerance){0});
+}
+
+static int norm(const lm_call *call) {
+  const lm_array *a = lm_check_array(call, 1, "A");
+  int options = lm_check_options(call, 2, "axis keepdims out ord");
+  int index = lm_option(call, options, "ord");
+  double ord = !index                                    ? 2
+               : lua_type(call->L, index) == LUA_TNUMBER ? lua_tonumber(call->L, index)
+                                                         : 0;
+  if (ord != 1 && ord != 2 && ord != INFINITY)
+    lm_raise_expected(call, index, "ord", "1, 2 or math.huge");
+  lm_reduction reduction = ord == 2   ? LM_REDUCE_NORM_2
+                           : ord == 1 ? LM_REDUCE_NORM_1
+                                      : LM_REDUCE_NORM_INF;
+  return push_reduced(call, reduction, a, NULL, options, (lm_tolerance){0});
+}
+
+static int dot(const lm_call *call) {
+  const lm_array *x = lm_check_array(call, 1, "x"), *y = lm_check_array(call, 2, "y");
+  int options = lm_check_options(call, 3, "axis keepdims out");
+  if ((x->shape.ndim != 1 || y->shape.ndim != 1) && !lm_option(call, options, "axis"))
+    lm_raise(call, "x has shape %s and y has shape %s, but both must be vectors unless axis is set",
+             lm_shape_text(&x->shape).text, lm_shape_text(&y->shape).text);
+  return push_reduced(call, LM_REDUCE_DOT, x, y, options, (lm_tolerance){0});
+}
+
+static double option_tolerance(const lm_call *call, int options, const char *name,
+                               double otherwise) {
+  int index = lm_option(call, options, name);
+  double tolerance = index ? lm_check_number(call, index, name) : otherwise;
+  if (!(tolerance >= 0 && tolerance < INFINITY))
+    lm_raise_expected(call, index, name, "finite and at least 0");
+  return tolerance;
+}
+
+/* An array, or a plain value as a pushed 0-d array, which has the precision of `other` if that
+ * holds fractions. */
+static const lm_array *check_comparand(const lm_call *call, int index, const char *name,
+                                       const lm_array *other) {
+  lm_value value;
+  if (!lm_to_value(call, index, &value)) {
+    const lm_array *array = lm_to_array(call, index, name);
+    if (!array) lm_raise_expected(call, index, name, "an array or a number");
+    return array;
+  }
+  lm_dtype dtype = other && lm_dtype_kind(other->dtype) >= LM_KIND_REAL ? other->dtype : LM_F64;
+  if (value.kind == LM_KIND_COMPLEX) dtype = lm_dtype_promote(dtype, LM_C64);
+  lm_device *device = other ? lm_array_device(other) : lm_option_device(call, 0);
+  lm_array *scalar = lm_push_array(call);
+  lm_check(call, lm_array_new(device, dtype, &(lm_shape){0}, scalar));
+  lm_check(call, lm_fill(scalar, value));
+  return scalar;
+}
+
+static int allclose(const lm_call *call) {
+  int options = lm_check_options(call, 3, "rtol atol equal_nan axis keepdims out");
+  lm_tolerance tolerance = {.relative = option_tolerance(call, options, "rtol", 1e-5)};
+  tolerance.absolute = option_tolerance(call, options, "atol", 1e-8);
+  tolerance.equal_nan = lm_option_flag(call, options, "equal_nan", false);
+  const lm_array *x = check_comparand(call, 1, "x", lm_to_array(call, 2, "y"));
+  const lm_array *y = check_comparand(call, 2, "y", x);
+  return push_reduced(call, LM_REDUCE_ALLCLOSE, x, y, options, tolerance);
+}
+
+static int trace(const lm_call *call) {
+  const lm_array *a = lm_check_array(call, 1, "A");
+  int options = lm_check_options(call, 2, "out");
+  const lm_array *out = lm_option_array(call, options, "out");
+  lm_array *result = lm_push_array(call);
+  lm_check(call, lm_trace(a, out, result));
+  return finish(call, options, result);
+}
+
+void lm_bind_reductions(lua_State *L) {
+  static const lm_binding bindings[] = {
+      {"sum", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_SUM},
+      {"mean", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_MEAN},
+      {"prod", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_PROD},
+      {"min", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_MIN},
+      {"max", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_MAX},
+      {"argmin", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_ARGMIN},
+      {"argmax", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_ARGMAX},
+      {"any", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_ANY},
+      {"all", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_ALL},
+      {"norm", norm, LM_FUNCTION_AND_METHOD},
+      {"dot", dot, LM_FUNCTION_AND_METHOD},
+      {"allclose", allclose, LM_FUNCTION_AND_METHOD},
+      {"trace", trace, LM_FUNCTION_AND_METHOD},
+  };
+  lm_register(L, bindings, LM_COUNT(bindings));
+}
