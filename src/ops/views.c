@@ -13,7 +13,7 @@ double lm_nominal_size(const lm_shape *shape) {
   return size;
 }
 
-static lm_status require_countable(lm_context *context, const lm_shape *shape) {
+lm_status lm_require_countable(lm_context *context, const lm_shape *shape) {
   if (lm_nominal_size(shape) <= MAX_VIEW_SIZE) return LM_OK;
   return lm_refuse(context, "the shape %s is too large; the limit is 2^53 elements",
                    lm_shape_text(shape).text);
@@ -72,7 +72,7 @@ static lm_status refuse_broadcast(const lm_array *array, const char *name, const
 
 lm_status lm_view_expanded(const lm_array *array, const lm_shape *shape, lm_array *view) {
   if (!broadcasts_to(&array->shape, shape)) return refuse_broadcast(array, "A", shape);
-  LM_TRY(require_countable(lm_array_context(array), shape));
+  LM_TRY(lm_require_countable(lm_array_context(array), shape));
   *view = lm_array_expanded(array, shape);
   return LM_OK;
 }
@@ -118,7 +118,7 @@ static lm_status complete_shape(const lm_array *array, lm_shape *shape) {
   if (lm_shape_size(shape) != size || (unknown && known == 0))
     return lm_refuse(context, "A has shape %s, which cannot become %s",
                      lm_shape_text(&array->shape).text, lm_shape_text(&asked).text);
-  return require_countable(context, shape);
+  return lm_require_countable(context, shape);
 }
 
 /* A view exists if each new axis lies within one evenly strided run of the old ones. */

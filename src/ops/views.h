@@ -29,3 +29,5 @@ lm_status lm_view_assigned(const lm_array *source, const char *name, const lm_sh
 
 /* The product of the extents with 0 counted as 1, which bounds any walk over the axes. */
 double lm_nominal_size(const lm_shape *shape);
+/* Refuses a shape whose size a Lua number cannot hold exactly. */
+lm_status lm_require_countable(lm_context *context, const lm_shape *shape);
