@@ -20,3 +20,9 @@ function core.array_meta.__index(array, key)
   end
   return (subscript(array, key))
 end
+
+---@param array lumat.Array
+---@return string
+function core.array_meta.__tostring(array)
+  return require("lumat.printing").describe(array)
+end

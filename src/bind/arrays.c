@@ -76,8 +76,9 @@ static int push_element(const lm_call *call, const lm_array *element) {
   return 1;
 }
 
+/* The tag is 1 for exact text. */
 static int totable(const lm_call *call) {
-  lm_push_as_table(call, check_alone(call));
+  lm_push_as_table(call, check_alone(call), call->tag);
   return 1;
 }
 
@@ -225,6 +226,7 @@ void lm_bind_arrays(lua_State *L) {
       {"is_array", is_array, LM_FUNCTION},
       {"is_freed", is_freed, LM_INTERNAL},
       {"totable", totable, LM_FUNCTION_AND_METHOD},
+      {"exact_table", totable, LM_INTERNAL, 1, "tostring"},
       {"item", item, LM_FUNCTION_AND_METHOD},
       {"get", get, LM_FUNCTION_AND_METHOD},
       {"set", set, LM_FUNCTION_AND_METHOD},

@@ -13,8 +13,9 @@ typedef struct lm_placement {
  * choose among bool, f64 and c128 (tables.c). */
 const lm_array *lm_push_from_table(const lm_call *call, int index, const char *name, lm_dtype dtype,
                                    lm_placement placement);
-/* Pushes the elements as nested tables. Waits, once (tables.c). */
-void lm_push_as_table(const lm_call *call, const lm_array *array);
+/* Pushes the elements as nested tables. With `exact`, those of an i64 array are decimal strings,
+ * since a Lua number may round them. Waits, once (tables.c). */
+void lm_push_as_table(const lm_call *call, const lm_array *array, bool exact);
 
 /* The type of a new array that nothing but a value of this kind decides. */
 LM_INLINE lm_dtype lm_default_dtype(lm_kind kind) {

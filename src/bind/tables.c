@@ -141,27 +141,38 @@ const lm_array *lm_push_from_table(const lm_call *call, int index, const char *n
 
 /* --- Writing --- */
 
-static void push_nested(const lm_call *call, const lm_array *host, int depth, const char *data) {
+static void push_element(const lm_call *call, lm_dtype dtype, const char *element, bool exact) {
+  if (!exact || dtype != LM_I64) {
+    lm_push_value(call, lm_value_load(dtype, element));
+    return;
+  }
+  char digits[24];
+  snprintf(digits, sizeof digits, "%" PRId64, *(const int64_t *)element);
+  lua_pushstring(call->L, digits);
+}
+
+static void push_nested(const lm_call *call, const lm_array *host, int depth, const char *data,
+                        bool exact) {
   if (depth == host->shape.ndim) {
-    lm_push_value(call, lm_value_load(host->dtype, data));
+    push_element(call, host->dtype, data, exact);
     return;
   }
   int extent = (int)host->shape.extents[depth];
   int64_t step = host->strides[depth] * lm_dtype_size(host->dtype);
   lua_createtable(call->L, extent, 0);
   for (int i = 0; i < extent; i++) {
-    push_nested(call, host, depth + 1, data + i * step);
+    push_nested(call, host, depth + 1, data + i * step, exact);
     lua_rawseti(call->L, -2, i + 1);
   }
 }
 
-void lm_push_as_table(const lm_call *call, const lm_array *array) {
+void lm_push_as_table(const lm_call *call, const lm_array *array, bool exact) {
   if (lm_nominal_size(&array->shape) > MAX_TABLE_ENTRIES)
     lm_raise(call, "A has shape %s, but tables are limited to 2^27 entries",
              lm_shape_text(&array->shape).text);
   luaL_checkstack(call->L, LM_MAX_AXES + 4, "nested tables");
   lm_array *host = push_on_host(call, array->dtype, &array->shape);
   lm_check(call, lm_download(array, host->data));
-  push_nested(call, host, 0, host->data);
+  push_nested(call, host, 0, host->data, exact);
   lm_array_release(host);
 }

@@ -47,7 +47,8 @@ static lm_status prepare(lm_command *base) {
 static lm_status run(const lm_command *base) {
   const lm_indexed_command *command = (const lm_indexed_command *)base;
   lm_launch launch = {lm_ceil_div(command->on.count, (int64_t)THREADS * ROUNDS), THREADS};
-  return lm_kernel_launch(lm_cuda_of(base), LM_PLAN(const plan, base)->kernel, launch, &command->on);
+  return lm_kernel_launch(lm_cuda_of(base), LM_PLAN(const plan, base)->kernel, launch,
+                          &command->on);
 }
 
 const lm_executor lm_cuda_indexed = {prepare, run};

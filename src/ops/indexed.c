@@ -61,7 +61,8 @@ static void describe_loop(const lm_array *array, lm_selection where, const lm_ar
 static bool pairs_up(const lm_indexed_operands *on, int64_t size) {
   int last = on->ndim - 1;
   int64_t bits = on->extents[last] | on->inner_count | on->axis_stride;
-  for (int axis = 0; axis < last; axis++) bits |= on->strides[axis].array | on->strides[axis].values;
+  for (int axis = 0; axis < last; axis++)
+    bits |= on->strides[axis].array | on->strides[axis].values;
   return bits % 2 == 0 && on->strides[last].array == 1 && on->strides[last].values == 1 &&
          ((uintptr_t)on->array | (uintptr_t)on->values) % (uintptr_t)(2 * size) == 0;
 }

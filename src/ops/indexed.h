@@ -16,5 +16,6 @@ lm_status lm_verify_indices(const lm_array *indices, const lm_array *array, int 
 /* result = array[..., indices, ...]. */
 lm_status lm_take(const lm_array *array, lm_selection where, lm_array *result);
 
-/* array[..., indices, ...] += values, broadcast. In host mode a bad index changes nothing at all. */
+/* array[..., indices, ...] += values, broadcast. In host mode a bad index changes nothing at all.
+ */
 lm_status lm_scatter_add(const lm_array *array, lm_selection where, const lm_array *values);

@@ -28,7 +28,8 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 
   // Steps past the end repeat the last one's loads, and do nothing more.
 #pragma unroll
-  for (int i = 0; i < ROUNDS; i++) at[i] = lm_indexed_locate(&on, lm_min(first + i * THREADS, on.count - 1));
+  for (int i = 0; i < ROUNDS; i++)
+    at[i] = lm_indexed_locate(&on, lm_min(first + i * THREADS, on.count - 1));
 #pragma unroll
   for (int i = 0; i < ROUNDS; i++) places[i] = lm_indexed_read(&on, at[i].indices);
 #pragma unroll
