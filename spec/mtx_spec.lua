@@ -59,10 +59,10 @@ describe("Matrix Market", function()
   it("gives the field's type, or the one asked for, on the device asked for", function()
     for field, dtype in pairs { real = "f64", double = "f64", pattern = "f64", integer = "i64", complex = "c128" } do
       local A = load(mtx(("coordinate %s general"):format(field), "1 1 0"))
-      assert.same({ dtype, lm.device() }, { lm.dtype(A.dtype).name, A.device })
+      assert.same({ dtype, lm.device() }, { A.dtype, A.device })
     end
     local A = load(mtx("array integer general", "1 1;3"), { dtype = "f32", device = "cpu" })
-    assert.same({ "f32", "cpu", 3 }, { lm.dtype(A.dtype).name, A.device, A:item() })
+    assert.same({ "f32", "cpu", 3 }, { A.dtype, A.device, A:item() })
     checks.raises(function() load(mtx("array complex general", "1 1;1 2"), { dtype = "f64" }) end, "complex", "not f64")
   end)
 

@@ -23,10 +23,6 @@ local function npy(descr, shape, data, order, version)
   return npy_with(dictionary:format(descr, order == "F" and "True" or "False", shape), data, version)
 end
 
-local function type_of(A)
-  return lm.dtype(A.dtype).name
-end
-
 describe(".npy", function()
   local folder
   before_each(function() folder = system.folder() end)
@@ -57,7 +53,7 @@ describe(".npy", function()
       it(("reads %s as %s in both byte orders"):format(code, dtype), function()
         for _, order in ipairs { "<", ">" } do
           local A = load(npy(order .. code, ("(%d,)"):format(#values), packed(c_type, values, order == ">")))
-          assert.equal(dtype, type_of(A))
+          assert.equal(dtype, A.dtype)
           assert.same(values, A:totable())
         end
       end)
@@ -95,7 +91,7 @@ describe(".npy", function()
     it("takes a type, a device and an extension in capitals", function()
       local A = lm.load(folder:write("A.NPY", npy("<i4", "(2,)", packed("int32_t", { 3, -4 }))),
         { dtype = "f32", device = "cpu" })
-      assert.same({ "f32", "cpu", { 3, -4 } }, { type_of(A), A.device, A:totable() })
+      assert.same({ "f32", "cpu", { 3, -4 } }, { A.dtype, A.device, A:totable() })
       assert.equal(lm.device(), lm.load(folder:path "A.NPY").device)
       checks.raises(function() load(npy("<c8", "(0,)"), { dtype = "f32" }) end, "complex", "not f32")
       checks.raises(function() lm.load(folder:path "A.NPY", { type = "f32" }) end, "load: ", "type")
