@@ -101,7 +101,7 @@ run_specs() {
 
 # --- Summing up the jobs so far ---
 
-job_logs() { find "$job_folder" -name '*.log' | sort | xargs -r cat; }
+job_logs() { find "$job_folder" -maxdepth 1 -name '*.log' | sort | xargs -r -d '\n' cat; }
 
 # count_of pass|fail|skip
 count_of() { job_logs | grep -ac "^\[$1\]" || true; }
