@@ -33,7 +33,7 @@ struct lm_compiler {
 };
 
 static const char *const fixed_options[] = {"--std=c++17", "--ptxas-options=-v",
-                                            "--diag-suppress=177,550"};
+                                            "--diag-suppress=128,177,186,550"};
 
 static lm_status check(const lm_compiler *compiler, nvrtcResult result, const char *function) {
   if (result == NVRTC_SUCCESS) return LM_OK;

@@ -19,7 +19,9 @@
   X(cublasSetPointerMode)                                                                          \
   X(cublasGetStatusName)                                                                           \
   LM_CUBLAS_TYPED(X, getrfBatched)                                                                 \
-  LM_CUBLAS_TYPED(X, getrsBatched)                                                                 \
+  LM_CUBLAS_TYPED(X, trsv_64)                                                                      \
+  LM_CUBLAS_TYPED(X, trsm_64)                                                                      \
+  LM_CUBLAS_TYPED(X, trsmBatched_64)                                                               \
   LM_CUBLAS_ROUTINES(X)
 
 /* Between commands the handle is in host pointer mode and in LM_CUBLAS_MATH. */

@@ -50,11 +50,24 @@ lm_status lm_cusolver_open(lm_cuda *cuda) {
   return status;
 }
 
+lm_status lm_cusolver_reserve_host(lm_cuda *cuda, size_t bytes) {
+  lm_cusolver *solver = cuda->cusolver;
+  if (bytes <= solver->host_bytes) return LM_OK;
+  /* Queued work may still use the old one. */
+  if (solver->host_workspace) LM_TRY(lm_wait(&cuda->base));
+  void *grown = realloc(solver->host_workspace, bytes);
+  if (!grown) return lm_no_host_memory(cuda->base.context);
+  solver->host_workspace = grown;
+  solver->host_bytes = bytes;
+  return LM_OK;
+}
+
 void lm_cusolver_close(lm_cuda *cuda) {
   lm_cusolver *solver = cuda->cusolver;
   if (!solver) return;
   if (solver->params) solver->cusolverDnDestroyParams(solver->params);
   if (solver->handle) solver->cusolverDnDestroy(solver->handle);
+  free(solver->host_workspace);
   free(solver);
   cuda->cusolver = NULL;
 }

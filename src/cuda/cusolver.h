@@ -18,11 +18,15 @@ struct lm_cusolver {
   LM_CUSOLVER_FUNCTIONS(LM_SYMBOL_FIELD)
   cusolverDnHandle_t handle;
   cusolverDnParams_t params;
+  void *host_workspace;
+  size_t host_bytes;
 };
 
 /* For `prepare`: sets cuda->cusolver, unless the device is dry. */
 lm_status lm_cusolver_open(lm_cuda *cuda);
 void lm_cusolver_close(lm_cuda *cuda);
+/* For `prepare`: grows the host workspace to at least this size. */
+lm_status lm_cusolver_reserve_host(lm_cuda *cuda, size_t bytes);
 
 lm_status lm_cusolver_check(lm_cuda *cuda, cusolverStatus_t status, const char *function);
 

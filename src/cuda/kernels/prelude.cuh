@@ -70,3 +70,15 @@ template <int WIDTH = WARP, class T> LM_INLINE T from_lane(T value, int lane) {
 template <class T> LM_INLINE T from_partner(T value, int bits) {
   return shuffle_words(value, [=](unsigned w) { return __shfl_xor_sync(ALL_LANES, w, bits); });
 }
+
+// Loads a whole pack in one access, even if only a part of it is used.
+template <class T, int COUNT> LM_INLINE Pack<T, COUNT> load_pack(const Pack<T, COUNT> *address) {
+  if constexpr (sizeof(Pack<T, COUNT>) != 16) {
+    return *address;
+  } else {
+    uint4 words = *reinterpret_cast<const uint4 *>(address);
+    Pack<T, COUNT> pack;
+    memcpy(&pack, &words, sizeof pack);
+    return pack;
+  }
+}

@@ -1,0 +1,306 @@
+// LU of small matrices and all that follows from it, with each matrix read from memory once.
+//
+// A team brings its members into shared memory, and each group takes its member's rows into
+// registers (team.cuh, tile.cuh). Elimination leaves the factors where the members were. Right-hand
+// sides then pass through registers, CHUNK columns at a time.
+//
+// lu_small.c defines T, N and these:
+//   JOB, PIVOTING, TRANSPOSED, HAS_B   what to do; LM_LU_DET stands for LM_LU_SLOGDET too
+//   LANES, THREADS, STAGE, CHUNK       the geometry
+//   ONE_CHUNK, CARRIES_B               there is just one chunk; and it rides with the elimination
+//   *_TILE                             the arguments of each Tile
+//   *_AT, TEAM_BYTES, BUFFER_BYTES     a team's shared memory
+#include "cuda/kernels/lu_substitute.cuh"
+#include "cuda/kernels/tile.cuh"
+
+using ATile = Tile<T, N, A_TILE>;
+using BTile = Tile<T, CHUNK, B_TILE>;
+using XTile = Tile<T, CHUNK, X_TILE>;
+using PivotTile = Tile<int, 1, PIVOT_TILE>;
+
+// One group's piece of the work. Groups past the end repeat the last piece, and write nothing.
+struct Work {
+  const lm_lu_arguments &arguments;
+  const lm_lu_operands &on;
+  char *shared;
+  int64_t first_item, member, first_column = 0;
+  bool whole_team, writes;
+  GroupExchange exchange;
+
+  __device__ __forceinline__ Work(const lm_lu_arguments &arguments, char *shared,
+                                  int64_t first_item)
+      : arguments(arguments), on(arguments.on), shared(shared),
+        first_item(first_item), exchange{shared + BUFFERS_AT} {
+    whole_team = MEMBERS == 1 || first_item + MEMBERS <= arguments.items;
+    writes = first_item + team_member() < arguments.items;
+    member = writes ? first_item + team_member() : arguments.items - 1;
+    if (!ONE_CHUNK && arguments.spans > 1) {
+      first_column = member % arguments.spans * arguments.span_columns;
+      member /= arguments.spans;
+    }
+  }
+
+  template <class E> __device__ __forceinline__ E *at(int offset) const {
+    return reinterpret_cast<E *>(shared + offset);
+  }
+
+  template <class E, class Tiles>
+  __device__ __forceinline__ void start_load(Tiles tile, const lm_batch &batch, bool packed,
+                                             int64_t column, int columns) const {
+    if (packed && whole_team)
+      tile.start_packed_load(reinterpret_cast<E *>(batch.data) + first_item * Tiles::SIZE);
+    else
+      tile.start_strided_load(member_of<E>(batch, on, member) + column * batch.col_stride, batch,
+                              columns);
+  }
+
+  template <class E, class Tiles>
+  __device__ __forceinline__ void store(Tiles tile, const lm_batch &batch, bool packed,
+                                        int64_t column, int columns) const {
+    if (packed && whole_team)
+      tile.store_packed(reinterpret_cast<E *>(batch.data) + first_item * Tiles::SIZE);
+    else
+      tile.store_strided(writes ? member_of<E>(batch, on, member) + column * batch.col_stride
+                                : nullptr,
+                         batch, columns);
+  }
+
+  // How many columns the chunk that starts at `column` has.
+  __device__ __forceinline__ int chunk_columns(int64_t column) const {
+    return ONE_CHUNK ? CHUNK : int(lm_max(0, lm_min(CHUNK, on.columns - column)));
+  }
+
+  __device__ __forceinline__ void start_loading_b(int64_t column) const {
+    start_load<T>(BTile{at<T>(B_AT)}, on.b, arguments.b_packed, column, chunk_columns(column));
+  }
+
+  // conj(A) x = b is A conj(x) = conj(b).
+  __device__ __forceinline__ void conjugate_if_asked(T (&row)[CHUNK]) const {
+    if (!Element<T>::is_complex || !arguments.conjugated) return;
+#pragma unroll
+    for (int j = 0; j < CHUNK; j++) row[j] = conj(row[j]);
+  }
+};
+
+LM_INLINE int row_to_read(int slot) { return holds_row(slot) ? held_row(slot) : N - 1; }
+
+LM_INLINE void eliminate(Work &work, Elimination &rows) {
+  ATile a{work.at<T>(0)};
+  BTile b{work.at<T>(B_AT)};
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++) {
+    a.read_row(row_to_read(slot), rows.a[slot]);
+    if constexpr (CARRIES_B) {
+      b.read_row(row_to_read(slot), rows.b[slot]);
+      work.conjugate_if_asked(rows.b[slot]);
+    }
+  }
+  team_sync();
+  rows.run();
+}
+
+// The group's verdict on the pivots that elimination left.
+LM_INLINE int judge_pivots(Work &work, const Elimination &rows) {
+  int verdict = LM_VERDICT_FINE;
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++) {
+    int step = rows.final_row(slot);
+    if (holds_row(slot))
+      verdict = min(
+          verdict, pivot_verdict(rows.factors[step * FACTOR_COLUMN_STEP + slot_place(slot)], step));
+  }
+  return work.exchange.least(verdict);
+}
+
+// Comes after the member's results are stored, and replaces them if it has failed.
+LM_INLINE void conclude(const Work &work, int verdict, int64_t columns) {
+  if (JOB == LM_LU_APPLY) verdict = with_earlier(work.on, work.member, verdict);
+  team_sync();
+  if (work.first_item + team_member() >= work.arguments.items) return;
+  if (group_lane() == 0) announce(work.on, JOB, work.member, verdict);
+  if (JOB != LM_LU_DET && has_failed(JOB, verdict) && !work.arguments.keeps_failed)
+    spoil(work.on, work.member, N, columns, group_lane(), LANES);
+}
+
+LM_INLINE void factor(Work &work) {
+  PivotTile pivots{work.at<int>(PIVOTS_AT)};
+  Tile<T, N, LU_TILE> x{work.at<T>(0)};
+  Elimination rows(work.exchange, work.at<T>(0), pivots.row(0));
+  eliminate(work, rows);
+  int verdict = judge_pivots(work, rows);
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++)
+#pragma unroll
+    for (int j = 0; j < N; j++)
+      rows.a[slot][j] = rows.factors[j * FACTOR_COLUMN_STEP + slot_place(slot)];
+  team_sync();
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++)
+    if (holds_row(slot)) x.write_row(rows.final_row(slot), rows.a[slot]);
+  team_sync();
+  work.store<T>(x, work.on.x, work.arguments.x_packed, 0, N);
+  if (PIVOTING) work.store<int>(pivots, work.on.pivots, work.arguments.pivots_packed, 0, 1);
+  conclude(work, verdict, N);
+}
+
+LM_INLINE void find_determinant(Work &work) {
+  Elimination rows(work.exchange, work.at<T>(0), nullptr);
+  eliminate(work, rows);
+  int verdict = judge_pivots(work, rows);
+  if (work.writes && group_lane() == 0) rows.determinant.write(work.on, work.member, verdict);
+  conclude(work, verdict, 0);
+}
+
+// --- Solving. origins[slot] is the row of A that became row held_row(slot) of the factors. ---
+
+LM_INLINE void read_origins(const Work &work, int (&origins)[ROWS]) {
+  team_sync();
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++)
+    origins[slot] =
+        PIVOTING && holds_row(slot) ? work.at<int>(ORDER_AT)[slot_place(slot)] : row_to_read(slot);
+}
+
+LM_INLINE void factor_for_solving(Work &work, int (&origins)[ROWS]) {
+  Elimination rows(work.exchange, work.at<T>(0), nullptr);
+  eliminate(work, rows);
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++) {
+    if (!holds_row(slot)) continue;
+    if (PIVOTING) work.at<int>(ORDER_AT)[row_place(rows.final_row(slot))] = held_row(slot);
+    if (CARRIES_B) BTile{work.at<T>(B_AT)}.write_row(held_row(slot), rows.b[slot]);
+  }
+  read_origins(work, origins);
+}
+
+// Plays the stored swaps, in one lane of each group. False if an index is out of range.
+LM_INLINE bool replay_swaps(Work &work, int (&origins)[ROWS]) {
+  const int *pivots = PivotTile{work.at<int>(PIVOTS_AT)}.row(0);
+  int *order = work.at<int>(ORDER_AT);
+  bool valid = true;
+  if constexpr (PIVOTING) {
+#pragma unroll
+    for (int slot = 0; slot < ROWS; slot++) {
+      order[slot_place(slot)] = held_row(slot);
+      valid &= unsigned(pivots[row_to_read(slot)]) - 1 < N;
+    }
+    valid = work.exchange.least(valid);
+    team_sync();
+    if (valid && group_lane() == 0) {
+#pragma unroll(N <= 8 ? N : 4)
+      for (int step = 0; step < N; step++) {
+        int &here = order[row_place(step)], &there = order[row_place(pivots[step] - 1)];
+        int displaced = here;
+        here = there;
+        there = displaced;
+      }
+    }
+  }
+  read_origins(work, origins);
+  return valid;
+}
+
+// Solves for the columns from `column` on, and says whether this thread's part is finite.
+template <class Factors>
+LM_INLINE bool solve_chunk(Work &work, const Factors &factors, const int (&origins)[ROWS],
+                           int64_t column) {
+  T y[ROWS][CHUNK];
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++) {
+    int row = TRANSPOSED ? row_to_read(slot) : origins[slot];
+    if constexpr (HAS_B) {
+      BTile{work.at<T>(B_AT)}.read_row(row, y[slot]);
+      if (!CARRIES_B) work.conjugate_if_asked(y[slot]);
+    } else {
+#pragma unroll
+      for (int j = 0; j < CHUNK; j++) y[slot][j] = Element<T>::make(row - int(column) == j);
+    }
+  }
+  if constexpr (!CARRIES_B) factors.template solve<true, !TRANSPOSED>(y, work.exchange);
+  factors.template solve<false, TRANSPOSED>(y, work.exchange);
+  team_sync();
+  XTile x{work.at<T>(X_AT)};
+  int columns = work.chunk_columns(column);
+  bool finite = true;
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++) {
+    if (!holds_row(slot)) continue;
+#pragma unroll
+    for (int j = 0; j < CHUNK; j++) finite &= is_finite(y[slot][j]) || j >= columns;
+    work.conjugate_if_asked(y[slot]);
+    x.write_row(TRANSPOSED ? origins[slot] : held_row(slot), y[slot]);
+  }
+  team_sync();
+  work.store<T>(x, work.on.x, work.arguments.x_packed, column, columns);
+  return finite;
+}
+
+// Leaves this thread's findings on a chunk, which is still in shared memory, for lu_step.
+LM_INLINE void defer_verdict(const Work &work, int verdict, int64_t column) {
+  XTile x{work.at<T>(X_AT)};
+#pragma unroll 1
+  for (int j = 0; j < work.chunk_columns(column); j++) {
+    int found = verdict;
+#pragma unroll 1
+    for (int row = group_lane(); row < N; row += LANES)
+      if (!is_finite(x.row(row)[j * x.COLUMN_STEP]))
+        found = min(found, LM_VERDICT_SOLUTION_NOT_FINITE);
+    int64_t owner = work.arguments.columns_are_members ? column + j : work.member;
+    if (found != LM_VERDICT_FINE) atomicMin(work.arguments.verdicts + owner, found);
+  }
+}
+
+LM_INLINE void solve(Work &work) {
+  constexpr bool FACTORED = JOB == LM_LU_APPLY;
+  Triangles<FACTORED ? ATile::COLUMN_STEP : FACTOR_COLUMN_STEP> factors;
+  int origins[ROWS];
+  bool valid = true;
+  if constexpr (FACTORED)
+    valid = replay_swaps(work, origins);
+  else
+    factor_for_solving(work, origins);
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++)
+    factors.rows[slot] = FACTORED ? ATile{work.at<T>(0)}.row(row_to_read(slot))
+                                  : work.at<T>(0) + row_place(origins[slot]);
+  if (FACTORED && team_any(!valid)) work.whole_team = false, work.writes &= valid;
+
+  int of_pivots = valid ? factors.verdict() : LM_VERDICT_BAD_PIVOT, verdict = of_pivots;
+  bool deferred = !ONE_CHUNK && work.arguments.verdicts;
+  int64_t span = ONE_CHUNK ? CHUNK : work.arguments.span_columns;
+  for (int64_t done = 0; done < span; done += CHUNK) {
+    int64_t column = work.first_column + done;
+    if (done > 0) {
+      team_sync();
+      if (HAS_B) work.start_loading_b(column);
+      finish_loads();
+    }
+    if (!solve_chunk(work, factors, origins, column))
+      verdict = min(verdict, LM_VERDICT_SOLUTION_NOT_FINITE);
+    if (deferred && team_any(verdict != LM_VERDICT_FINE)) defer_verdict(work, of_pivots, column);
+  }
+  if (!deferred) conclude(work, work.exchange.least(verdict), work.on.columns);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    lu(const __grid_constant__ lm_lu_arguments arguments) {
+  extern __shared__ __align__(16) char shared[];
+  int team = THREADS == TEAM ? 0 : threadIdx.x / TEAM;
+  int64_t first_item = (int64_t(blockIdx.x) * (THREADS / TEAM) + team) * MEMBERS;
+  if (first_item >= arguments.items) return;
+  Work work(arguments, shared + team * TEAM_BYTES, first_item);
+
+  work.start_load<T>(ATile{work.at<T>(0)}, work.on.a, arguments.a_packed, 0, N);
+  if (HAS_B) work.start_loading_b(work.first_column);
+  if (JOB == LM_LU_APPLY && PIVOTING)
+    work.start_load<int>(PivotTile{work.at<int>(PIVOTS_AT)}, work.on.pivots,
+                         arguments.pivots_packed, 0, 1);
+  finish_loads();
+
+  if constexpr (JOB == LM_LU_FACTOR)
+    factor(work);
+  else if constexpr (JOB == LM_LU_DET)
+    find_determinant(work);
+  else
+    solve(work);
+}

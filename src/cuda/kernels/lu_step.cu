@@ -1,0 +1,161 @@
+// The steps around a vendor's LU routines, for any n. lu_steps.c defines T and STEP.
+#include "cuda/kernels/lu_verdict.cuh"
+
+using Arguments = lm_lu_step_arguments;
+constexpr int THREADS = LM_LU_STEP_THREADS;
+
+// A thread for each member: clears its verdict and lists its addresses.
+LM_INLINE void start(const Arguments &arguments) {
+  const lm_lu_operands &on = arguments.on;
+  int64_t member = int64_t(blockIdx.x) * THREADS + threadIdx.x;
+  if (member >= on.shape.count) return;
+  arguments.verdicts[member] = LM_VERDICT_FINE;
+  if (arguments.factor_list)
+    arguments.factor_list[member] = member_of<T>(arguments.factors, on, member);
+  if (arguments.solution_list)
+    arguments.solution_list[member] = member_of<T>(arguments.solution, on, member);
+}
+
+// Calls visit(i, j) for this thread's elements of a tile, with a warp along the batch's lines.
+template <class Visit>
+LM_INLINE void each_of_tile(const lm_batch &batch, bool one_column, Visit visit) {
+  bool by_columns = one_column || abs(batch.row_stride) < abs(batch.col_stride);
+#pragma unroll
+  for (int first = 0; first < LM_LU_COPY_ROWS * LM_LU_COPY_TILE; first += THREADS) {
+    unsigned index = first + threadIdx.x;
+    visit(by_columns ? index % LM_LU_COPY_ROWS : index / LM_LU_COPY_TILE,
+          by_columns ? index / LM_LU_COPY_ROWS : index % LM_LU_COPY_TILE);
+  }
+}
+
+// A block for each tile of each member, which goes through shared memory to change its order.
+LM_INLINE void copy(const Arguments &arguments) {
+  __shared__ T tile[LM_LU_COPY_ROWS][LM_LU_COPY_TILE + 1];
+  const lm_lu_operands &on = arguments.on;
+  const lm_lu_copy &copy = arguments.copy;
+  unsigned down = lm_ceil_div(on.n, LM_LU_COPY_ROWS),
+           across = lm_ceil_div(copy.columns, LM_LU_COPY_TILE);
+  int64_t member = blockIdx.x / down / across;
+  int64_t top = blockIdx.x % down * LM_LU_COPY_ROWS;
+  int64_t left = int64_t(blockIdx.x / down % across) * LM_LU_COPY_TILE;
+  int rows = lm_min(on.n - top, LM_LU_COPY_ROWS),
+      columns = lm_min(copy.columns - left, LM_LU_COPY_TILE);
+  if (arguments.verdicts[member] == LM_VERDICT_BAD_PIVOT) return;
+
+  const T *source = lm_batch_given(&copy.source) ? member_of<T>(copy.source, on, member) : nullptr;
+  bool finite = true;
+  each_of_tile(copy.source, copy.columns == 1, [&](int i, int j) {
+    if (i >= rows || j >= columns) return;
+    int64_t row = copy.source_rows ? copy.source_rows[member * on.n + top + i] : top + i;
+    T value = source ? source[row * copy.source.row_stride + (left + j) * copy.source.col_stride]
+                     : Element<T>::make(row == left + j);
+    finite &= is_finite(value);
+    tile[i][j] = copy.conjugated ? conj(value) : value;
+  });
+  if (!__syncthreads_and(finite) && threadIdx.x == 0)
+    atomicMin(arguments.verdicts + member, copy.verdict);
+
+  T *target = member_of<T>(copy.target, on, member);
+  each_of_tile(copy.target, copy.columns == 1, [&](int i, int j) {
+    if (i >= rows || j >= columns) return;
+    int64_t row = copy.target_rows ? copy.target_rows[member * on.n + top + i] : top + i;
+    target[row * copy.target.row_stride + (left + j) * copy.target.col_stride] = tile[i][j];
+  });
+}
+
+// The row, from 0, that step `step` swapped with its own, or -1 if it is out of range.
+LM_INLINE int swapped_row(const Arguments &arguments, int64_t member, int step) {
+  const lm_batch &swaps = arguments.swaps;
+  int64_t at = step * swaps.row_stride;
+  int64_t pivot = arguments.swap_bytes == 8 ? member_of<int64_t>(swaps, arguments.on, member)[at]
+                                            : member_of<int>(swaps, arguments.on, member)[at];
+  return pivot >= 1 && pivot <= arguments.on.n ? int(pivot - 1) : -1;
+}
+
+// The row of A that ends up as `row`, found by undoing the swaps. The whole block calls this.
+LM_INLINE int trace_origin(const Arguments &arguments, int64_t member, int row) {
+  __shared__ int swaps[THREADS];
+  int n = arguments.on.n;
+  for (int first = (n - 1) / THREADS * THREADS; first >= 0; first -= THREADS) {
+    int step = first + threadIdx.x, other = step < n ? swapped_row(arguments, member, step) : -1;
+    __syncthreads();
+    swaps[threadIdx.x] = other < 0 ? step : other;
+    __syncthreads();
+#pragma unroll 16
+    for (int k = THREADS - 1; k >= 0; k--)
+      row = row == first + k ? swaps[k] : row == swaps[k] ? first + k : row;
+  }
+  return row;
+}
+
+LM_INLINE T diagonal(const Arguments &arguments, const T *factors, int64_t step) {
+  return factors[step * (arguments.factors.row_stride + arguments.factors.col_stride)];
+}
+
+// A thread for each row of each member: judges its pivot and its swap, and finds its origin.
+LM_INLINE void inspect(const Arguments &arguments) {
+  const lm_lu_operands &on = arguments.on;
+  unsigned blocks = lm_ceil_div(on.n, THREADS);
+  int64_t member = blockIdx.x / blocks;
+  int row = blockIdx.x % blocks * THREADS + threadIdx.x;
+  int origin = arguments.row_order ? trace_origin(arguments, member, row) : row;
+  if (row >= on.n) return;
+  if (arguments.row_order) arguments.row_order[member * on.n + row] = origin;
+
+  int verdict = LM_VERDICT_FINE;
+  if (arguments.job != LM_LU_CHECK_PIVOTS) {
+    T pivot = diagonal(arguments, member_of<T>(arguments.factors, on, member), row);
+    if (is_zero(pivot) || !is_finite(pivot)) verdict = 2 * (row + 1) + !is_finite(pivot);
+  }
+  if (lm_batch_given(&arguments.swaps)) {
+    int other = swapped_row(arguments, member, row);
+    bool from_caller = arguments.job == LM_LU_APPLY || arguments.job == LM_LU_CHECK_PIVOTS;
+    if (other < 0) verdict = from_caller ? LM_VERDICT_BAD_PIVOT : min(verdict, 2 * (row + 1) + 1);
+    if (arguments.job == LM_LU_FACTOR)
+      member_of<int>(on.pivots, on, member)[row * on.pivots.row_stride] =
+          (other < 0 ? row : other) + 1;
+  }
+  if (verdict != LM_VERDICT_FINE) atomicMin(arguments.verdicts + member, verdict);
+}
+
+LM_INLINE void write_determinant(const Arguments &arguments, int64_t member, int verdict) {
+  Determinant determinant;
+  for (int step = 0; step < arguments.on.n; step++)
+    determinant.include(
+        diagonal(arguments, member_of<T>(arguments.factors, arguments.on, member), step),
+        lm_batch_given(&arguments.swaps) && swapped_row(arguments, member, step) != step);
+  determinant.write(arguments.on, member, verdict);
+}
+
+// A thread for each member announces it. The blocks along y share the spoiling of large results.
+LM_INLINE void conclude(const Arguments &arguments) {
+  const lm_lu_operands &on = arguments.on;
+  int64_t member = int64_t(blockIdx.x) * THREADS + threadIdx.x;
+  bool is_determinant = arguments.job == LM_LU_DET || arguments.job == LM_LU_SLOGDET,
+       failed = false;
+  if (member < on.shape.count) {
+    int verdict = with_earlier(on, member, arguments.verdicts[member]);
+    if (blockIdx.y == 0) announce(on, arguments.job, member, verdict);
+    if (is_determinant)
+      write_determinant(arguments, member, verdict);
+    else
+      failed = has_failed(arguments.job, verdict) && !arguments.keeps_failed && on.n > 0;
+  }
+  int lane = threadIdx.x % WARP;
+  int64_t columns = arguments.job == LM_LU_FACTOR ? on.n : on.columns;
+  for (unsigned left = __ballot_sync(ALL_LANES, failed); left; left &= left - 1)
+    spoil(on, member - lane + __ffs(left) - 1, on.n, columns, blockIdx.y * WARP + lane,
+          gridDim.y * WARP);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS)
+    lu_step(const __grid_constant__ Arguments arguments) {
+  if constexpr (STEP == LM_LU_STEP_START)
+    start(arguments);
+  else if constexpr (STEP == LM_LU_STEP_COPY)
+    copy(arguments);
+  else if constexpr (STEP == LM_LU_STEP_INSPECT)
+    inspect(arguments);
+  else
+    conclude(arguments);
+}

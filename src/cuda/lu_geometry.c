@@ -1,0 +1,125 @@
+#include "cuda/lu_geometry.h"
+
+enum { WARP = 32, BANK_ROW_BYTES = 128, WIDEST_ACCESS = 16 };
+
+/* 32-bit registers for one element. */
+static int words_of(lm_dtype dtype) { return (int)lm_dtype_size(dtype) / 4; }
+
+int lm_lu_largest(lm_dtype dtype) { return dtype == LM_C128 ? 64 : 128; }
+
+int lm_lu_chunk(lm_dtype dtype, int n, int64_t columns, bool has_b) {
+  /* An inverse in one chunk needs as many registers as elimination, and no more shared memory. */
+  if (!has_b && n * words_of(dtype) <= 160) return n;
+  return (int)lm_max(1, lm_min(columns, dtype == LM_C128 ? 8 : 16));
+}
+
+bool lm_lu_carries_b(const lm_lu_problem *problem) {
+  return problem->job == LM_LU_SOLVE && problem->has_b && problem->one_chunk && problem->chunk <= 4;
+}
+
+lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem) {
+  int n = problem->n, words = words_of(problem->dtype), lanes = 1;
+  int width = (int)lm_max(n + (lm_lu_carries_b(problem) ? problem->chunk : 0), problem->chunk);
+  while (lanes < n && lm_ceil_div(n, lanes) * width * words > (lanes < 8 ? 80 : 140))
+    lanes = lanes < WARP ? 2 * lanes : lanes + WARP;
+  int stage = n <= 8 ? 1 : n <= 16 ? 2 : n <= 48 ? 4 : 8;
+  return (lm_lu_tuning){lanes, stage, lanes > WARP ? lanes : n <= 8 ? 128 : 64, 0};
+}
+
+/* --- Shared memory --- */
+
+typedef struct tile_shape {
+  int element_bytes, rows, columns, lanes;
+} tile_shape;
+
+static int line_of(const tile_shape *shape, const lm_tile *tile) {
+  return tile->by_columns ? shape->rows : shape->columns;
+}
+
+static int member_step(const tile_shape *shape, const lm_tile *tile) {
+  int line = line_of(shape, tile);
+  return shape->rows * shape->columns / line * (line + tile->line_pad) + tile->member_pad;
+}
+
+static int tile_bytes(const tile_shape *shape, const lm_tile *tile) {
+  int members = lm_lu_team(shape->lanes) / shape->lanes;
+  return (int)lm_round_up(members * member_step(shape, tile) * shape->element_bytes, WIDEST_ACCESS);
+}
+
+/* How many passes shared memory takes when each lane of a warp reads the start of its row. */
+static int bank_passes(const tile_shape *shape, const lm_tile *tile) {
+  int row_step = tile->by_columns ? 1 : shape->columns + tile->line_pad;
+  int banks = BANK_ROW_BYTES / (tile->access * shape->element_bytes), passes = 0;
+  for (int first = 0; first < WARP; first += banks) {
+    int hits[WARP] = {0}, most = 0;
+    for (int thread = first; thread < first + banks; thread++) {
+      int row = thread % shape->lanes;
+      int place = thread / shape->lanes * member_step(shape, tile) + row * row_step;
+      if (row < shape->rows) most = (int)lm_max(most, ++hits[place / tile->access % banks]);
+    }
+    passes += most;
+  }
+  return passes;
+}
+
+/* The most elements, up to one widest access, whose count divides `count`. */
+static int widest_divisor(const tile_shape *shape, int count) {
+  int width = WIDEST_ACCESS / shape->element_bytes;
+  while (count % width) width /= 2;
+  return width;
+}
+
+/* The least padding that gives the fewest bank conflicts. A pad never splits a packed access. */
+static lm_tile plan_tile(const tile_shape *shape, bool by_columns, bool row_at_once) {
+  int size = shape->rows * shape->columns, members = lm_lu_team(shape->lanes) / shape->lanes;
+  lm_tile tile = {.by_columns = by_columns || shape->columns == 1, .access = 1};
+  tile.copied = widest_divisor(shape, members * size);
+  if (!tile.by_columns && row_at_once) tile.access = widest_divisor(shape, shape->columns);
+  bool pads_lines = !tile.by_columns && shape->columns % tile.copied == 0;
+  bool pads_members = members > 1 && size % tile.copied == 0;
+  int most_member_pad = pads_members ? (int)lm_min(BANK_ROW_BYTES / shape->element_bytes, size) : 0;
+  lm_tile best = tile;
+  for (tile.line_pad = 0; tile.line_pad <= pads_lines * tile.copied; tile.line_pad += tile.copied)
+    for (tile.member_pad = 0; tile.member_pad <= most_member_pad; tile.member_pad += tile.copied)
+      if (bank_passes(shape, &tile) < bank_passes(shape, &best)) best = tile;
+  return best;
+}
+
+static int place(int *end, int64_t bytes) {
+  int start = *end;
+  *end += (int)lm_round_up(bytes, WIDEST_ACCESS);
+  return start;
+}
+
+lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, int lanes) {
+  int n = problem->n, size = (int)lm_dtype_size(problem->dtype), job = problem->job;
+  int slots = (int)lm_ceil_div(n, lanes) * lm_lu_team(lanes);
+  bool solves = job == LM_LU_SOLVE || job == LM_LU_APPLY;
+  tile_shape square = {size, n, n, lanes}, chunk = {size, n, problem->chunk, lanes};
+  tile_shape indices = {sizeof(int32_t), n, 1, lanes};
+  lm_lu_memory memory = {
+      .a = plan_tile(&square, problem->a_by_columns, job != LM_LU_APPLY),
+      .b = plan_tile(&chunk, problem->b_by_columns, true),
+      .x = plan_tile(&chunk, problem->x_by_columns, true),
+      .lu = plan_tile(&square, problem->x_by_columns, true),
+      .pivots = plan_tile(&indices, true, false),
+  };
+  int x_bytes = solves ? tile_bytes(&chunk, &memory.x) : 0;
+  /* After the only chunk, the factors are no longer needed. */
+  int first_bytes = (int)lm_max(tile_bytes(&square, &memory.a), problem->one_chunk ? x_bytes : 0);
+  if (job != LM_LU_APPLY) first_bytes = (int)lm_max(first_bytes, n * slots * size);
+  if (job == LM_LU_FACTOR) first_bytes = (int)lm_max(first_bytes, tile_bytes(&square, &memory.lu));
+
+  int *end = &memory.team_bytes;
+  place(end, first_bytes);
+  memory.b_at = place(end, lm_max(problem->has_b ? tile_bytes(&chunk, &memory.b) : 0,
+                                  problem->one_chunk ? 0 : x_bytes));
+  memory.x_at = problem->one_chunk ? 0 : memory.b_at;
+  memory.order_at = place(end, solves && problem->pivoting ? slots * (int)sizeof(int32_t) : 0);
+  bool has_pivots = problem->pivoting && (job == LM_LU_FACTOR || job == LM_LU_APPLY);
+  memory.pivots_at = place(end, has_pivots ? tile_bytes(&indices, &memory.pivots) : 0);
+  if (lanes > WARP)
+    memory.buffer_bytes = (int)lm_round_up((n + problem->chunk + 1) * size, WIDEST_ACCESS) + 32;
+  memory.buffers_at = place(end, 2 * memory.buffer_bytes);
+  return memory;
+}

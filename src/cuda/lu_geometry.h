@@ -1,0 +1,48 @@
+/* How kernels/lu.cu is cut for one problem. These are pure functions of the problem and the card.
+ */
+#pragma once
+
+#include "core/commands/lu.h"
+#include "cuda/device.h"
+
+/* The template arguments of a Tile in kernels/tile.cuh, in elements. */
+typedef struct lm_tile {
+  int by_columns, line_pad, member_pad, copied, access;
+} lm_tile;
+
+/* What the caller decides. All fields are ints, so that a variant has no padding. */
+typedef struct lm_lu_problem {
+  int dtype, n, job, pivoting, transposed, has_b;
+  int chunk;     /* columns solved at once */
+  int one_chunk; /* that is all of them */
+  int a_by_columns, b_by_columns, x_by_columns;
+} lm_lu_problem;
+
+/* What tuning decides. */
+typedef struct lm_lu_tuning {
+  int lanes;          /* threads for each member: a power of two up to 32, or a multiple of 32 */
+  int stage;          /* elimination steps that share their code */
+  int threads;        /* in a block */
+  int resident_warps; /* on one multiprocessor, which caps the registers; 0 for no cap */
+} lm_lu_tuning;
+
+/* One team's shared memory, in bytes. The members, and then their factors, are at its start. */
+typedef struct lm_lu_memory {
+  lm_tile a, b, x, lu, pivots;
+  int b_at, x_at, order_at, pivots_at, buffers_at, buffer_bytes, team_bytes;
+} lm_lu_memory;
+
+/* The largest n for which our kernel beats the vendor's routines. */
+int lm_lu_largest(lm_dtype dtype);
+
+/* The columns that pass through registers at once, of `columns` in all. */
+int lm_lu_chunk(lm_dtype dtype, int n, int64_t columns, bool has_b);
+
+/* Whether b is eliminated along with A. */
+bool lm_lu_carries_b(const lm_lu_problem *problem);
+
+lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem);
+
+lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, int lanes);
+
+LM_INLINE int lm_lu_team(int lanes) { return lanes > 32 ? lanes : 32; }

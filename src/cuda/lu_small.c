@@ -1,0 +1,199 @@
+/* LU commands on our own kernel, kernels/lu.cu, compiled for the exact size. */
+#include "cuda/lu.h"
+#include "cuda/lu_geometry.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+  /* Shared factors are worth two more launches from this many members on. */
+  LEAST_MEMBERS_AS_COLUMNS = 4096,
+  /* A member's columns are cut into spans until each multiprocessor has this many threads. */
+  WANTED_THREADS = 1024,
+};
+
+typedef struct variant {
+  lm_lu_problem problem;
+  lm_lu_tuning tuning;
+} variant;
+
+static void write_tile(lm_text *source, const char *name, lm_tile tile) {
+  lm_text_add(source, "#define %s_TILE %d, %d, %d, %d, %d\n", name, tile.by_columns, tile.line_pad,
+              tile.member_pad, tile.copied, tile.access);
+}
+
+static void write_kernel(lm_text *source, const void *key) {
+  const lm_lu_problem *problem = &((const variant *)key)->problem;
+  const lm_lu_tuning *tuning = &((const variant *)key)->tuning;
+  lm_lu_memory memory = lm_lu_lay_out(problem, tuning->lanes);
+  lm_text_add(source,
+              "#include \"core/commands/lu.h\"\n#include \"core/scalar.h\"\nusing T = lm_%s;\n"
+              "constexpr lm_lu_job JOB = lm_lu_job(%d);\n"
+              "constexpr bool PIVOTING = %d, TRANSPOSED = %d, HAS_B = %d, ONE_CHUNK = %d, "
+              "CARRIES_B = %d;\n",
+              lm_dtype_name(problem->dtype), problem->job, problem->pivoting, problem->transposed,
+              problem->has_b, problem->one_chunk, lm_lu_carries_b(problem));
+  lm_text_add(source,
+              "constexpr int N = %d, CHUNK = %d, LANES = %d, STAGE = %d, THREADS = %d, "
+              "RESIDENT_BLOCKS = %d;\n",
+              problem->n, problem->chunk, tuning->lanes, tuning->stage, tuning->threads,
+              (int)lm_max(1, tuning->resident_warps * 32 / tuning->threads));
+  lm_text_add(source,
+              "constexpr int B_AT = %d, X_AT = %d, ORDER_AT = %d, PIVOTS_AT = %d, BUFFERS_AT = %d, "
+              "BUFFER_BYTES = %d, TEAM_BYTES = %d;\n",
+              memory.b_at, memory.x_at, memory.order_at, memory.pivots_at, memory.buffers_at,
+              memory.buffer_bytes, memory.team_bytes);
+  write_tile(source, "A", memory.a);
+  write_tile(source, "B", memory.b);
+  write_tile(source, "X", memory.x);
+  write_tile(source, "LU", memory.lu);
+  write_tile(source, "PIVOT", memory.pivots);
+  lm_text_add(source, "#include \"cuda/kernels/lu.cu\"\n");
+}
+
+/* --- The operands as the kernel sees them --- */
+
+static bool can_be_columns(const lm_lu_command *command) {
+  const lm_lu_operands *on = &command->on;
+  return lm_lu_shares_factors(command) && on->shape.count >= LEAST_MEMBERS_AS_COLUMNS &&
+         on->shape.ndim == 1 && on->columns == 1 && on->b.data && on->x.data;
+}
+
+static void arrange(const lm_lu_command *command, bool columns_are_members, lm_lu_operands *on) {
+  *on = command->on;
+  if (command->transposed) {
+    on->a.row_stride = command->on.a.col_stride;
+    on->a.col_stride = command->on.a.row_stride;
+  }
+  if (!columns_are_members) return;
+  on->columns = on->shape.count;
+  on->shape.count = on->shape.extents[0] = 1;
+  on->b.col_stride = on->b.strides[0];
+  on->x.col_stride = on->x.strides[0];
+}
+
+static bool by_columns(const lm_batch *batch, int64_t rows, int64_t columns) {
+  return rows > 1 && columns > 1 && llabs(batch->row_stride) < llabs(batch->col_stride);
+}
+
+/* Whether the items, of `columns` each, follow each other with no gaps from an aligned address. */
+static bool is_packed(const lm_batch *batch, const lm_lu_operands *on, int64_t columns,
+                      int64_t spans) {
+  int64_t n = on->n;
+  if (!batch->data || (uintptr_t)batch->data % 16 != 0 || on->shape.ndim != 1) return false;
+  if (on->shape.count > 1 && batch->strides[0] != n * columns * spans) return false;
+  bool column_major =
+      (n == 1 || batch->row_stride == 1) && (columns * spans == 1 || batch->col_stride == n);
+  return column_major || (spans == 1 && batch->col_stride == 1 && batch->row_stride == columns);
+}
+
+static lm_lu_problem problem_of(const lm_lu_command *command, const lm_lu_operands *on) {
+  int n = (int)on->n;
+  bool solves = lm_lu_solves(command), has_b = solves && lm_batch_given(&on->b);
+  int chunk = solves ? lm_lu_chunk(command->dtype, n, on->columns, has_b) : 1;
+  return (lm_lu_problem){
+      .dtype = command->dtype,
+      .n = n,
+      .job = command->job == LM_LU_SLOGDET ? LM_LU_DET : command->job,
+      .pivoting = command->pivoting,
+      .transposed = command->transposed,
+      .has_b = has_b,
+      .chunk = chunk,
+      .one_chunk = !solves || on->columns == chunk,
+      .a_by_columns = by_columns(&on->a, n, n),
+      .b_by_columns = by_columns(&on->b, n, chunk),
+      .x_by_columns = by_columns(&on->x, n, command->job == LM_LU_FACTOR ? n : chunk),
+  };
+}
+
+/* LUMAT_LU_TUNING is how bench/tune_lu.lua tries other geometries. */
+static lm_lu_tuning tuning_of(const lm_lu_problem *problem) {
+  lm_lu_tuning tuning = lm_lu_tune(problem);
+  const char *trial = getenv("LUMAT_LU_TUNING");
+  int *fields[] = {&tuning.lanes, &tuning.stage, &tuning.threads, &tuning.resident_warps};
+  for (int i = 0; trial && *trial && i < LM_COUNT(fields); i++)
+    *fields[i] = (int)strtol(trial, (char **)&trial, 10);
+  return tuning;
+}
+
+/* Cuts each member's columns into spans if the members alone would not fill the card. A span reads
+ * its matrix again, so an inverse in place is never cut. */
+static void cut_columns(const lm_card *card, const variant *key, const lm_lu_operands *on,
+                        lm_lu_plan *plan) {
+  int chunk = key->problem.chunk;
+  int64_t chunks = key->problem.one_chunk ? 1 : lm_ceil_div(on->columns, chunk);
+  int64_t wanted = (int64_t)card->multiprocessors * WANTED_THREADS / key->tuning.lanes;
+  int64_t each = key->problem.has_b ? lm_max(1, chunks * on->shape.count / wanted) : chunks;
+  /* Chunks that are spans of their own can be packed, which counts for more while A is small. */
+  if (plan->columns_are_members && on->n <= 2 * chunk) each = 1;
+  each = lm_min(each, chunks);
+  plan->span_columns = each * chunk;
+  plan->spans = each ? lm_ceil_div(chunks, each) : 1;
+}
+
+static void find_packed(const lm_lu_problem *problem, const lm_lu_operands *on, lm_lu_plan *plan) {
+  int64_t spans = plan->spans;
+  bool even = problem->one_chunk ||
+              (plan->span_columns == problem->chunk && on->columns == spans * problem->chunk);
+  int64_t x_columns = problem->job == LM_LU_FACTOR ? on->n : problem->chunk;
+  plan->a_packed = spans == 1 && is_packed(&on->a, on, on->n, 1);
+  plan->pivots_packed = spans == 1 && is_packed(&on->pivots, on, 1, 1);
+  plan->b_packed = even && is_packed(&on->b, on, problem->chunk, spans);
+  plan->x_packed = even && is_packed(&on->x, on, x_columns, spans);
+}
+
+lm_status lm_lu_small_prepare(lm_lu_command *command) {
+  static const lm_kernel_family family = {"lu", write_kernel};
+  lm_cuda *cuda = lm_cuda_of(&command->base);
+  lm_lu_plan *plan = lm_lu_plan_of(command);
+  int64_t n = command->on.n;
+  if (n == 0 || n > lm_lu_largest(command->dtype) || command->job == LM_LU_CHECK_PIVOTS)
+    return LM_OK;
+
+  lm_lu_operands on;
+  plan->columns_are_members = can_be_columns(command);
+  arrange(command, plan->columns_are_members, &on);
+  variant key = {.problem = problem_of(command, &on)};
+  key.tuning = tuning_of(&key.problem);
+  int team = lm_lu_team(key.tuning.lanes);
+  int team_bytes = lm_lu_lay_out(&key.problem, key.tuning.lanes).team_bytes;
+  int teams = (int)lm_min(key.tuning.threads / team, cuda->card.block_shared_bytes / team_bytes);
+  if (teams == 0) return LM_OK;
+  key.tuning.threads = teams * team;
+
+  cut_columns(&cuda->card, &key, &on, plan);
+  find_packed(&key.problem, &on, plan);
+  plan->launch =
+      (lm_launch){lm_ceil_div(on.shape.count * plan->spans, key.tuning.threads / key.tuning.lanes),
+                  key.tuning.threads, teams * team_bytes};
+  if (plan->spans > 1 || plan->columns_are_members) {
+    command->base.workspace_bytes = command->on.shape.count * (int64_t)sizeof(int32_t);
+    LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_START));
+    LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_CONCLUDE));
+  }
+  return lm_kernel_find(cuda, &family, &key, sizeof key, &plan->kernel);
+}
+
+lm_status lm_lu_small_run(const lm_lu_command *command) {
+  const lm_lu_plan *plan = lm_lu_plan_of(command);
+  lm_cuda *cuda = lm_cuda_of(&command->base);
+  lm_lu_arguments arguments = {
+      .spans = plan->spans,
+      .span_columns = plan->span_columns,
+      .verdicts = (int32_t *)command->base.workspace,
+      .columns_are_members = plan->columns_are_members,
+      .conjugated = command->conjugated,
+      .keeps_failed = command->keeps_failed,
+      .a_packed = plan->a_packed,
+      .b_packed = plan->b_packed,
+      .x_packed = plan->x_packed,
+      .pivots_packed = plan->pivots_packed,
+  };
+  arrange(command, plan->columns_are_members, &arguments.on);
+  arguments.items = arguments.on.shape.count * plan->spans;
+  if (!arguments.verdicts) return lm_kernel_launch(cuda, plan->kernel, plan->launch, &arguments);
+  lm_lu_step_arguments steps = lm_lu_step_arguments_of(command);
+  LM_TRY(lm_lu_step_run(command, LM_LU_STEP_START, &steps));
+  LM_TRY(lm_kernel_launch(cuda, plan->kernel, plan->launch, &arguments));
+  return lm_lu_step_run(command, LM_LU_STEP_CONCLUDE, &steps);
+}

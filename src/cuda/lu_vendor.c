@@ -1,0 +1,247 @@
+/* LU commands of any size on cuBLAS and cuSOLVER.
+ *
+ * The vendor factors a column-major copy, and two triangular solves follow on a column-major copy
+ * of b whose rows we have swapped ourselves, so a caller's pivots never reach the vendor's code.
+ */
+#include "core/scalar.h"
+#include "cuda/cublas.h"
+#include "cuda/cusolver.h"
+#include "cuda/lu.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum { ALIGNMENT = 256, MOST_MEMBERS_A_CALL = 32768 };
+
+static const cudaDataType cuda_types[LM_DTYPES] = {
+    [LM_F32] = CUDA_R_32F, [LM_F64] = CUDA_R_64F, [LM_C64] = CUDA_C_32F, [LM_C128] = CUDA_C_64F};
+
+static bool factors_anew(const lm_lu_command *command) {
+  return command->on.n > 0 && command->job != LM_LU_APPLY && command->job != LM_LU_CHECK_PIVOTS;
+}
+
+static bool substitutes(const lm_lu_command *command) {
+  return lm_lu_solves(command) && command->on.n > 0 && command->on.columns > 0;
+}
+
+/* cuSOLVER takes one matrix at a time but uses the whole card for it. */
+static bool prefers_batched(const lm_lu_command *command) {
+  const char *trial = getenv("LUMAT_LU_BATCHED"); /* TRIAL */
+  if (trial && *trial) return *trial == '1';
+  int64_t n = command->on.n, count = command->on.shape.count;
+  return count > lm_max(2, n * n / 16384);
+}
+
+/* The leading dimension if BLAS can read this square matrix as column-major, or else 0. */
+static int64_t leading_dimension(int64_t n, int64_t row_stride, int64_t col_stride) {
+  return row_stride == 1 && col_stride >= n && col_stride <= INT_MAX ? col_stride : 0;
+}
+
+/* Whether given factors can stay where they are. A list's addresses are not known to the host. */
+static bool reads_factors_in_place(const lm_lu_command *command) {
+  const lm_batch *a = &command->on.a;
+  return command->job == LM_LU_APPLY && (!a->members || lm_lu_plan_of(command)->batched) &&
+         (leading_dimension(command->on.n, a->row_stride, a->col_stride) ||
+          leading_dimension(command->on.n, a->col_stride, a->row_stride));
+}
+
+/* --- The workspace --- */
+
+typedef struct workspace {
+  lm_lu_step_arguments steps;
+  bool copies_a;
+  int32_t *vendor_info;
+  void *solver;
+  int64_t bytes;
+} workspace;
+
+static void *take(const lm_lu_command *command, workspace *space, int64_t bytes) {
+  char *start = command->base.workspace ? command->base.workspace + space->bytes : NULL;
+  space->bytes += lm_round_up(bytes, ALIGNMENT);
+  return start;
+}
+
+/* Column-major members, one after another, or one for all if `shared`. */
+static lm_batch take_batch(const lm_lu_command *command, workspace *space, int64_t columns,
+                           int64_t element_bytes, bool shared) {
+  const lm_lu_operands *on = &command->on;
+  lm_batch batch = {.row_stride = 1, .col_stride = on->n};
+  int64_t stride = on->n * columns;
+  for (int axis = on->shape.ndim - 1; axis >= 0 && !shared; axis--) {
+    batch.strides[axis] = stride;
+    stride *= on->shape.extents[axis];
+  }
+  batch.data = take(command, space, stride * element_bytes);
+  return batch;
+}
+
+static workspace lay_out(const lm_lu_command *command) {
+  const lm_lu_plan *plan = lm_lu_plan_of(command);
+  const lm_lu_operands *on = &command->on;
+  int64_t count = on->shape.count, size = lm_dtype_size(command->dtype);
+  workspace space = {.steps = lm_lu_step_arguments_of(command)};
+  lm_lu_step_arguments *steps = &space.steps;
+  take(command, &space, count * (int64_t)sizeof(int32_t));
+  space.copies_a =
+      factors_anew(command) || (substitutes(command) && !reads_factors_in_place(command));
+  steps->factors = space.copies_a
+                       ? take_batch(command, &space, on->n, size, lm_lu_shares_factors(command))
+                       : on->a;
+  steps->swaps = on->pivots;
+  steps->swap_bytes = factors_anew(command) && !plan->batched ? 8 : 4;
+  if (factors_anew(command)) {
+    if (command->pivoting) steps->swaps = take_batch(command, &space, 1, steps->swap_bytes, false);
+    space.vendor_info = take(command, &space, count * (int64_t)sizeof(int32_t));
+    space.solver = take(command, &space, (int64_t)plan->solver_bytes);
+  }
+  if (substitutes(command)) {
+    steps->solution = take_batch(command, &space, on->columns, size, false);
+    if (command->pivoting)
+      steps->row_order = take(command, &space, count * on->n * (int64_t)sizeof(int32_t));
+  }
+  if (plan->batched) {
+    steps->factor_list = take(command, &space, count * (int64_t)sizeof(void *));
+    steps->solution_list = take(command, &space, count * (int64_t)sizeof(void *));
+  }
+  return space;
+}
+
+static lm_status size_solver(lm_lu_command *command) {
+  lm_cuda *cuda = lm_cuda_of(&command->base);
+  LM_TRY(lm_cusolver_open(cuda));
+  if (lm_cuda_is_dry(cuda)) return LM_OK;
+  int64_t n = command->on.n;
+  cudaDataType type = cuda_types[command->dtype];
+  size_t host_bytes = 0;
+  LM_TRY(LM_CUSOLVER(cuda, cusolverDnXgetrf_bufferSize, cuda->cusolver->params, n, n, type, NULL, n,
+                     type, &lm_lu_plan_of(command)->solver_bytes, &host_bytes));
+  return lm_cusolver_reserve_host(cuda, host_bytes);
+}
+
+lm_status lm_lu_vendor_prepare(lm_lu_command *command) {
+  lm_cuda *cuda = lm_cuda_of(&command->base);
+  lm_lu_plan *plan = lm_lu_plan_of(command);
+  bool calls_vendor = factors_anew(command) || substitutes(command);
+  plan->batched = calls_vendor && !lm_lu_shares_factors(command) && prefers_batched(command);
+  for (lm_lu_step step = 0; step < LM_LU_STEPS; step++)
+    if (calls_vendor || step != LM_LU_STEP_COPY) LM_TRY(lm_lu_step_prepare(command, step));
+  if (plan->batched || substitutes(command)) LM_TRY(lm_cublas_open(cuda));
+  if (factors_anew(command) && !plan->batched) LM_TRY(size_solver(command));
+  command->base.workspace_bytes = lay_out(command).bytes;
+  return LM_OK;
+}
+
+/* --- Running --- */
+
+static lm_status copy(const lm_lu_command *command, workspace *space, lm_lu_copy what) {
+  space->steps.copy = what;
+  return lm_lu_step_run(command, LM_LU_STEP_COPY, &space->steps);
+}
+
+/* Shared factors are copied once. What is not finite in given factors shows in the solution. */
+static lm_status copy_matrices(const lm_lu_command *command, const workspace *space) {
+  workspace copier = *space;
+  if (lm_lu_shares_factors(command)) copier.steps.on.shape = (lm_batch_shape){1, {1}, 1};
+  return copy(
+      command, &copier,
+      (lm_lu_copy){command->on.a, space->steps.factors, command->on.n,
+                   .verdict = factors_anew(command) ? LM_VERDICT_NOT_FINITE : LM_VERDICT_FINE});
+}
+
+static void *member_of(const lm_lu_command *command, const lm_batch *batch, int64_t member,
+                       int64_t size) {
+  return lm_batch_member(batch, &command->on.shape, member, size);
+}
+
+static lm_status factor(const lm_lu_command *command, const workspace *space) {
+  lm_cuda *cuda = lm_cuda_of(&command->base);
+  const lm_lu_plan *plan = lm_lu_plan_of(command);
+  const lm_lu_step_arguments *steps = &space->steps;
+  int64_t n = command->on.n, count = command->on.shape.count;
+  cudaDataType type = cuda_types[command->dtype];
+  for (int64_t first = 0; first < count; first += plan->batched ? MOST_MEMBERS_A_CALL : 1) {
+    void *swaps =
+        command->pivoting ? member_of(command, &steps->swaps, first, steps->swap_bytes) : NULL;
+    if (plan->batched)
+      LM_TRY(LM_CUBLAS_BY_TYPE(
+          cuda, command->dtype, getrfBatched, (int)n, (void *)(steps->factor_list + first), (int)n,
+          swaps, space->vendor_info + first, (int)lm_min(count - first, MOST_MEMBERS_A_CALL)));
+    else
+      LM_TRY(LM_CUSOLVER(cuda, cusolverDnXgetrf, cuda->cusolver->params, n, n, type,
+                         member_of(command, &steps->factors, first, lm_dtype_size(command->dtype)),
+                         n, swaps, type, space->solver, plan->solver_bytes,
+                         cuda->cusolver->host_workspace, cuda->cusolver->host_bytes,
+                         space->vendor_info + first));
+  }
+  return LM_OK;
+}
+
+/* solution = L \ solution or U \ solution, with the triangle transposed if the command is. */
+static lm_status solve_triangle(const lm_lu_command *command, const lm_lu_step_arguments *steps,
+                                bool with_l) {
+  lm_cuda *cuda = lm_cuda_of(&command->base);
+  const lm_batch *factors = &steps->factors;
+  int64_t n = command->on.n, count = command->on.shape.count, size = lm_dtype_size(command->dtype);
+  /* BLAS sees row-major factors as their transpose. */
+  bool flipped = !leading_dimension(n, factors->row_stride, factors->col_stride);
+  int64_t leading = flipped ? factors->row_stride : factors->col_stride;
+  cublasFillMode_t triangle = with_l != flipped ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+  cublasOperation_t operation = command->transposed != flipped ? CUBLAS_OP_T : CUBLAS_OP_N;
+  cublasDiagType_t diagonal = with_l ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
+  _Alignas(16) lm_c128 storage = {0};
+  void *one = &storage;
+  lm_value_store(lm_number(1), command->dtype, one);
+
+  int64_t columns = command->on.columns;
+  if (lm_lu_shares_factors(command)) columns *= count, count = 1;
+  bool batched = lm_lu_plan_of(command)->batched;
+  for (int64_t first = 0; first < count; first += batched ? MOST_MEMBERS_A_CALL : 1) {
+    if (batched) {
+      LM_TRY(LM_CUBLAS_BY_TYPE(
+          cuda, command->dtype, trsmBatched_64, CUBLAS_SIDE_LEFT, triangle, operation, diagonal, n,
+          columns, one, (void *)(steps->factor_list + first), leading,
+          (void *)(steps->solution_list + first), n, lm_min(count - first, MOST_MEMBERS_A_CALL)));
+      continue;
+    }
+    void *matrix = member_of(command, factors, first, size);
+    void *solution = member_of(command, &steps->solution, first, size);
+    LM_TRY(columns == 1 ? LM_CUBLAS_BY_TYPE(cuda, command->dtype, trsv_64, triangle, operation,
+                                            diagonal, n, matrix, leading, solution, 1)
+                        : LM_CUBLAS_BY_TYPE(cuda, command->dtype, trsm_64, CUBLAS_SIDE_LEFT,
+                                            triangle, operation, diagonal, n, columns, one, matrix,
+                                            leading, solution, n));
+  }
+  return LM_OK;
+}
+
+/* P A = L U, so x = U \ L \ P b, and for the transpose x = P' (L' \ U' \ b). A conjugate goes to b
+ * and x, since BLAS has none without a transpose. */
+static lm_status substitute(const lm_lu_command *command, workspace *space) {
+  const lm_lu_operands *on = &command->on;
+  const lm_lu_step_arguments *steps = &space->steps;
+  bool transposed = command->transposed;
+  LM_TRY(
+      copy(command, space,
+           (lm_lu_copy){on->b, steps->solution, on->columns, transposed ? NULL : steps->row_order,
+                        NULL, LM_VERDICT_SOLUTION_NOT_FINITE, command->conjugated}));
+  LM_TRY(solve_triangle(command, steps, !transposed));
+  LM_TRY(solve_triangle(command, steps, transposed));
+  return copy(command, space,
+              (lm_lu_copy){steps->solution, on->x, on->columns, NULL,
+                           transposed ? steps->row_order : NULL, LM_VERDICT_SOLUTION_NOT_FINITE,
+                           command->conjugated});
+}
+
+lm_status lm_lu_vendor_run(const lm_lu_command *command) {
+  workspace space = lay_out(command);
+  LM_TRY(lm_lu_step_run(command, LM_LU_STEP_START, &space.steps));
+  if (space.copies_a) LM_TRY(copy_matrices(command, &space));
+  if (factors_anew(command)) LM_TRY(factor(command, &space));
+  LM_TRY(lm_lu_step_run(command, LM_LU_STEP_INSPECT, &space.steps));
+  if (substitutes(command)) LM_TRY(substitute(command, &space));
+  if (command->job == LM_LU_FACTOR && command->on.n > 0)
+    LM_TRY(copy(command, &space,
+                (lm_lu_copy){space.steps.factors, command->on.x, command->on.n,
+                             .verdict = LM_VERDICT_FINE}));
+  return lm_lu_step_run(command, LM_LU_STEP_CONCLUDE, &space.steps);
+}
