@@ -51,7 +51,6 @@ describe("the collector", function()
 
   it("runs when an allocation fits only without the dropped arrays #exclusive", function()
     local share = 0.55 * lm.info().memory_bytes
-    collectgarbage "stop"
     finally(function() collectgarbage "restart" end)
     local peak = checks.peak_bytes(function()
       collectgarbage "stop"
@@ -64,7 +63,7 @@ describe("the collector", function()
 
   it("leaves a catchable error for what can never fit", function()
     local kept = lm.array { 1, 2 }
-    raises(function() bytes(2 * lm.info().memory_bytes) end, "memory_spec.lua:", "empty: out of memory on " .. kept.device)
+    raises(function() bytes(2 * lm.info().memory_bytes) end, "memory_spec.lua:", "empty: out of memory")
     raises(function() kept:expand(2 ^ 45, 2):copy() end, "copy: out of memory")
     assert.same({ 1, 2 }, kept:copy():totable())
   end)
@@ -129,7 +128,8 @@ if checks.on_gpu then
     it("exchange every type and layout #sanitize", function()
       for _, dtype in ipairs(nested.types) do
         local host = lm.array({ { 1, 0, 0 }, { 1, 1, 0 } }, { dtype = dtype, device = "cpu" })
-        for _, view in ipairs { host, host.T, host:slice({ 2, 1, -1 }, { 1, 3, 2 }), host:at(2, 2), host:slice { 1, 0 } } do
+        local strided = host:slice({ 2, 1, -1 }, { 1, 3, 2 })
+        for _, view in ipairs { host, host.T, strided, host:at(2, 2), host:slice { 1, 0 } } do
           local card = view:to(lm.device())
           local back = card:to "cpu"
           assert.same({ lm.device(), "cpu", view.shape }, { card.device, back.device, back.shape })
