@@ -1,0 +1,259 @@
+#include "bind/tracing.h"
+
+#include "expr/types.h"
+#include "ops/map.h"
+
+#define TRACED_META "lumat.traced"
+
+/* One run of a traced function. It and its traced values are userdata that share an environment
+ * table, which holds the trace at [0] and its input arrays from [1], and so keeps them alive. */
+typedef struct trace {
+  bool running;
+  lm_term inputs[LM_MAX_INPUTS];
+  const char *names[LM_MAX_INPUTS];
+  lm_formula formula;
+} trace;
+
+typedef struct traced {
+  trace *owner;
+  lm_term term;
+} traced;
+
+/* A trace, with the stack index of its table. */
+typedef struct tracer {
+  const lm_call *call;
+  trace *trace;
+  int table;
+} tracer;
+
+const char *lm_operand_name(int number) {
+  static const char *const names[] = {"operand 1", "operand 2", "operand 3", "operand 4",
+                                      "operand 5", "operand 6", "operand 7", "operand 8"};
+  return number <= LM_COUNT(names) ? names[number - 1] : "a later operand";
+}
+
+/* --- Traced values --- */
+
+void lm_push_traced_meta(lua_State *L) { luaL_newmetatable(L, TRACED_META); }
+
+bool lm_is_traced(lua_State *L, int index) { return luaL_testudata(L, index, TRACED_META); }
+
+static int push_traced(const tracer *self, lm_term term) {
+  lua_State *L = self->call->L;
+  *(traced *)lua_newuserdata(L, sizeof(traced)) = (traced){self->trace, term};
+  luaL_setmetatable(L, TRACED_META);
+  lua_pushvalue(L, self->table);
+  lua_setfenv(L, -2);
+  return 1;
+}
+
+static const traced *check_traced(const lm_call *call, int index, const char *name) {
+  const traced *value = luaL_testudata(call->L, index, TRACED_META);
+  if (!value) lm_raise_expected(call, index, name, "a traced value");
+  if (!value->owner->running)
+    lm_raise(call, "%s is a traced value, which is valid only while its lm.broadcast runs", name);
+  return value;
+}
+
+/* The trace of the traced value at `index`. Pushes its table. */
+static tracer tracer_of(const lm_call *call, int index) {
+  trace *owner = check_traced(call, index, lm_operand_name(index))->owner;
+  lua_getfenv(call->L, index);
+  return (tracer){call, owner, lua_gettop(call->L)};
+}
+
+/* The array at `index` as an input, which it becomes once however often it is used. */
+static lm_term input_term(const tracer *self, int index, lm_dtype dtype, const char *name) {
+  lua_State *L = self->call->L;
+  trace *owner = self->trace;
+  int count = owner->formula.tape.inputs;
+  for (int i = 0; i < count; i++) {
+    lua_rawgeti(L, self->table, i + 1);
+    bool known = lua_rawequal(L, -1, index);
+    lua_pop(L, 1);
+    if (known) return owner->inputs[i];
+  }
+  lm_term term;
+  lm_check(self->call, lm_formula_input(self->call->context, &owner->formula, dtype, &term));
+  owner->inputs[count] = term;
+  owner->names[count] = owner->running ? "an array that f uses" : name;
+  lua_pushvalue(L, index);
+  lua_rawseti(L, self->table, count + 1);
+  return term;
+}
+
+static lm_term check_term(const tracer *self, int index, const char *name) {
+  const lm_call *call = self->call;
+  lm_value value;
+  if (lm_to_value(call, index, &value)) return lm_number_term(value);
+  const lm_array *array = lm_to_array(call, index, name);
+  if (array) return input_term(self, index, array->dtype, name);
+  if (!lm_is_traced(call->L, index)) lm_raise_expected(call, index, name, "an array or a number");
+  const traced *operand = check_traced(call, index, name);
+  if (operand->owner != self->trace)
+    lm_raise(call, "%s is a traced value of an outer lm.broadcast; pass it as an operand", name);
+  return operand->term;
+}
+
+int lm_trace_operator(const lm_call *call, lm_op op, int traced_index) {
+  tracer self = tracer_of(call, traced_index);
+  lm_term operands[LM_MAX_ARITY], result;
+  for (int i = 0; i < lm_operators[op].arity; i++)
+    operands[i] = check_term(&self, i + 1, lm_operand_name(i + 1));
+  lm_check(call, lm_formula_apply(call->context, &self.trace->formula, op, operands, &result));
+  return push_traced(&self, result);
+}
+
+int lm_trace_astype(const lm_call *call) {
+  lm_check_count(call, 2);
+  lm_dtype dtype = lm_check_dtype(call, 2, "the type");
+  tracer self = tracer_of(call, 1);
+  lm_term term = check_term(&self, 1, "x");
+  lm_check(call, lm_formula_convert(call->context, &self.trace->formula, dtype, &term));
+  return push_traced(&self, term);
+}
+
+int lm_push_traced_dtype(const lm_call *call) {
+  lua_pushstring(call->L, lm_dtype_name(check_traced(call, 1, "x")->term.dtype));
+  return 1;
+}
+
+/* --- lm.broadcast --- */
+
+/* Pushes the new trace's table. */
+static tracer start_trace(const lm_call *call) {
+  lua_State *L = call->L;
+  lua_createtable(L, 4, 0);
+  trace *fresh = lua_newuserdata(L, sizeof *fresh);
+  fresh->running = false;
+  lm_formula_start(&fresh->formula);
+  lua_rawseti(L, -2, 0);
+  return (tracer){call, fresh, lua_gettop(L)};
+}
+
+/* Raises the error on top of the stack again. Lua asks no metamethod about `x < 0`, so this is the
+ * one place where that mistake can be explained. */
+static _Noreturn void raise_from_function(lua_State *L) {
+  const char *message = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "";
+  if (strstr(message, "attempt to compare") && strstr(message, "userdata") &&
+      !strstr(message, "lt,"))
+    lua_pushfstring(
+        L, "%s (broadcast: compare traced values with lt, le, gt or ge, and choose with lm.where)",
+        message);
+  lua_error(L);
+  __builtin_unreachable();
+}
+
+/* Calls f with a traced value for each array, and leaves its results above the trace's table. */
+static void run_function(const tracer *self, int operand_count) {
+  lua_State *L = self->call->L;
+  lua_pushvalue(L, 1);
+  for (int i = 1; i <= operand_count; i++) {
+    lm_term term = check_term(self, i + 1, lm_operand_name(i));
+    if (term.is_number)
+      lua_pushvalue(L, i + 1);
+    else
+      push_traced(self, term);
+  }
+  self->trace->running = true;
+  int failed = lua_pcall(L, operand_count, LUA_MULTRET, 0);
+  self->trace->running = false;
+  lm_resume_call(self->call);
+  if (failed) raise_from_function(L);
+}
+
+/* Pushes `count` values: an array, or nil, for each result. */
+static void push_outs(const lm_call *call, int out, int count) {
+  lua_State *L = call->L;
+  bool is_list = out && lua_istable(L, out);
+  int given = is_list ? (int)lm_min((int64_t)lua_objlen(L, out), INT32_MAX) : 1;
+  if (out && given != count)
+    lm_raise(call, "f returns %d value%s, but out has %d; give a list with an array for each",
+             count, count == 1 ? "" : "s", given);
+  for (int i = 1; i <= count; i++) {
+    if (is_list)
+      lua_rawgeti(L, out, i);
+    else if (out)
+      lua_pushvalue(L, out);
+    else
+      lua_pushnil(L);
+    if (out) lm_check_array(call, -1, "out");
+  }
+}
+
+/* A constant takes the type of its `out` where it fits. */
+static void add_output(const tracer *self, int index, const lm_array *out) {
+  const lm_call *call = self->call;
+  lm_formula *formula = &self->trace->formula;
+  const traced *own = luaL_testudata(call->L, index, TRACED_META);
+  lm_term term =
+      own && own->owner == self->trace ? own->term : check_term(self, index, "a result of f");
+  if (term.is_number) {
+    bool fits = out && lm_value_fits(term.value, out->dtype);
+    lm_dtype dtype = fits ? out->dtype : lm_default_dtype(term.value);
+    lm_check(call, lm_formula_convert(call->context, formula, dtype, &term));
+  }
+  lm_check(call, lm_formula_output(call->context, formula, term));
+}
+
+/* Runs the finished trace, whose function's `count` results are on top of the stack. */
+static int run_trace(const tracer *self, int count, int out) {
+  const lm_call *call = self->call;
+  lua_State *L = call->L;
+  const lm_tape *tape = &self->trace->formula.tape;
+  int outs = lua_gettop(L) + 1;
+  lm_map_arrays arrays = {0};
+  push_outs(call, out, count);
+  for (int i = 0; i < count; i++) {
+    arrays.outs[i] = lm_to_array(call, outs + i, "out");
+    add_output(self, outs - count + i, arrays.outs[i]);
+    if (out) continue;
+    arrays.results[i] = lm_push_array(call);
+    lua_replace(L, outs + i);
+  }
+  for (int i = 0; i < tape->inputs; i++) {
+    lua_rawgeti(L, self->table, i + 1);
+    arrays.names[i] = self->trace->names[i];
+    arrays.inputs[i] = lm_check_array(call, -1, arrays.names[i]);
+    lua_pop(L, 1);
+  }
+  if (tape->inputs == 0 && !out) {
+    lua_settop(L, outs - 1); /* with no array anywhere, f's own numbers are the results */
+    return count;
+  }
+  lm_check(call, lm_map(&self->trace->formula, &arrays));
+  return count;
+}
+
+static bool any_traced(lua_State *L, int first, int last) {
+  for (int index = first; index <= last; index++)
+    if (lm_is_traced(L, index)) return true;
+  return false;
+}
+
+/* Within a traced function, a broadcast of its values joins the same kernel. */
+static int run_inline(const lm_call *call, int operand_count, int out) {
+  if (out) lm_raise(call, "out cannot be used with traced values; return the value from f instead");
+  for (int i = 1; i <= operand_count; i++)
+    if (lm_is_traced(call->L, i + 1)) check_traced(call, i + 1, lm_operand_name(i));
+  lua_settop(call->L, operand_count + 1);
+  lua_call(call->L, operand_count, LUA_MULTRET);
+  return lua_gettop(call->L);
+}
+
+int lm_broadcast(const lm_call *call) {
+  lua_State *L = call->L;
+  if (!lua_isfunction(L, 1)) lm_raise_expected(call, 1, "f", "a function");
+  int last = lua_gettop(L);
+  if (lua_isnil(L, last) || lm_is_options(call, last)) last--;
+  int out = lm_option(call, lm_check_options(call, last + 1, "out"), "out");
+  if (any_traced(L, 2, last)) return run_inline(call, last - 1, out);
+  luaL_checkstack(L, last + LUA_MINSTACK, "too many operands");
+  tracer self = start_trace(call);
+  run_function(&self, last - 1);
+  int count = lua_gettop(L) - self.table;
+  if (count < 1 || count > LM_MAX_OUTPUTS)
+    lm_raise(call, "f must return from 1 to %d values, not %d", LM_MAX_OUTPUTS, count);
+  luaL_checkstack(L, count + LUA_MINSTACK, "too many results");
+  return run_trace(&self, count, out);
+}

@@ -1,0 +1,94 @@
+// A tape whose STAGED inputs lie along axis 1 while the first output lies along axis 0.
+//
+// A block owns a tile over axes 0, 1 and 2, and `axes` counts tiles. Its threads read the staged
+// inputs along axis 1 into shared memory, whose rows have an odd length so that neither direction
+// meets a bank conflict. Then they compute and write along axis 0, UNROLL cells each.
+#include "cuda/kernels/map.cuh"
+
+struct Head {
+  Divisor sides[3]; // of a whole tile
+  uint64_t extents[3];
+};
+
+constexpr int CELLS = THREADS * UNROLL;
+constexpr int FIXED_SIDES[3] = {FIXED_ACROSS, CELLS / FIXED_ACROSS, 1};
+
+template <int AXIS> LM_INLINE int side(const Head &head) {
+  constexpr int FIXED = FIXED_SIDES[AXIS];
+  return FIXED_TILE ? FIXED : (int)head.sides[AXIS].value;
+}
+
+template <int AXIS> LM_INLINE unsigned over_side(const Head &head, unsigned n) {
+  return FIXED_TILE ? n / side<AXIS>(head) : (unsigned)head.sides[AXIS].quotient(n);
+}
+
+struct Cell {
+  int at[3];
+  int slot;    // in shared memory
+  bool inside; // the array, as well as the tile
+
+  template <class T> __device__ T &of(T *corner, const Operand &operand) const {
+    return corner[at[0] * (Offset)operand.strides[0] + at[1] * (Offset)operand.strides[1] +
+                  at[2] * (Offset)operand.strides[2]];
+  }
+};
+
+// This thread's cell `u`, when cells are numbered along axis FAST first.
+template <int FAST> LM_INLINE Cell cell_of(const Head &head, const int (&left)[3], int u) {
+  constexpr int SLOW = 1 - FAST;
+  Cell cell;
+  unsigned number = threadIdx.x + u * THREADS;
+  unsigned line = FIXED_TILE
+                      ? over_side<FAST>(head, threadIdx.x) + over_side<FAST>(head, u * THREADS)
+                      : over_side<FAST>(head, number);
+  cell.at[FAST] = FIXED_TILE ? threadIdx.x % side<FAST>(head) : number - line * side<FAST>(head);
+  cell.at[2] = FIXED_TILE ? 0 : over_side<SLOW>(head, line);
+  cell.at[SLOW] = line - cell.at[2] * side<SLOW>(head);
+  cell.slot = (cell.at[2] * side<0>(head) + cell.at[0]) * (side<1>(head) | 1) + cell.at[1];
+  cell.inside =
+      cell.at[0] < left[0] && cell.at[1] < left[1] && (FIXED_TILE || cell.at[2] < left[2]);
+  return cell;
+}
+
+// Turns the tile's number along an axis into its first index, and gives how much of it is in use.
+template <int AXIS> LM_INLINE int enter_tile(const Head &head, Place &corner) {
+  corner.at[AXIS] *= side<AXIS>(head);
+  return (int)min((Offset)side<AXIS>(head), (Offset)head.extents[AXIS] - corner.at[AXIS]);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS)
+    map_tiles(const __grid_constant__ Arguments<Head> arguments) {
+#define DECLARE(k, T, access) T *corner##k = arguments.operands[k].element<T>(corner), x##k[UNROLL];
+#define SHARE(k, T, access) __shared__ T tile##k[access == STAGED ? SLOTS : 1];
+#define LOAD(k, T, access)                                                                         \
+  if (Cell cell = cell_of<access == STAGED>(head, left, u); cell.inside)                           \
+    x##k[u] = cell.of(corner##k, arguments.operands[k]);
+#define STAGE(k, T, access)                                                                        \
+  if constexpr (access == STAGED) tile##k[cell.slot] = x##k[u];
+#define PASS_INPUT(k, T, access) , access == STAGED ? tile##k[cell.slot] : x##k[u]
+#define PASS_OUTPUT(k, T, access) , x##k[u]
+#define STORE(k, T, access) cell.of(corner##k, arguments.operands[k]) = x##k[u];
+  const Head &head = arguments.head;
+  Place corner = arguments.place(blockIdx.x);
+  const int left[3] = {enter_tile<0>(head, corner), enter_tile<1>(head, corner),
+                       enter_tile<2>(head, corner)};
+  INPUTS(DECLARE)
+  OUTPUTS(DECLARE)
+  INPUTS(SHARE)
+#pragma unroll
+  for (int u = 0; u < UNROLL; u++) {
+    INPUTS(LOAD)
+  }
+#pragma unroll
+  for (int u = 0; u < UNROLL; u++)
+    if (Cell cell = cell_of<1>(head, left, u); cell.inside) {
+      INPUTS(STAGE)
+    }
+  __syncthreads();
+#pragma unroll
+  for (int u = 0; u < UNROLL; u++)
+    if (Cell cell = cell_of<0>(head, left, u); cell.inside) {
+      evaluate(arguments.numbers INPUTS(PASS_INPUT) OUTPUTS(PASS_OUTPUT));
+      OUTPUTS(STORE)
+    }
+}
