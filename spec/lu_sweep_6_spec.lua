@@ -1,0 +1,1 @@
+require "spec.support.lu_sweep"(6)

@@ -1,0 +1,34 @@
+-- Every size up to 66, each of which is its own kernel on a GPU. Several files share them, to compile in parallel.
+local assert = require "luassert"
+local busted = require "busted"
+local lm = require "lumat"
+local lu = require "spec.support.lu"
+
+local PARTS, LARGEST = 8, 66
+
+local function define_size(n)
+  local count = n <= 16 and 131 or 37
+  for _, dtype in ipairs(lu.types) do
+    busted.it(("solves %s systems of order %d"):format(dtype, n), function()
+      local A, b = lu.mixed(dtype, count, n), lu.random(dtype, count, n, 1)
+      lu.assert_solves(A, b, lm.solve(A:array(), b:vectors()))
+    end)
+  end
+  local dtype = lu.types[(n + math.floor(n / 4)) % 4 + 1]
+  busted.it(("factors %s matrices of order %d"):format(dtype, n), function()
+    local A = lu.mixed(dtype, count, n)
+    local factors = A:array()
+    local pivots, info = lm.lapack.getrf(factors)
+    assert.same(lu.no_codes(count), info:totable())
+    lu.assert_factors(A, factors, pivots)
+  end)
+end
+
+-- Defines the specs of one part, from 1 to 8.
+return function(part)
+  busted.describe("every small size #sweep", function()
+    for n = part, LARGEST, PARTS do
+      define_size(n)
+    end
+  end)
+end
