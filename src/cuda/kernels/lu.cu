@@ -285,7 +285,8 @@ LM_INLINE void solve(Work &work) {
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     lu(const __grid_constant__ lm_lu_arguments arguments) {
   extern __shared__ __align__(16) char shared[];
-  int team = THREADS == TEAM ? 0 : threadIdx.x / TEAM;
+  // The shuffle tells the compiler that a warp agrees on its team, and so stays together.
+  int team = THREADS == TEAM ? 0 : from_lane(int(threadIdx.x / TEAM), 0);
   int64_t first_item = (int64_t(blockIdx.x) * (THREADS / TEAM) + team) * MEMBERS;
   if (first_item >= arguments.items) return;
   Work work(arguments, shared + team * TEAM_BYTES, first_item);

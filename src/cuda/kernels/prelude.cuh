@@ -3,6 +3,9 @@
 
 #include "core/half.h"
 
+// For code that seldom runs: one copy of it keeps a kernel quick to compile.
+#define LM_OUTLINE static __device__ __noinline__
+
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffffu;
 
