@@ -21,7 +21,7 @@ harness.wrong, harness.missed = 0, 0
 --- BLAS's letter for each type, as the vendor functions take it.
 harness.letters = { f32 = ("S"):byte(), f64 = ("D"):byte(), c64 = ("C"):byte(), c128 = ("Z"):byte() }
 
-local TIME_BUDGET, MOST_RUNS = 0.02, 200
+local TIME_BUDGET, MOST_RUNS = 0.01, 200
 
 ---@type any
 local library

@@ -37,7 +37,7 @@ function cases.residual(A, X, B)
     local x = X:slice({}, {}, column)
     local r = (A * x:unsqueeze(2)):sum { axis = 3 } - B:slice({}, {}, column)
     local scaled = (r:norm { ord = 1, axis = 2 } / (size * x:norm { ord = 1, axis = 2 })):max()
-    worst = scaled <= worst and worst or scaled
+    worst = (scaled > worst or scaled ~= scaled) and scaled or worst
   end
   return worst
 end
@@ -204,15 +204,16 @@ end
 --- call would refuse it, so such a batch is drawn again.
 ---@param name string
 ---@param case bench.LuCase
+---@param unchecked? boolean take the first batch
 ---@return bench.LuData
-function cases.data(name, case)
+function cases.data(name, case, unchecked)
   local count, n = case.count or cases.count_for(case.n), case.n
   for _ = 1, 5 do
     local data = generate(case, count)
     if name == "inv" then
       data.B = lm.eye(n, { dtype = case.dtype }):expand { count, n, n }
     end
-    if pcall(cases.operations[name].ours(data)) then
+    if unchecked or pcall(cases.operations[name].ours(data)) then
       return data
     end
   end

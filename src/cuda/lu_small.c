@@ -106,13 +106,17 @@ static lm_lu_problem problem_of(const lm_lu_command *command, const lm_lu_operan
   };
 }
 
-/* LUMAT_LU_TUNING is how bench/tune_lu.lua tries other geometries. */
+/* LUMAT_LU_TUNING is how bench/tune_lu.lua tries other geometries; -1 keeps a field. */
 static lm_lu_tuning tuning_of(const lm_lu_problem *problem) {
   lm_lu_tuning tuning = lm_lu_tune(problem);
   const char *trial = getenv("LUMAT_LU_TUNING");
   int *fields[] = {&tuning.lanes, &tuning.stage, &tuning.threads, &tuning.resident_warps};
-  for (int i = 0; trial && *trial && i < LM_COUNT(fields); i++)
-    *fields[i] = (int)strtol(trial, (char **)&trial, 10);
+  for (int i = 0; trial && *trial && i < LM_COUNT(fields); i++) {
+    long value = strtol(trial, (char **)&trial, 10);
+    if (value >= 0) *fields[i] = (int)value;
+  }
+  if (tuning.lanes > 32) tuning.threads = tuning.lanes;
+  else tuning.threads = (int)lm_round_up(tuning.threads, 32);
   return tuning;
 }
 
