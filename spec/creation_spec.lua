@@ -99,9 +99,70 @@ describe("eye and diag", function()
   end)
 end)
 
+describe("tril and triu", function()
+  it("keep one side of any diagonal in each member", function()
+    local shape = { 2, 3, 4 }
+    local data = nested.counting(shape)
+    for _, order in ipairs { "C", "F" } do
+      local A = lm.array(data, { order = order })
+      for _, k in ipairs { -2 ^ 53, -3, -1, 0, 2, 4, 2 ^ 53 } do
+        local lower = nested.build(shape, function(at) return at[3] - at[2] <= k and nested.get(data, at) or 0 end)
+        local upper = nested.build(shape, function(at) return at[3] - at[2] >= k and nested.get(data, at) or 0 end)
+        assert.same(lower, A:tril(k):totable())
+        assert.same(upper, lm.triu(A, { k = k }):totable())
+      end
+    end
+  end)
+
+  it("keep the type, and drop NaN with the rest", function()
+    assert.same({ { true, false }, { true, true } }, lm.full({ 2, 2 }, true):tril():totable())
+    assert.same({ { 1, 0 } }, lm.array({ { 1, 0 / 0 } }, { dtype = "f16" }):tril():totable())
+    assert.same({ 0, 2 ^ 40 }, lm.zeros { 0, 2 ^ 40 }:triu().shape)
+    raises(function() lm.ones(3):tril() end, "tril: A has shape (3), but needs at least 2 axes")
+    raises(function() lm.eye(2):triu(0.5) end, "triu: k must be a whole number")
+  end)
+end)
+
+describe("make_diagonally_dominant", function()
+  local function modulus(z)
+    return type(z) == "number" and math.abs(z) or math.sqrt(z.re ^ 2 + z.im ^ 2)
+  end
+
+  it("changes only the diagonal of a copy, which then outweighs its row", function()
+    for _, dtype in ipairs { "bf16", "f32", "f64", "c64" } do
+      local A = lm.random({ 3, 9, 9 }, { dtype = dtype, order = "F", seed = 1 })
+      local D = lm.make_diagonally_dominant(A)
+      assert.same({ dtype, A.strides }, { D.dtype, D.strides })
+      for _, matrix in ipairs(D:totable()) do
+        for i, row in ipairs(matrix) do
+          local others = 0
+          for j, entry in ipairs(row) do
+            others = others + (i == j and 0 or modulus(entry))
+          end
+          assert.is_true(modulus(row[i]) > others)
+        end
+      end
+      D:diagonal():assign(A:diagonal())
+      assert.same(nested.values(lm.random({ 3, 9, 9 }, { dtype = dtype, seed = 1 })), nested.values(D))
+    end
+  end)
+
+  it("is strict at any scale", function()
+    local D = lm.array { { 0, -1e200 }, { 0, 0 } }:make_diagonally_dominant()
+    assert.is_true(D:get(1, 1) > 1e200 and D:get(2, 2) > 0)
+    assert.same({ 4, 0, 0 }, lm.zeros { 4, 0, 0 }:make_diagonally_dominant().shape)
+  end)
+
+  it("needs square matrices that are not integers", function()
+    raises(function() lm.ones { 2, 3 }:make_diagonally_dominant() end, "make_diagonally_dominant: ", "square")
+    raises(function() lm.eye(2, { dtype = "i32" }):make_diagonally_dominant() end, "A has type i32")
+  end)
+end)
+
 describe("stack and concat", function()
   it("join along any axis, in the promoted type", function()
-    local A, B = lm.array({ { 1, 2 }, { 3, 4 } }, { dtype = "i8" }), lm.array({ { 5, 7 }, { 6, 8 } }, { dtype = "f32" }).T
+    local A = lm.array({ { 1, 2 }, { 3, 4 } }, { dtype = "i8" })
+    local B = lm.array({ { 5, 7 }, { 6, 8 } }, { dtype = "f32" }).T
     assert.same({ { 1, 2 }, { 3, 4 }, { 5, 6 } }, lm.concat { A, B:slice { 1, 0 }, B:slice { 1, 1 } }:totable())
     assert.same({ { 1, 2, 5, 6 }, { 3, 4, 7, 8 } }, lm.concat({ A, B }, { axis = -1 }):totable())
     assert.same({ A:totable(), B:totable() }, lm.stack { A, B }:totable())

@@ -4,6 +4,7 @@
 static int64_t offset_of(const lm_shape *shape, const int64_t strides[], int64_t place) {
   int64_t offset = 0;
   for (int axis = shape->ndim - 1; axis >= 0; axis--) {
+    CHECK(shape->extents[axis] > 0);
     offset += place % shape->extents[axis] * strides[axis];
     place /= shape->extents[axis];
   }

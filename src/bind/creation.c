@@ -3,6 +3,7 @@
 #include "ops/assemble.h"
 #include "ops/copy.h"
 #include "ops/generate.h"
+#include "ops/matrices.h"
 #include "ops/transfer.h"
 
 #define NEW_OPTIONS "dtype device order align"
@@ -149,6 +150,21 @@ static int diag(const lm_call *call) {
   return 1;
 }
 
+/* The tag is 1 for the upper one. */
+static int triangle(const lm_call *call) {
+  const lm_array *source = lm_check_array(call, 1, "A");
+  int64_t offset = lm_check_offset(call, 2, "k");
+  lm_check(call, lm_triangle(source, offset, call->tag, lm_push_array(call)));
+  return 1;
+}
+
+static int make_dominant(const lm_call *call) {
+  lm_check_count(call, 1);
+  const lm_array *source = lm_check_array(call, 1, "A");
+  lm_check(call, lm_diagonally_dominant(source, lm_push_array(call)));
+  return 1;
+}
+
 /* The tag is 1 if the axis is a new one. */
 static int join(const lm_call *call) {
   int options = lm_check_options(call, 2, "axis");
@@ -176,6 +192,9 @@ void lm_bind_creation(lua_State *L) {
       {"randn", draw, LM_FUNCTION, LM_NORMAL},
       {"seed", seed, LM_FUNCTION},
       {"diag", diag, LM_FUNCTION_AND_METHOD},
+      {"tril", triangle, LM_FUNCTION_AND_METHOD, 0},
+      {"triu", triangle, LM_FUNCTION_AND_METHOD, 1},
+      {"make_diagonally_dominant", make_dominant, LM_FUNCTION_AND_METHOD},
       {"stack", join, LM_FUNCTION, 1},
       {"concat", join, LM_FUNCTION, 0},
   };

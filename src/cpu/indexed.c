@@ -88,8 +88,8 @@ static lm_status run(const lm_command *base) {
   const lm_indexed_command *command = (const lm_indexed_command *)base;
   const lm_indexed_operands *on = &command->on;
   run_function *function = choose(command);
-  int threads = command->job == LM_INDEXED_ADD ? 1 : lm_cpu_threads((double)on->count);
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(lm_cpu_threads((double)on->count)) if (command->job !=        \
+                                                                            LM_INDEXED_ADD)
   for (int64_t first = 0; first < on->count; first += TILE_STEPS) run_tile(on, function, first);
   return LM_OK;
 }

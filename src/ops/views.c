@@ -85,11 +85,15 @@ lm_status lm_view_assigned(const lm_array *source, const char *name, const lm_sh
   return broadcasts_to(&view->shape, shape) ? LM_OK : refuse_broadcast(source, name, shape);
 }
 
+lm_status lm_require_matrices(const lm_array *array) {
+  if (array->shape.ndim >= 2) return LM_OK;
+  return lm_refuse(lm_array_context(array), "A has shape %s, but needs at least 2 axes",
+                   lm_shape_text(&array->shape).text);
+}
+
 lm_status lm_view_diagonal(const lm_array *array, int64_t offset, lm_array *view) {
+  LM_TRY(lm_require_matrices(array));
   int rows = array->shape.ndim - 2, columns = rows + 1;
-  if (rows < 0)
-    return lm_refuse(lm_array_context(array), "A has shape %s, but needs at least 2 axes",
-                     lm_shape_text(&array->shape).text);
   int64_t row = lm_max(-offset, 0), column = lm_max(offset, 0);
   int64_t count =
       lm_max(lm_min(lm_extent_back(array, 2) - row, lm_extent_back(array, 1) - column), 0);

@@ -17,6 +17,8 @@ lm_status lm_view_range(lm_array *view, int axis, lm_range range);
 /* Axis i of the view is axes[i] of the array. */
 lm_status lm_view_permuted(const lm_array *array, const int axes[], lm_array *view);
 lm_status lm_view_expanded(const lm_array *array, const lm_shape *shape, lm_array *view);
+/* Refuses an operand A with fewer than two axes. */
+lm_status lm_require_matrices(const lm_array *array);
 /* A diagonal of the last two axes, above the main one if `offset` is positive. */
 lm_status lm_view_diagonal(const lm_array *array, int64_t offset, lm_array *view);
 
