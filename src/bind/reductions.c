@@ -122,6 +122,18 @@ static int trace(const lm_call *call) {
   return finish(call, options, result);
 }
 
+static int cumsum(const lm_call *call) {
+  const lm_array *a = lm_check_array(call, 1, "A");
+  int options = lm_check_options(call, 2, "axis keepdims out");
+  lm_reduce_options read = read_options(call, options, a->shape.ndim);
+  if (read.axes != LM_ALL_AXES && __builtin_popcount(read.axes) != 1)
+    lm_raise(call, "axis must be one axis, but the list has %d", __builtin_popcount(read.axes));
+  int axis = read.axes == LM_ALL_AXES ? LM_FLATTENED : __builtin_ctz(read.axes);
+  lm_array *result = lm_push_array(call);
+  lm_check(call, lm_cumsum(a, axis, read.keepdims, read.out, result));
+  return finish(call, options, result);
+}
+
 void lm_bind_reductions(lua_State *L) {
   static const lm_binding bindings[] = {
       {"sum", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_SUM},
@@ -136,6 +148,7 @@ void lm_bind_reductions(lua_State *L) {
       {"norm", norm, LM_FUNCTION_AND_METHOD},
       {"dot", dot, LM_FUNCTION_AND_METHOD},
       {"allclose", allclose, LM_FUNCTION_AND_METHOD},
+      {"cumsum", cumsum, LM_FUNCTION_AND_METHOD},
       {"trace", trace, LM_FUNCTION_AND_METHOD},
   };
   lm_register(L, bindings, LM_COUNT(bindings));

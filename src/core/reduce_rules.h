@@ -97,6 +97,11 @@ LM_INLINE lm_part lm_part_highest(void) {
   return LM_PART_IS_INTEGER ? (lm_part)0x7fffffffffffffff : (lm_part)INFINITY;
 }
 
+LM_INLINE lm_element lm_element_sum(lm_element a, lm_element b) {
+  lm_element sum = {lm_part_add(a.re, b.re), lm_part_add(a.im, b.im)};
+  return sum;
+}
+
 LM_INLINE lm_element lm_element_product(bool is_complex, lm_element a, lm_element b) {
   lm_element product = {lm_part_multiply(a.re, b.re), 0};
   if (is_complex) product.re -= a.im * b.im, product.im = a.re * b.im + a.im * b.re;

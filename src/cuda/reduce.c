@@ -1,4 +1,4 @@
-/* Reductions on a card: one launch of kernels/reduce.cu. */
+/* Reductions on a card: one launch of kernels/reduce.cu or reduce_short.cu. */
 #include "cuda/kernel.h"
 #include "cuda/reduce_plan.h"
 
@@ -27,12 +27,14 @@ static void write_source(lm_text *source, const void *any_key) {
               types.x, types.y, types.out);
   lm_text_add(source, "constexpr bool IS_COMPLEX = %d, ACROSS = %d, NESTED = %d;\n",
               lm_dtype_is_complex(types.work), variant.across, variant.nested);
-  lm_text_add(source, "constexpr int PACK = %d, ITEMS = %d, DEPTH = %d;\n", variant.pack,
-              variant.items, variant.depth);
-  lm_text_add(source, "#include \"cuda/kernels/reduce.cu\"\n");
+  lm_text_add(source, "constexpr int PACK = %d, DEPTH = %d, LANES = %d, ITEMS = %d;\n",
+              variant.pack, variant.depth, variant.lanes, variant.items);
+  lm_text_add(source, "#include \"cuda/kernels/%s.cu\"\n",
+              variant.items ? "reduce_short" : "reduce");
 }
 
-static const lm_kernel_family family = {"reduce", write_source};
+static const lm_kernel_family any_family = {"reduce", write_source};
+static const lm_kernel_family short_family = {"reduce_short", write_source};
 
 static lm_status prepare(lm_command *base) {
   const lm_reduce_command *command = (const lm_reduce_command *)base;
@@ -41,7 +43,8 @@ static lm_status prepare(lm_command *base) {
   self->plan = lm_plan_reduce(&cuda->card, command);
   base->workspace_bytes = self->plan.workspace_bytes;
   reduce_key key = {command->reduction, command->types, self->plan.variant};
-  return lm_kernel_find(cuda, &family, &key, sizeof key, &self->kernel);
+  return lm_kernel_find(cuda, key.variant.items ? &short_family : &any_family, &key, sizeof key,
+                        &self->kernel);
 }
 
 static lm_status run(const lm_command *base) {

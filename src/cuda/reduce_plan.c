@@ -16,8 +16,10 @@ static int64_t power_of_two_from(int64_t least) {
   return power;
 }
 
-/* Blocks that run at once, at 64 registers a thread. */
-static int64_t wave_of(const lm_card *card) { return 4 * (int64_t)card->multiprocessors; }
+/* Blocks that run at once. */
+static int64_t wave_of(const lm_card *card) {
+  return LM_REDUCE_BLOCKS * (int64_t)card->multiprocessors;
+}
 
 /* Whether every pack along the fastest axis of `packed` is whole and aligned in the operand whose
  * strides are at `field`. */
@@ -58,20 +60,40 @@ lm_reduce_operands lm_packed_operands(const lm_reduce_operands *on, lm_reduce_va
   return packed;
 }
 
+/* Whether reduce_short.cu can take the work, and there is enough of it to be worth a kernel. */
+static bool suits_short(const lm_card *card, const lm_reduce_operands *on,
+                        lm_reduce_variant variant) {
+  if (on->kept.ndim > 1 || variant.nested || (variant.across && variant.pack > 1)) return false;
+  int64_t packs = on->reduced.count / variant.pack;
+  if (packs > variant.depth * (variant.across ? 1 : WARP)) return false;
+  lm_offsets kept = on->kept.strides[0], reduced = on->reduced.strides[0];
+  double results = THREADS * variant.depth, places = (double)on->reduced.count;
+  return on->kept.count * packs >= wave_of(card) * THREADS &&
+         results * fabs((double)kept.x) + places * fabs((double)reduced.x) < INT32_MAX &&
+         results * fabs((double)kept.y) + places * fabs((double)reduced.y) < INT32_MAX;
+}
+
+/* Shares a thread's loads between several results. Lanes stay close enough to read whole lines. */
+static lm_reduce_variant shortened(lm_reduce_variant variant, int64_t packs) {
+  int loads = variant.depth;
+  int64_t lanes = variant.across ? 1 : lm_ceil_div(packs, loads / SHORT_ITEMS);
+  variant.lanes = (int)power_of_two_from(lm_min(lanes, WARP));
+  variant.depth = (int)lm_ceil_div(packs, variant.lanes);
+  variant.items = (int)lm_min(loads / variant.depth, 2 * (int64_t)SHORT_ITEMS);
+  variant.across = false;
+  return variant;
+}
+
 static lm_reduce_variant choose_variant(const lm_card *card, const lm_reduce_command *command) {
   const lm_reduce_operands *on = &command->on;
   lm_reduce_variant variant = {.across = lm_runs_across(on), .nested = on->reduced.ndim > 1};
   variant.pack = choose_pack(command, variant.across);
-  int64_t pack_bytes = variant.pack * element_bytes(command);
-  int loads = (int)lm_min(BYTES_IN_FLIGHT / pack_bytes, variant.pack > 1 ? 32 / variant.pack : 16);
-  if (variant.nested) loads = 4;
-  /* One warp, or across one thread, must finish a short item alone, and in one step. */
-  int64_t packs = on->reduced.count / (variant.across ? 1 : variant.pack);
-  bool is_short = variant.across ? variant.pack == 1 && packs <= loads / 2
-                                 : packs <= WARP * loads / SHORT_ITEMS;
-  bool are_many = on->kept.count * packs >= wave_of(card) * THREADS;
-  variant.items = is_short && are_many && !variant.nested ? SHORT_ITEMS : 1;
-  variant.depth = loads / variant.items;
+  int64_t bytes = variant.pack * element_bytes(command);
+  variant.depth = (int)lm_min(BYTES_IN_FLIGHT / bytes, variant.pack > 1 ? 32 / variant.pack : 16);
+  if (suits_short(card, on, variant)) return shortened(variant, on->reduced.count / variant.pack);
+  /* Two operands share the bytes in flight. A nested load has its own code to divide its place. */
+  variant.depth /= lm_reduction_operands(command->reduction);
+  if (variant.nested) variant.depth = (int)lm_min(variant.depth, 4);
   return variant;
 }
 
@@ -90,7 +112,6 @@ static lm_reduce_grid shape_along(const lm_card *card, const lm_reduce_operands 
  * block. Where items alone fill the card, slots take the place of lanes. */
 static lm_reduce_grid shape_across(const lm_card *card, const lm_reduce_operands *on,
                                    lm_reduce_variant variant) {
-  if (variant.items > 1) return (lm_reduce_grid){.slots = THREADS, .lanes = 1};
   int64_t extent = lm_fastest_extent(&on->kept);
   int64_t most_slots = variant.pack == 1 ? 2 * WARP : extent >= THREADS ? WARP : WARP / 2;
   int64_t slots = lm_ceil_div(extent, lm_ceil_div(extent, most_slots));
@@ -127,8 +148,12 @@ lm_reduce_plan lm_plan_reduce(const lm_card *card, const lm_reduce_command *comm
   lm_reduce_operands on = lm_packed_operands(&command->on, variant);
   lm_reduce_plan plan = {.variant = variant};
   lm_reduce_grid *grid = &plan.grid;
+  if (variant.items) {
+    grid->tiles = lm_ceil_div(on.kept.count, (int64_t)THREADS / variant.lanes * variant.items);
+    return plan;
+  }
   *grid = variant.across ? shape_across(card, &on, variant) : shape_along(card, &on, variant);
-  grid->tiles = lm_ceil_div(on.kept.count, (int64_t)grid->slots * variant.items);
+  grid->tiles = lm_ceil_div(on.kept.count, grid->slots);
   split(card, on.reduced.count, variant.depth, grid);
   int width = variant.across ? variant.pack : 1;
   plan.packs_out = width > 1 && packs_align(&command->on, &command->on.kept, on.out,

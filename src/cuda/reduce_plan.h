@@ -7,7 +7,8 @@
 /* The constants of a kernel. It has no padding, being part of a key. */
 typedef struct lm_reduce_variant {
   int across, nested; /* nested: there are several reduced axes */
-  int pack, items, depth;
+  int pack, depth;
+  int lanes, items; /* of reduce_short.cu; 0 for reduce.cu */
 } lm_reduce_variant;
 
 typedef struct lm_reduce_plan {

@@ -19,5 +19,11 @@ typedef struct lm_reduce_options {
 lm_status lm_reduce(lm_reduction reduction, const lm_array *x, const lm_array *y,
                     const lm_reduce_options *options, lm_array *result);
 
+/* Running sums along an axis, from 0, or with LM_FLATTENED over all elements in row-major order,
+ * as a vector unless `keepdims`. `out` is optional. */
+#define LM_FLATTENED (-1)
+lm_status lm_cumsum(const lm_array *a, int axis, bool keepdims, const lm_array *out,
+                    lm_array *result);
+
 /* The sum of the diagonal of each matrix. `out` is optional. */
 lm_status lm_trace(const lm_array *a, const lm_array *out, lm_array *result);

@@ -127,6 +127,12 @@ typedef struct lm_reduce_command {
   lm_reduce_operands on;
 } lm_reduce_command;
 
+/* The type of a sum of such elements, and the type in which it is formed. */
+LM_INLINE lm_dtype lm_total_dtype(lm_dtype dtype) { return dtype < LM_I64 ? LM_I64 : dtype; }
+LM_INLINE lm_dtype lm_work_dtype(lm_dtype dtype) {
+  return dtype == LM_F16 || dtype == LM_BF16 ? LM_F32 : lm_total_dtype(dtype);
+}
+
 /* How far a step moves through the inputs. An axis that moves nowhere sorts as the slowest. */
 LM_INLINE int64_t lm_step_reach(lm_offsets stride) {
   int64_t reach = lm_max(lm_max(stride.x, -stride.x), lm_max(stride.y, -stride.y));

@@ -3,7 +3,8 @@
 
 #include "core/commands/reduce.h"
 
-enum { LM_REDUCE_THREADS = 256 };
+/* The threads of a block, and how many blocks a multiprocessor is sure to hold. */
+enum { LM_REDUCE_THREADS = 256, LM_REDUCE_BLOCKS = 4 };
 
 typedef struct lm_reduce_grid {
   int slots, lanes; /* their product is at most LM_REDUCE_THREADS */
