@@ -20,11 +20,11 @@ static const format formats[] = {
     {".mtx.gz", lm_mtx_load},
 };
 
-void lm_set_file_message(const lm_file *file, const char *text, ...) {
+void lm_set_file_message(const lm_file *file, const char *message, ...) {
   char cause[512], line[24] = "";
   va_list arguments;
-  va_start(arguments, text);
-  vsnprintf(cause, sizeof cause, text, arguments);
+  va_start(arguments, message);
+  vsnprintf(cause, sizeof cause, message, arguments);
   va_end(arguments);
   /* The cause may quote the file, which can hold anything. */
   for (char *at = cause; *at; at++)

@@ -15,7 +15,7 @@ typedef struct lm_file {
 } lm_file;
 
 /* Sets the message "path:line: cause". */
-void lm_set_file_message(const lm_file *file, const char *format, ...) LM_PRINTF(2, 3);
+void lm_set_file_message(const lm_file *file, const char *message, ...) LM_PRINTF(2, 3);
 #define lm_bad_file(file, ...) (lm_set_file_message(file, __VA_ARGS__), LM_ERROR_FILE)
 
 /* The type of the result for a file that holds `stored`. Refuses to drop imaginary parts. */
