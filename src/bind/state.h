@@ -26,4 +26,4 @@ bool lm_interrupts_call(const lm_call *call);
 /* Runs the collector if enough bytes were allocated since it last ran (collector.c). */
 void lm_collect_if_due(lua_State *L, lm_lua *lua);
 /* The context's `collect`. */
-void lm_collect_now(void *lua);
+void lm_collect_now(void *owner);

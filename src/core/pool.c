@@ -113,7 +113,8 @@ lm_status lm_storage_new(lm_device *device, int64_t bytes, lm_storage **storage)
   (*storage)->bytes = bytes;
   (*storage)->on_release = NULL;
   device->pool.live_bytes += bytes;
-  context->stats.peak_bytes = lm_max(context->stats.peak_bytes, context->stats.bytes += bytes);
+  context->stats.bytes += bytes;
+  context->stats.peak_bytes = lm_max(context->stats.peak_bytes, context->stats.bytes);
   lm_context_retain(context);
   return LM_OK;
 }
