@@ -202,9 +202,11 @@ static uint64_t *put_head(const lm_map_command *command, const lm_map_plan *plan
     *words++ = (uint64_t)plan->whole_blocks;
     return words;
   }
-  for (int place = 0; place < 3; place++) words = put_divisor(words, plan, plan->sides[place]);
-  for (int place = 0; place < 3; place++)
+  for (int place = 0; place < 3; place++) {
     *words++ = (uint64_t)extent_of(command, plan->axes[place]);
+    *words++ = (uint64_t)plan->sides[place];
+    *words++ = (uint64_t)lm_ceil_div(INT64_C(1) << 31, plan->sides[place]);
+  }
   return words;
 }
 

@@ -44,7 +44,7 @@ typedef struct lm_divisor {
 lm_divisor lm_divisor_of(int64_t value, int bits);
 
 #define LM_MAP_ARGUMENT_WORDS                                                                      \
-  (12 + 3 * LM_MAX_AXES + LM_MAX_MAP_OPERANDS * (1 + LM_MAX_AXES) + LM_MAX_NUMBER_WORDS + 1)
+  (9 + 3 * LM_MAX_AXES + LM_MAX_MAP_OPERANDS * (1 + LM_MAX_AXES) + LM_MAX_NUMBER_WORDS + 1)
 
 /* Writes the kernel's `Arguments`, whose size depends on the variant and the tape. */
 void lm_map_arguments(const lm_map_command *command, const lm_map_plan *plan, uint64_t words[]);

@@ -5,9 +5,11 @@
 // meets a bank conflict. Then they compute and write along axis 0, UNROLL cells each.
 #include "cuda/kernels/map.cuh"
 
+// The array's extent along an axis, a whole tile's side, and 2^31 / side rounded up.
 struct Head {
-  Divisor sides[3]; // of a whole tile
-  uint64_t extents[3];
+  struct {
+    uint64_t extent, side, reciprocal;
+  } axes[3];
 };
 
 constexpr int CELLS = THREADS * UNROLL;
@@ -15,11 +17,12 @@ constexpr int FIXED_SIDES[3] = {FIXED_ACROSS, CELLS / FIXED_ACROSS, 1};
 
 template <int AXIS> LM_INLINE int side(const Head &head) {
   constexpr int FIXED = FIXED_SIDES[AXIS];
-  return FIXED_TILE ? FIXED : (int)head.sides[AXIS].value;
+  return FIXED_TILE ? FIXED : (int)head.axes[AXIS].side;
 }
 
+// Exact while n * side is below 2^31.
 template <int AXIS> LM_INLINE unsigned over_side(const Head &head, unsigned n) {
-  return FIXED_TILE ? n / side<AXIS>(head) : (unsigned)head.sides[AXIS].quotient(n);
+  return FIXED_TILE ? n / side<AXIS>(head) : __umulhi(2 * n, (unsigned)head.axes[AXIS].reciprocal);
 }
 
 struct Cell {
@@ -44,7 +47,8 @@ template <int FAST> LM_INLINE Cell cell_of(const Head &head, const int (&left)[3
   cell.at[FAST] = FIXED_TILE ? threadIdx.x % side<FAST>(head) : number - line * side<FAST>(head);
   cell.at[2] = FIXED_TILE ? 0 : over_side<SLOW>(head, line);
   cell.at[SLOW] = line - cell.at[2] * side<SLOW>(head);
-  cell.slot = (cell.at[2] * side<0>(head) + cell.at[0]) * (side<1>(head) | 1) + cell.at[1];
+  cell.slot = (FAST == 1 ? line : cell.at[2] * side<0>(head) + cell.at[0]) * (side<1>(head) | 1) +
+              cell.at[1];
   cell.inside =
       cell.at[0] < left[0] && cell.at[1] < left[1] && (FIXED_TILE || cell.at[2] < left[2]);
   return cell;
@@ -53,10 +57,15 @@ template <int FAST> LM_INLINE Cell cell_of(const Head &head, const int (&left)[3
 // Turns the tile's number along an axis into its first index, and gives how much of it is in use.
 template <int AXIS> LM_INLINE int enter_tile(const Head &head, Place &corner) {
   corner.at[AXIS] *= side<AXIS>(head);
-  return (int)min((Offset)side<AXIS>(head), (Offset)head.extents[AXIS] - corner.at[AXIS]);
+  return (int)min((Offset)side<AXIS>(head), (Offset)head.axes[AXIS].extent - corner.at[AXIS]);
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS)
+// Other blocks load while one stores, so take no more registers than the inputs need.
+#define SIZE(k, T, access) +(sizeof(T) < 4 ? 4 : sizeof(T))
+constexpr int HELD_BYTES = UNROLL * (0 INPUTS(SIZE));
+constexpr int RESIDENT_BLOCKS = HELD_BYTES <= 64 && sizeof(Index) == 4 ? 4 : 2;
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     map_tiles(const __grid_constant__ Arguments<Head> arguments) {
 #define DECLARE(k, T, access) T *corner##k = arguments.operands[k].element<T>(corner), x##k[UNROLL];
 #define SHARE(k, T, access) __shared__ T tile##k[access == STAGED ? SLOTS : 1];
@@ -79,6 +88,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   for (int u = 0; u < UNROLL; u++) {
     INPUTS(LOAD)
   }
+  __syncwarp(); // or the assembler moves each store up to its load, and one load is in flight
 #pragma unroll
   for (int u = 0; u < UNROLL; u++)
     if (Cell cell = cell_of<1>(head, left, u); cell.inside) {
