@@ -53,6 +53,7 @@ local counts = { memory_bytes = true, threads = true, multiprocessors = true }
 
 ---@return table<string, string|number>
 function lm.info()
+  ---@type table<string, string|number>
   local info = { lua = jit.version }
   for key, value in internal.describe():gmatch "([^\t\n]+)\t([^\n]*)" do
     info[key] = counts[key] and tonumber(value) or value

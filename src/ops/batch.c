@@ -114,7 +114,8 @@ static void release_group(lm_group *group) {
 
 static lm_status build_group(const list_set *set, lm_group *group) {
   for (int i = 0; i < set->count; i++)
-    if (set->lists[i].arrays) LM_TRY(stack_members(&set->lists[i], group, &group->stacks[i]));
+    if (i == 0 || set->lists[i].arrays)
+      LM_TRY(stack_members(&set->lists[i], group, &group->stacks[i]));
   if (group->count == set->lists[0].count) return LM_OK;
   return upload_words(lm_array_device(set->lists[0].arrays), group->places, group->count,
                       &group->device_places);
@@ -124,7 +125,7 @@ static lm_status check_lists(lm_context *context, const list_set *set, const cha
   const lm_operand *first = &set->lists[0];
   for (int i = 0; i < set->count; i++) {
     const lm_operand *list = &set->lists[i];
-    if (!list->arrays) continue;
+    if (i > 0 && !list->arrays) continue;
     if (list->count != first->count)
       return lm_refuse(context, "%s has %" PRId64 " members, but %s has %" PRId64, names[i],
                        list->count, names[0], first->count);
@@ -141,7 +142,6 @@ static lm_status check_lists(lm_context *context, const list_set *set, const cha
 lm_status lm_for_each_group(lm_context *context, int count, const lm_operand lists[],
                             const char *const names[],
                             lm_status (*visit)(const lm_group *group, void *data), void *data) {
-  if (count < 1 || !lists[0].arrays) return LM_OK;
   list_set set = {count, lists};
   int64_t length = lists[0].count;
   LM_TRY(check_lists(context, &set, names));
