@@ -4,6 +4,7 @@ enum {
   THREADS = LM_REDUCE_THREADS,
   WARP = 32,
   PACK_BYTES = 16,
+  ITEM_BYTES = 32,
   BYTES_IN_FLIGHT = 64, /* for each thread */
   SHORT_ITEMS = 4,      /* of a slot whose items are too short to keep that much in flight */
   WAVES = 4,            /* this many rounds of blocks hide a last one that is not full */
@@ -40,11 +41,21 @@ static int64_t element_bytes(const lm_reduce_command *command) {
   return lm_max(lm_dtype_size(command->types.x), lm_dtype_size(command->types.y));
 }
 
-/* Narrow elements stop short of 16 bytes, because each takes registers once it is widened. */
+/* The size of the kernel's Stored. */
+static int64_t partial_bytes(const lm_reduce_command *command) {
+  lm_dtype work = command->types.work;
+  int64_t bytes = lm_reduction_parts(command->reduction, lm_dtype_is_complex(work)) *
+                  lm_dtype_size(lm_dtypes[work].real);
+  return lm_reduction_has_place(command->reduction) ? lm_round_up(bytes, 8) + 8 : bytes;
+}
+
+/* A pack stops short of 16 bytes where its widened elements, or their partial results, would take
+ * too many registers. */
 static int choose_pack(const lm_reduce_command *command, bool across) {
   const lm_reduce_operands *on = &command->on;
   const lm_axes *packed = across ? &on->kept : &on->reduced;
   int pack = (int)lm_min(PACK_BYTES / element_bytes(command), across ? 4 : 8);
+  while (across && pack * partial_bytes(command) > ITEM_BYTES) pack /= 2;
   bool aligned = packs_align(on, packed, on->x, command->types.x, offsetof(lm_offsets, x), pack) &&
                  packs_align(on, packed, on->y, command->types.y, offsetof(lm_offsets, y), pack);
   return aligned ? pack : 1;
@@ -133,14 +144,6 @@ static void split(const lm_card *card, int64_t packs, int depth, lm_reduce_grid 
   int64_t split_steps = lm_ceil_div(steps, splits);
   grid->split_packs = split_steps * step;
   grid->splits = (int)lm_ceil_div(steps, split_steps);
-}
-
-/* At least the size of the kernel's Stored. */
-static int64_t partial_bytes(const lm_reduce_command *command) {
-  lm_dtype work = command->types.work;
-  int64_t bytes = lm_reduction_parts(command->reduction, lm_dtype_is_complex(work)) *
-                  lm_dtype_size(lm_dtypes[work].real);
-  return lm_reduction_has_place(command->reduction) ? lm_round_up(bytes, 8) + 8 : bytes;
 }
 
 lm_reduce_plan lm_plan_reduce(const lm_card *card, const lm_reduce_command *command) {
