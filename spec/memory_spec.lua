@@ -29,6 +29,13 @@ describe("free", function()
     raises(function() lm.free(1) end, "must be an array")
   end)
 
+  it("cannot be reached through an option's metamethod in the middle of a call", function()
+    local A = lm.ones(2)
+    local dtype = setmetatable({}, { __index = function() return A:free() or "f32" end })
+    raises(function() lm.array(A, { dtype = dtype }) end, "dtype must be an array type")
+    assert.same({ 1, 1 }, A:totable())
+  end)
+
   it("leaves views valid until the last has gone", function()
     local A = lm.array { { 1, 2 }, { 3, 4 } }
     local row = A[2]

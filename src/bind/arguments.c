@@ -93,10 +93,13 @@ lm_dtype lm_check_dtype(const lm_call *call, int index, const char *name) {
   lua_State *L = call->L;
   lm_dtype dtype = LM_F64;
   if (lua_isnone(L, index)) lm_raise_expected(call, index, name, "the name of a type");
-  if (lua_istable(L, index))
-    lua_getfield(L, index, "name");
-  else
-    lua_pushvalue(L, index);
+  lua_pushvalue(L, index);
+  if (lua_istable(L, -1)) {
+    /* Raw, because a metamethod could free an array that the caller has already read. */
+    lua_pushliteral(L, "name");
+    lua_rawget(L, -2);
+    lua_remove(L, -2);
+  }
   bool is_name = lua_type(L, -1) == LUA_TSTRING && strlen(lua_tostring(L, -1)) == lua_objlen(L, -1);
   if (!is_name || !lm_dtype_find(lua_tostring(L, -1), &dtype))
     lm_raise_expected(call, -1, name,
