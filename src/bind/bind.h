@@ -55,6 +55,9 @@ typedef struct lm_binding {
 LM_BINDING_FAMILIES(LM_DECLARE_FAMILY)
 #undef LM_DECLARE_FAMILY
 
+/* The name in the registry of the metatable of the values that lm.broadcast traces. */
+#define LM_TRACED_META "lumat.traced"
+
 /* --- Registering (call.c). The bindings are copied. --- */
 
 void lm_register(lua_State *L, const lm_binding bindings[], int count);

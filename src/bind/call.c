@@ -126,6 +126,9 @@ _Noreturn void lm_raise_expected(const lm_call *call, int index, const char *nam
     lm_raise(call, "%s must be %s, not '%.40s'", name, expected, lua_tostring(L, index));
   if (lua_type(L, index) == LUA_TNUMBER)
     lm_raise(call, "%s must be %s, not %s", name, expected, lua_tostring(L, index));
+  if (luaL_testudata(L, index, LM_TRACED_META))
+    lm_raise(call, "%s must be %s, not a traced value, which stands for one element", name,
+             expected);
   bool is_complex = lm_to_value(call, index, &value) && value.kind == LM_KIND_COMPLEX;
   lm_raise(call, "%s must be %s, not a %s", name, expected,
            is_complex ? "complex number" : luaL_typename(L, index));
