@@ -170,7 +170,7 @@ static void bind_functions(lua_State *L) {
   lm_push_traced_meta(L);
   lua_insert(L, -2);
   lua_setfield(L, -2, "__index");
-  lua_pushliteral(L, "lumat.traced");
+  lua_pushliteral(L, LM_TRACED_META);
   lua_setfield(L, -2, "__metatable");
 }
 

@@ -3,7 +3,7 @@
 #include "expr/types.h"
 #include "ops/map.h"
 
-#define TRACED_META "lumat.traced"
+#define COMPARE_HINT "for a traced value, use lt, le, gt or ge, and choose with lm.where"
 
 /* One run of a traced function. It and its traced values are userdata that share an environment
  * table, which holds the trace at [0] and its input arrays from [1], and so keeps them alive. */
@@ -34,21 +34,21 @@ const char *lm_operand_name(int number) {
 
 /* --- Traced values --- */
 
-void lm_push_traced_meta(lua_State *L) { luaL_newmetatable(L, TRACED_META); }
+void lm_push_traced_meta(lua_State *L) { luaL_newmetatable(L, LM_TRACED_META); }
 
-bool lm_is_traced(lua_State *L, int index) { return luaL_testudata(L, index, TRACED_META); }
+bool lm_is_traced(lua_State *L, int index) { return luaL_testudata(L, index, LM_TRACED_META); }
 
 static int push_traced(const tracer *self, lm_term term) {
   lua_State *L = self->call->L;
   *(traced *)lua_newuserdata(L, sizeof(traced)) = (traced){self->trace, term};
-  luaL_setmetatable(L, TRACED_META);
+  luaL_setmetatable(L, LM_TRACED_META);
   lua_pushvalue(L, self->table);
   lua_setfenv(L, -2);
   return 1;
 }
 
 static const traced *check_traced(const lm_call *call, int index, const char *name) {
-  const traced *value = luaL_testudata(call->L, index, TRACED_META);
+  const traced *value = luaL_testudata(call->L, index, LM_TRACED_META);
   if (!value) lm_raise_expected(call, index, name, "a traced value");
   if (!value->owner->running)
     lm_raise(call, "%s is a traced value, which is valid only while its lm.broadcast runs", name);
@@ -131,15 +131,18 @@ static tracer start_trace(const lm_call *call) {
   return (tracer){call, fresh, lua_gettop(L)};
 }
 
-/* Raises the error on top of the stack again. Lua asks no metamethod about `x < 0`, so this is the
- * one place where that mistake can be explained. */
+/* Raises the error on top of the stack again. Lua asks no metamethod about `x < 0` or
+ * `math.sin(x)`, so this is the one place where those mistakes can be explained. */
 static _Noreturn void raise_from_function(lua_State *L) {
+  static const char *const hints[][2] = {
+      {"attempt to compare userdata with number", COMPARE_HINT},
+      {"attempt to compare number with userdata", COMPARE_HINT},
+      {"number expected, got userdata", "for a traced value, use lm.sin and the like, not math"},
+  };
   const char *message = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "";
-  if (strstr(message, "attempt to compare") && strstr(message, "userdata") &&
-      !strstr(message, "lt,"))
-    lua_pushfstring(
-        L, "%s (broadcast: compare traced values with lt, le, gt or ge, and choose with lm.where)",
-        message);
+  for (int i = 0; i < LM_COUNT(hints); i++)
+    if (strstr(message, hints[i][0]) && !strstr(message, hints[i][1]))
+      lua_pushfstring(L, "%s; %s", message, hints[i][1]);
   lua_error(L);
   __builtin_unreachable();
 }
@@ -185,7 +188,7 @@ static void push_outs(const lm_call *call, int out, int count) {
 static void add_output(const tracer *self, int index, const lm_array *out) {
   const lm_call *call = self->call;
   lm_formula *formula = &self->trace->formula;
-  const traced *own = luaL_testudata(call->L, index, TRACED_META);
+  const traced *own = luaL_testudata(call->L, index, LM_TRACED_META);
   lm_term term =
       own && own->owner == self->trace ? own->term : check_term(self, index, "a result of f");
   if (term.is_number) {

@@ -10,7 +10,7 @@ struct Head {
 };
 
 template <class T, Access ACCESS>
-LM_INLINE Pack<T, WIDTH> load_pack(const Operand &operand, const Place &place) {
+LM_INLINE Pack<T, WIDTH> read_pack(const Operand &operand, const Place &place) {
   const T *first = operand.element<T>(place);
   if constexpr (ACCESS == PACKED) return *(const Pack<T, WIDTH> *)first;
   Pack<T, WIDTH> pack;
@@ -22,7 +22,7 @@ LM_INLINE Pack<T, WIDTH> load_pack(const Operand &operand, const Place &place) {
 
 LM_INLINE void map_packs(const Arguments<Head> &arguments) {
 #define DECLARE(k, T, access) Pack<T, WIDTH> x##k[UNROLL];
-#define LOAD(k, T, access) x##k[u] = load_pack<T, access>(arguments.operands[k], places[u]);
+#define LOAD(k, T, access) x##k[u] = read_pack<T, access>(arguments.operands[k], places[u]);
 #define PASS(k, T, access) , x##k[u].at[i]
 #define STORE(k, T, access)                                                                        \
   *(Pack<T, WIDTH> *)arguments.operands[k].element<T>(places[u]) = x##k[u];
