@@ -13,7 +13,7 @@ local LIMIT = 1e-5
 local function error_of(call, A)
   local expected = lm.pointer_mode("device", call, A:astype "f64")
   local difference = lm.pointer_mode("device", call, A) - expected
-  return difference:norm { ord = math.huge } / expected:norm { ord = math.huge } --[[@as number]]
+  return difference:norm { ord = math.huge } / expected:norm { ord = math.huge }
 end
 
 ---@param name string a function that takes the array, and for dot a second one

@@ -141,12 +141,22 @@ LM_INLINE bool lm_elements_close(bool is_complex, lm_element x, lm_element y,
 #define LM_SCALE_DOWN (LM_PART_IS_SINGLE ? (lm_part)0x1p-90 : (lm_part)0x1p-600)
 #define LM_SCALE_UP (LM_PART_IS_SINGLE ? (lm_part)0x1p90 : (lm_part)0x1p600)
 
+/* LM_SCALE_UP to the power -1, 0 or 1. It is built from bits because a vectoriser, given a choice
+ * of three constants, squares all three ways, and the square that underflows is slow. */
+LM_INLINE lm_part lm_scale_by(int power) {
+  if (LM_PART_IS_SINGLE) return (lm_part)lm_bits_float((uint32_t)(127 + 90 * power) << 23);
+  uint64_t bits = (uint64_t)(1023 + 600 * power) << 52;
+  double scale;
+  memcpy(&scale, &bits, sizeof scale);
+  return (lm_part)scale;
+}
+
 /* NaN counts as middling. */
 LM_INLINE lm_partial lm_squares(bool is_complex, lm_element x) {
   lm_part re = lm_part_abs(x.re), im = lm_part_abs(x.im);
   lm_part size = is_complex & ((im > re) | lm_part_is_nan(im)) ? im : re;
   bool large = size >= LM_LARGE_FROM, small = size < LM_SMALL_BELOW;
-  lm_part scale = large ? LM_SCALE_DOWN : small ? LM_SCALE_UP : 1;
+  lm_part scale = lm_scale_by(small - large);
   lm_part square = (re * scale) * (re * scale);
   if (is_complex) square += (im * scale) * (im * scale);
   lm_partial term = {{large ? square : 0, large | small ? 0 : square, small ? square : 0}, 0};

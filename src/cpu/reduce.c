@@ -159,7 +159,7 @@ static job plan_job(const lm_reduce_command *command) {
     self.tiles = on->kept.count / self.run * lm_ceil_div(self.run, self.width);
     self.rows = on->reduced.count;
   } else {
-    self.width = (int)lm_min(LM_LANES, lm_round_up(on->reduced.count / 4 + 1, FEW_LANES));
+    self.width = (int)lm_min(LM_LANES, lm_round_up(on->reduced.count / 8 + 1, FEW_LANES));
     self.tiles = on->kept.count;
     self.rows = lm_ceil_div(on->reduced.count, self.width);
   }

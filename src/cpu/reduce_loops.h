@@ -36,7 +36,7 @@ LM_INLINE lm_rule rule_of(const lm_reduce_command *command) {
 
 LM_INLINE void gather_from(lm_dtype dtype, bool to_complex, const void *source,
                            const int64_t *offsets, int count, lm_part *restrict target) {
-  if (to_complex) {
+  if (!LM_PART_IS_INTEGER && to_complex) {
     for (int64_t i = 0; i < count; i++) {
       lm_element element = lm_element_load(dtype, source, offsets ? offsets[i] : i);
       target[2 * i] = element.re, target[2 * i + 1] = element.im;
@@ -48,11 +48,11 @@ LM_INLINE void gather_from(lm_dtype dtype, bool to_complex, const void *source,
   }
 }
 
-static void gather(lm_dtype dtype, bool to_complex, const void *source, const int64_t *offsets,
-                   int count, void *target) {
-#pragma GCC unroll 12
-  for (lm_dtype each = 0; each < LM_DTYPES; each++)
-    if (each == dtype) gather_from(each, to_complex, source, offsets, count, target);
+LM_VECTORISED static void gather(lm_dtype dtype, bool to_complex, const void *source,
+                                 const int64_t *offsets, int count, void *target) {
+#define LOOP(dtype) gather_from(dtype, to_complex, source, offsets, count, target)
+  FOR_THE_TYPE(dtype)
+#undef LOOP
 }
 
 static void start(const lm_reduce_command *command, lm_lanes *lanes, int count) {
@@ -92,8 +92,8 @@ LM_INLINE
     put(rule, lanes, lane, lm_merge(rule, get(rule, lanes, lane), get(rule, other, first + lane)));
 }
 
-static void merge(const lm_reduce_command *command, lm_lanes *lanes, const lm_lanes *other,
-                  int first, int count){
+LM_VECTORISED static void merge(const lm_reduce_command *command, lm_lanes *lanes,
+                                const lm_lanes *other, int first, int count){
 #define LOOP(rule) merge_by(rule, lanes, other, first, count)
     FOR_THE_RULE
 #undef LOOP

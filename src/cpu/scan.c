@@ -1,12 +1,14 @@
-/* Running sums on the CPU. Lines that lie side by side advance together. Any other line is cut into
- * segments, each summed from zero and then added to the totals before it, which gives the same bits
- * whether one thread takes the segments in turn or several take their totals first. */
+/* Running sums on the CPU. Lines that are short or lie side by side advance together. Any other
+ * line is cut into segments, each summed from zero and then added to the totals before it, which
+ * gives the same bits whether one thread takes the segments in turn or several take their totals
+ * first. */
 #include "cpu/scan.h"
 
 #include "cpu/cpu.h"
 
 enum {
   SEGMENT = 4096,
+  SHORT_LINE = 8,
   FEW_LINES = 16, /* a cache line of f32 */
   /* Finding the totals first doubles the work, so it needs more than two threads for a line. */
   THREADS_FOR_A_LINE = 3
@@ -21,6 +23,11 @@ static const lm_scan_loops *loops_of(const lm_scan_command *command) {
 
 static int threads_for(const lm_scan_operands *on) {
   return lm_cpu_threads((double)on->kept.count * (double)on->length);
+}
+
+static bool advance_together(const lm_scan_operands *on) {
+  return lm_scans_across(on, FEW_LINES) ||
+         (on->length <= SHORT_LINE && lm_fastest_extent(&on->kept) >= FEW_LINES);
 }
 
 static void scan_across(const lm_scan_command *command) {
@@ -80,7 +87,7 @@ static void scan_by_segments(const lm_scan_command *command, int64_t segments) {
 
 static lm_status prepare(lm_command *base) {
   const lm_scan_operands *on = &((const lm_scan_command *)base)->on;
-  if (!lm_scans_across(on, FEW_LINES) && threads_for(on) >= THREADS_FOR_A_LINE * on->kept.count)
+  if (!advance_together(on) && threads_for(on) >= THREADS_FOR_A_LINE * on->kept.count)
     base->workspace_bytes =
         on->kept.count * lm_ceil_div(on->length, SEGMENT) * (int64_t)sizeof(lm_scan_sum);
   return LM_OK;
@@ -89,7 +96,7 @@ static lm_status prepare(lm_command *base) {
 static lm_status run(const lm_command *base) {
   const lm_scan_command *command = (const lm_scan_command *)base;
   int64_t segments = lm_ceil_div(command->on.length, SEGMENT);
-  if (lm_scans_across(&command->on, FEW_LINES))
+  if (advance_together(&command->on))
     scan_across(command);
   else if (base->workspace_bytes > 0)
     scan_by_segments(command, segments);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/reduce_rules.h"
+#include "cpu/reduce.h"
 #include "cpu/scan.h"
 
 LM_INLINE lm_element opened(lm_scan_sum sum) {
@@ -42,10 +43,10 @@ LM_INLINE lm_element along_as(lm_dtype dtype, lm_scan_operands on, lm_offsets at
 static lm_scan_sum along(const lm_scan_command *command, lm_offsets at, int64_t count,
                          const lm_scan_sum *carry) {
   lm_element sum = {0, 0}, before = carry ? opened(*carry) : sum;
-#pragma GCC unroll 12
-  for (lm_dtype each = 0; each < LM_DTYPES; each++)
-    if (belongs_here(each) && each == command->dtype)
-      sum = along_as(each, command->on, at, count, carry != NULL, before);
+#define LOOP(dtype)                                                                                \
+  if (belongs_here(dtype)) sum = along_as(dtype, command->on, at, count, carry != NULL, before)
+  FOR_THE_TYPE(command->dtype)
+#undef LOOP
   return closed(sum);
 }
 
@@ -67,14 +68,13 @@ LM_INLINE void across_as(lm_dtype dtype, lm_scan_operands on, lm_offsets at, lm_
 
 static void across(const lm_scan_command *command, lm_offsets at, int lines) {
   lm_offsets gap = lm_fastest_stride(&command->on.kept);
-#pragma GCC unroll 12
-  for (lm_dtype each = 0; each < LM_DTYPES; each++) {
-    if (!belongs_here(each) || each != command->dtype) continue;
-    if (gap.x == 1 && gap.out == 1)
-      across_as(each, command->on, at, (lm_offsets){1, 1, 1}, lines);
-    else
-      across_as(each, command->on, at, gap, lines);
-  }
+  bool dense = gap.x == 1 && gap.out == 1;
+#define LOOP(dtype)                                                                                \
+  if (belongs_here(dtype))                                                                         \
+  dense ? across_as(dtype, command->on, at, (lm_offsets){1, 1, 1}, lines)                          \
+        : across_as(dtype, command->on, at, gap, lines)
+  FOR_THE_TYPE(command->dtype)
+#undef LOOP
 }
 
 const lm_scan_loops LM_PASTE(lm_scan_loops_, LM_PART_TYPE) = {along, across, add_sums};
