@@ -140,7 +140,7 @@ static void split(const lm_card *card, int64_t packs, int depth, lm_reduce_grid 
   if (steps > FEW_STEPS && grid->tiles <= LM_CUDA_ARRIVALS)
     splits = grid->tiles <= wave / WAVES
                  ? wave / grid->tiles
-                 : lm_min(lm_ceil_div(WAVES * wave, grid->tiles), steps / FEW_STEPS);
+                 : lm_min(lm_max(WAVES * wave / grid->tiles, 1), steps / FEW_STEPS);
   int64_t split_steps = lm_ceil_div(steps, splits);
   grid->split_packs = split_steps * step;
   grid->splits = (int)lm_ceil_div(steps, split_steps);
