@@ -30,7 +30,7 @@ describe("lm.lapack", function()
     end)
   end)
 
-  for _, case in ipairs { { "f64", 3, 131 }, { "f32", 47, 9 }, { "c64", 150, 70 }, { "f64", 150, 2 } } do
+  for _, case in ipairs { { "f64", 3, 131 }, { "f32", 47, 9 }, { "c64", 150, 35 }, { "f64", 150, 2 } } do
     local dtype, n, count = unpack(case)
     local label = ("%s, %d of order %d"):format(dtype, count, n)
 

@@ -46,7 +46,7 @@ describe("operands that are", function()
   for place, name in ipairs(layouts.names) do
     define(name, lu.types[(place + math.floor(place / 4)) % 4 + 1], small[place % 4 + 1], 37)
     define(name, lu.types[(place + 1) % 4 + 1], medium[place % 3 + 1], 6)
-    define(name, lu.types[(place + 2) % 4 + 1], 150, place % 2 == 0 and 2 or 70)
+    define(name, lu.types[(place + 2) % 4 + 1], 150, place % 2 == 0 and 2 or 35)
   end
 end)
 

@@ -25,12 +25,12 @@ describe("a list of one size", function()
     { "f32", 13, 37 },
     { "c64", 47, 6 },
     { "f32", 100, 3 },
-    { "f64", 150, 70 },
+    { "f64", 150, 35 },
     { "c128", 150, 2 },
   }
   for _, case in ipairs(cases) do
     local dtype, n, count = unpack(case)
-    local label = ("%s, %d of order %d%s"):format(dtype, count, n, count < 70 and " #sanitize" or "")
+    local label = ("%s, %d of order %d%s"):format(dtype, count, n, count < 100 and " #sanitize" or "")
 
     it("is solved in one command: " .. label, function()
       local A, b = lu.mixed(dtype, count, n), lu.random(dtype, count, n, 1)

@@ -55,8 +55,8 @@ if checks.on_gpu then
           x_norm = x_norm + math.abs(x[first + i - 1])
         end
       end
-      -- Rounding errors add up as the square root of so long a row, which LAPACK's ratio leaves out.
-      assert.is_true(residual / (a_norm * x_norm * lu.roundoff "f64" * math.sqrt(n)) < 30)
+      -- LAPACK's own ratio grows with n on random matrices: it is about 3 at 1,000 and 7 at 3,000.
+      assert.is_true(residual / (a_norm * x_norm * lu.roundoff "f64" * math.sqrt(n / 1000)) < 30)
     end)
   end)
 end

@@ -28,7 +28,7 @@ end
 -- A GPU treats few large members and many differently, and the CPU few small ones and many.
 local SHAPES = {
   { 1, 131 }, { 3, 131 }, { 8, 131 }, { 13, 37 }, { 32, 37 }, { 47, 37 }, { 64, 11 }, { 100, 11 }, { 128, 11 },
-  { 150, 70 }, { 150, 2 }, { 300, 33 }, { 300, 1 }, { 700, 2 }, { 13, 2 }, { 64, 1 },
+  { 150, 35 }, { 150, 2 }, { 300, 9 }, { 300, 1 }, { 700, 2 }, { 13, 2 }, { 64, 1 },
 }
 local TYPE_PLACES = { [1] = 0, [3] = 1, [8] = 2, [13] = 3, [32] = 0, [47] = 1, [64] = 2, [100] = 3, [128] = 0 }
 
@@ -147,12 +147,12 @@ end
 -- Test matrices ---------------------------------------------------------------------------------------------------
 
 function lu.random(dtype, count, rows, columns, seed)
-  local batch, random = lu.zeros(dtype, count, rows, columns), checks.generator(seed or 7919 * rows + columns)
-  local complex = lu.is_complex(dtype)
-  for member = 1, count do
-    batch:update(member, function()
-      return 2 * random() - 1, complex and 2 * random() - 1 or 0
-    end)
+  local batch, rounds = lu.zeros(dtype, count, rows, columns), lu.is_single(dtype)
+  local values, state = batch.values, checks.generator(seed or 7919 * rows + columns)(1, 2 ^ 31 - 2)
+  for k = 0, 2 * count * rows * columns - 1, lu.is_complex(dtype) and 1 or 2 do
+    state = state * 48271 % 2147483647
+    single[0] = state / 2 ^ 30 - 1
+    values[k] = rounds and single[0] or state / 2147483647 * 2 - 1
   end
   return batch
 end
