@@ -57,6 +57,7 @@ lumat_embed(lm_embedded_lua ${PROJECT_SOURCE_DIR}/lua "lumat/*.lua")
 
 if(NOT LUMAT_SANITIZE)
   file(GLOB cpu_sources src/cpu/*.c)
+  list(FILTER cpu_sources EXCLUDE REGEX "lu_lanes") # vectorised by hand, and only bloated by -O3
   set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 

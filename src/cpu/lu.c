@@ -102,15 +102,18 @@ static lm_status screen_all(const lm_command *base) {
   return LM_OK;
 }
 
-/* Interleaving pays while the lanes are mostly full and there is enough arithmetic to repay moving
- * each element on its own. */
+/* Interleaving pays while the lanes are full and there is enough arithmetic to repay moving each
+ * element on its own. The limits come from timings on one core of an AMD Zen 3. */
 static bool suits_lanes(const lm_lu_command *command) {
-  enum { LARGEST_TO_APPLY = 24, MANY_COLUMNS = 256 };
+  enum { LARGEST_SHARED = 24, LARGEST_COMPLEX = 96, MANY_COLUMNS = 256 };
   const lm_lu_operands *on = &command->on;
   int64_t lanes = LM_LU_VECTOR_BYTES / lm_dtype_size(lm_dtypes[command->dtype].real);
-  if (on->n > LM_LU_SMALL_ORDER || 2 * on->shape.count <= lanes) return false;
+  int64_t fewest = on->n <= LM_LU_SMALL_ORDER ? lanes / 2 + 1 : 4 * lanes;
+  int64_t largest = lm_dtype_is_complex(command->dtype) ? LARGEST_COMPLEX : LM_LU_LANES_ORDER;
   if (on->columns >= MANY_COLUMNS && on->columns > on->shape.count) return false;
-  return command->job != LM_LU_APPLY || on->n <= LARGEST_TO_APPLY;
+  bool shares_factors = !on->a.members && on->a.strides[on->shape.ndim - 1] == 0;
+  if (command->job == LM_LU_APPLY && shares_factors) largest = LARGEST_SHARED;
+  return on->shape.count >= fewest && on->n <= largest;
 }
 
 static const lm_executor *choose_method(const lm_command *base) {

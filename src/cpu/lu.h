@@ -15,7 +15,12 @@ enum {
   /* Up to here both methods eliminate row by row with true quotients, so that a repeated row of a
    * real matrix gives a pivot of exactly zero however many members there are. */
   LM_LU_SMALL_ORDER = 64,
+  /* The largest real matrices whose interleaved copy stays in a second-level cache of 512 KiB. */
+  LM_LU_LANES_ORDER = 128,
 };
+
+/* The signed integer type as wide as a real one. */
+#define LM_LU_BITS(real) __typeof__(_Generic((real)0, float : (int32_t)0, double : (int64_t)0))
 
 /* Calls `visit` on an equal share of 0..count in each thread. One thread makes no parallel region,
  * which leaves OpenBLAS free to use its own. */

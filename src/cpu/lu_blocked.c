@@ -6,7 +6,6 @@
 #include <cblas.h>
 #include <float.h>
 #include <lapacke.h>
-#include <stdlib.h>
 
 enum {
   CACHE_LINE = 64,
@@ -15,8 +14,12 @@ enum {
   PANEL_COLUMNS = 384,
   PANEL_ELEMENTS = 16384,
   COLUMNS_PER_THREAD = 32,
+  ROW_PANEL_COLUMNS = 16,
   /* From here on, a few matrices are better factored in turn by all threads. */
   LARGE_ORDER = 768,
+  /* From here on, a matrix that has all threads goes to OpenBLAS's getrf, which uses them better.
+   * On one core of an AMD Zen 3, our recursion over BLAS was as fast or faster, up to 1,500. */
+  GETRF_ORDER = 192,
   /* The recursion ends at panels this wide. */
   PLAIN_COLUMNS = 8,
 };
@@ -24,8 +27,11 @@ enum {
 typedef struct blocked_plan {
   int64_t sharers;    /* consecutive members that have the same factors */
   int64_t width;      /* of a panel */
-  int system_threads; /* at least one of the two counts is 1 */
+  int system_threads; /* if more than 1, the next two are 1 */
   int column_threads;
+  int copy_threads;
+  bool panel_by_rows; /* as the solution is, if it is wide */
+  bool calls_getrf;
   /* Each system's thread has these parts, in this order, with a panel for each column thread. */
   int64_t factor_bytes, pivot_bytes, flag_bytes, panel_bytes, thread_bytes;
 } blocked_plan;
@@ -69,6 +75,12 @@ static bool applies_in_place(const lm_lu_command *command) {
          leading <= INT32_MAX;
 }
 
+/* An odd number of cache lines, so that a row of the copy does not fall into a few cache sets. */
+static int64_t leading_dimension(const lm_lu_command *command) {
+  int64_t line = CACHE_LINE / lm_dtype_size(command->dtype);
+  return (lm_ceil_div(command->on.n, line) | 1) * line;
+}
+
 static linear_system open_system(const lm_lu_command *command, int thread) {
   const blocked_plan *plan = LM_PLAN(const blocked_plan, &command->base);
   char *copy = command->base.workspace + thread * plan->thread_bytes;
@@ -76,7 +88,7 @@ static linear_system open_system(const lm_lu_command *command, int thread) {
   return (linear_system){.command = command,
                          .plan = plan,
                          .copy = copy,
-                         .factors = {copy, 1, lm_max(command->on.n, 1)},
+                         .factors = {copy, 1, leading_dimension(command)},
                          .pivots = (int32_t *)pivots,
                          .overflowed = (uint8_t *)flags,
                          .panels = flags + plan->flag_bytes};
@@ -136,9 +148,12 @@ static void plan_threads(const lm_lu_command *command, blocked_plan *plan) {
   int threads = lm_cpu_threads(lm_cpu_lu_operations(command));
   int64_t by_columns = lm_min(lm_cpu_threads((double)(on->n * on->n) * (double)columns),
                               columns / COLUMNS_PER_THREAD);
-  bool in_turn = systems < threads && (on->n >= LARGE_ORDER || by_columns > systems);
+  bool in_turn =
+      systems == 1 || (systems < threads && (on->n >= LARGE_ORDER || by_columns > systems));
   plan->system_threads = in_turn ? 1 : (int)lm_min(systems, threads);
   plan->column_threads = in_turn ? (int)lm_max(by_columns, 1) : 1;
+  plan->copy_threads = in_turn ? lm_cpu_threads((double)(on->n * on->n)) : 1;
+  plan->calls_getrf = command->pivoting && in_turn && on->n >= GETRF_ORDER;
   int64_t widest = lm_max(PANEL_COLUMNS, PANEL_ELEMENTS / lm_max(on->n, 1));
   plan->width = lm_min(lm_ceil_div(columns, plan->column_threads), widest);
 }
@@ -149,7 +164,8 @@ static lm_status prepare(lm_command *base) {
   blocked_plan *plan = LM_PLAN(blocked_plan, base);
   plan->sharers = count_sharers(command);
   plan_threads(command, plan);
-  plan->factor_bytes = applies_in_place(command) ? 0 : lm_round_up(n * n * size, CACHE_LINE);
+  plan->panel_by_rows = command->on.columns >= ROW_PANEL_COLUMNS && command->on.x.col_stride == 1;
+  plan->factor_bytes = applies_in_place(command) ? 0 : n * leading_dimension(command) * size;
   plan->pivot_bytes = lm_round_up(n * (int64_t)sizeof(int32_t), CACHE_LINE);
   plan->flag_bytes = lm_round_up(plan->sharers, CACHE_LINE);
   plan->panel_bytes = lm_round_up(n * plan->width * size, CACHE_LINE);

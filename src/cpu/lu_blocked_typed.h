@@ -5,31 +5,35 @@
 #define LAPACK(name) LM_PASTE(LM_PASTE(LAPACKE_, LETTER), name)
 #define AT(matrix, i, j)                                                                           \
   ((LM_T *)(matrix).data)[(i) * (matrix).row_stride + (j) * (matrix).col_stride]
+#define BITS LM_LU_BITS(LM_REAL)
 #define IS_COMPLEX (sizeof(LM_T) > sizeof(LM_REAL))
 #define SMALLEST_NORMAL (sizeof(LM_REAL) == sizeof(float) ? FLT_MIN : DBL_MIN)
 
 /* --- Copies --- */
 
-/* The target's columns are written in order, a few at a time so that the source stays cached. */
-LM_VECTORISED static void LM_FN(copy_across)(view target, view source, int64_t rows,
-                                             int64_t columns) {
+/* One side is always our own cached, column-major memory, so the walk suits the other: it follows a
+ * few rows at a time, which the processor can prefetch, and takes a cache line of each column. */
+LM_INLINE void LM_FN(copy_strips)(view target, view source, int64_t rows, int64_t columns) {
   enum { STRIP = 8 };
-  int64_t j = 0;
-  for (; j + STRIP <= columns; j += STRIP)
-    for (int64_t i = 0; i < rows; i++)
-      for (int64_t k = j; k < j + STRIP; k++) AT(target, i, k) = AT(source, i, k);
-  for (; j < columns; j++)
-    for (int64_t i = 0; i < rows; i++) AT(target, i, j) = AT(source, i, j);
+  int64_t first = 0;
+  for (; first + STRIP <= rows; first += STRIP)
+    for (int64_t j = 0; j < columns; j++) {
+      LM_T strip[STRIP];
+      for (int i = 0; i < STRIP; i++) strip[i] = AT(source, first + i, j);
+      for (int i = 0; i < STRIP; i++) AT(target, first + i, j) = strip[i];
+    }
+  for (; first < rows; first++)
+    for (int64_t j = 0; j < columns; j++) AT(target, first, j) = AT(source, first, j);
 }
 
 static void LM_FN(copy_matrix)(view target, view source, int64_t rows, int64_t columns) {
   if (target.row_stride == 1 && source.row_stride == 1)
     for (int64_t j = 0; j < columns; j++)
       memcpy(&AT(target, 0, j), &AT(source, 0, j), (size_t)rows * sizeof(LM_T));
-  else if (columns > 1 && llabs(target.col_stride) < llabs(target.row_stride))
-    LM_FN(copy_across)(transposed(target), transposed(source), columns, rows);
+  else if (target.row_stride == 1)
+    LM_FN(copy_strips)((view){target.data, 1, target.col_stride}, source, rows, columns);
   else
-    LM_FN(copy_across)(target, source, rows, columns);
+    LM_FN(copy_strips)(target, (view){source.data, 1, source.col_stride}, rows, columns);
 }
 
 static void LM_FN(conjugate_all)(LM_T *x, int64_t count) {
@@ -38,8 +42,9 @@ static void LM_FN(conjugate_all)(LM_T *x, int64_t count) {
 
 LM_VECTORISED static bool LM_FN(all_finite)(const LM_T *x, int64_t count) {
   const LM_REAL *parts = (const LM_REAL *)x;
-  int failed = 0;
-  for (int64_t i = 0; i < (IS_COMPLEX ? 2 * count : count); i++) failed |= !isfinite(parts[i]);
+  int64_t length = IS_COMPLEX ? 2 * count : count;
+  BITS failed = 0;
+  for (int64_t i = 0; i < length; i++) failed |= isfinite(parts[i]) ? 0 : -1;
   return !failed;
 }
 
@@ -60,12 +65,22 @@ static void LM_FN(swap_rows)(LM_T *a, int64_t leading, int64_t columns, const in
 
 /* --- Factoring. `pivots` is NULL with no pivoting. A zero pivot divides nothing. --- */
 
+/* Sizes are ordered as their bits are, with NaN on top, and a maximum of integers vectorises. */
+LM_INLINE BITS LM_FN(size_bits)(LM_T x) {
+  LM_REAL size = LM_FN(abs1)(x);
+  BITS bits;
+  memcpy(&bits, &size, sizeof bits);
+  return bits;
+}
+
 LM_INLINE int64_t LM_FN(find_pivot)(const LM_T *column, int64_t first, int64_t rows) {
-  int64_t best = first;
-  LM_REAL largest = LM_FN(abs1)(column[first]);
-  for (int64_t i = first + 1; i < rows; i++)
-    if (LM_FN(abs1)(column[i]) > largest) largest = LM_FN(abs1)(column[best = i]);
-  return best;
+  BITS largest = LM_FN(size_bits)(column[first]);
+  for (int64_t i = first; i < rows; i++) {
+    BITS size = LM_FN(size_bits)(column[i]);
+    largest = size > largest ? size : largest;
+  }
+  while (first < rows - 1 && LM_FN(size_bits)(column[first]) != largest) first++;
+  return first;
 }
 
 LM_INLINE void LM_FN(eliminate)(LM_T *restrict column, const LM_T *restrict multipliers, LM_T top,
@@ -125,28 +140,43 @@ static int32_t LM_FN(judge_diagonal)(linear_system *self) {
   return code;
 }
 
+static void LM_FN(copy_rows)(const void *data, int thread, int64_t first, int64_t end) {
+  const linear_system *self = data;
+  view a = member_view(self->command, &self->command->on.a, self->first, 0), copy = self->factors;
+  a.data = &AT(a, first, 0);
+  copy.data = &AT(copy, first, 0);
+  LM_FN(copy_matrix)(copy, a, end - first, self->command->on.n);
+  (void)thread;
+}
+
 static void LM_FN(copy_in)(const linear_system *self) {
-  const lm_lu_command *command = self->command;
-  view a = member_view(command, &command->on.a, self->first, 0);
-  LM_FN(copy_matrix)(self->factors, a, command->on.n, command->on.n);
+  lm_cpu_lu_share(self->plan->copy_threads, self->command->on.n, LM_FN(copy_rows), self);
+}
+
+static bool LM_FN(copy_is_finite)(const linear_system *self) {
+  int64_t n = self->command->on.n;
+  bool finite = true;
+#pragma omp parallel for reduction(& : finite) num_threads(self->plan->copy_threads)
+  for (int64_t j = 0; j < n; j++) finite &= LM_FN(all_finite)(&AT(self->factors, 0, j), n);
+  return finite;
 }
 
 /* OpenBLAS's getrf is trusted only with ordinary numbers: it scales by reciprocals, and it may pass
  * over a NaN. Anything else is factored again. */
 static int32_t LM_FN(factor_system)(linear_system *self) {
-  int n = (int)self->command->on.n;
+  int n = (int)self->command->on.n, leading = (int)self->factors.col_stride;
   int32_t *pivots = self->command->pivoting ? self->pivots : NULL;
   LM_FN(copy_in)(self);
   if (n <= LM_LU_SMALL_ORDER) {
-    LM_FN(factor_plainly)(self->copy, n, n, n, pivots);
+    LM_FN(factor_plainly)(self->copy, leading, n, n, pivots);
     return LM_FN(judge_diagonal)(self);
   }
-  if (pivots && LM_FN(all_finite)(self->copy, (int64_t)n * n)) {
-    LAPACK(getrf_work)(LAPACK_COL_MAJOR, n, n, self->copy, n, pivots);
+  if (self->plan->calls_getrf && LM_FN(copy_is_finite)(self)) {
+    LAPACK(getrf_work)(LAPACK_COL_MAJOR, n, n, self->copy, leading, pivots);
     if (LM_FN(judge_diagonal)(self) == 0 && !self->tiny_pivot) return 0;
     LM_FN(copy_in)(self);
   }
-  LM_FN(factor_by_halves)(self->copy, n, n, n, pivots);
+  LM_FN(factor_by_halves)(self->copy, leading, n, n, pivots);
   return LM_FN(judge_diagonal)(self);
 }
 
@@ -160,93 +190,127 @@ static int32_t LM_FN(adopt_factors)(linear_system *self) {
 
 /* --- Solving --- */
 
-static void LM_FN(substitute_plainly)(view t, bool lower, bool unit, int64_t n, LM_T *x) {
-  for (int64_t step = 0; step < n; step++) {
-    int64_t k = lower ? step : n - 1 - step;
-    if (!unit) x[k] = LM_FN(div)(x[k], AT(t, k, k));
-    for (int64_t i = lower ? k + 1 : 0; i < (lower ? n : k); i++)
-      x[i] = LM_FN(sub_product)(x[i], AT(t, i, k), x[k]);
-  }
+static void LM_FN(substitute_plainly)(view t, bool lower, int64_t n, view x, int64_t width) {
+  for (int64_t j = 0; j < width; j++)
+    for (int64_t step = 0; step < n; step++) {
+      int64_t k = lower ? step : n - 1 - step;
+      LM_T solved = AT(x, k, j) = LM_FN(div)(AT(x, k, j), AT(t, k, k));
+      for (int64_t i = lower ? k + 1 : 0; i < (lower ? n : k); i++)
+        AT(x, i, j) = LM_FN(sub_product)(AT(x, i, j), AT(t, i, k), solved);
+    }
 }
 
-/* x = T \ x, where T is a triangle of the factors, after any transposition. */
-static void LM_FN(substitute)(const linear_system *self, bool lower, LM_T *x, int width) {
+/* x = T \ x, where T is a triangle of the factors, after any transposition. BLAS sees a row-major
+ * matrix as its transpose, so for a row-major x this is x' = x' / T'. */
+static void LM_FN(substitute)(const linear_system *self, bool lower, view x, int width) {
   int n = (int)self->command->on.n;
   view t = self->command->transposed ? transposed(self->factors) : self->factors;
   bool unit = lower != self->command->transposed, row_major = t.row_stride != 1;
+  bool by_rows = self->plan->panel_by_rows && width > 1;
   int leading = (int)(row_major ? t.row_stride : t.col_stride);
   enum CBLAS_UPLO half = lower != row_major ? CblasLower : CblasUpper;
-  enum CBLAS_TRANSPOSE trans = row_major ? CblasTrans : CblasNoTrans;
+  enum CBLAS_TRANSPOSE trans = row_major != by_rows ? CblasTrans : CblasNoTrans;
   enum CBLAS_DIAG diagonal = unit ? CblasUnit : CblasNonUnit;
   if (self->tiny_pivot && !unit)
-    for (int64_t j = 0; j < width; j++) LM_FN(substitute_plainly)(t, lower, unit, n, x + j * n);
+    LM_FN(substitute_plainly)(t, lower, n, x, width);
   else if (width == 1)
-    BLAS(trsv)(CblasColMajor, half, trans, diagonal, n, t.data, leading, x, 1);
-  else
+    BLAS(trsv)(CblasColMajor, half, trans, diagonal, n, t.data, leading, x.data, 1);
+  else if (by_rows)
     BLAS(trsm)
-  (CblasColMajor, CblasLeft, half, trans, diagonal, n, width, SCALAR(1), t.data, leading, x, n);
+  (CblasColMajor, CblasRight, half, trans, diagonal, width, n, SCALAR(1), t.data, leading, x.data,
+   width);
+  else BLAS(trsm)(CblasColMajor, CblasLeft, half, trans, diagonal, n, width, SCALAR(1), t.data,
+                  leading, x.data, n);
+}
+
+LM_VECTORISED static void LM_FN(permute_panel)(const linear_system *self, LM_T *x, int64_t width) {
+  int64_t n = self->command->on.n;
+  bool backwards = self->command->transposed;
+  if (!self->plan->panel_by_rows) {
+    LM_FN(swap_rows)(x, n, width, self->pivots, n, backwards);
+    return;
+  }
+  for (int64_t step = 0; step < n; step++) {
+    int64_t k = backwards ? n - 1 - step : step, other = self->pivots[k] - 1;
+    for (int64_t j = 0; j < width; j++) LM_FN(swap)(&x[k * width + j], &x[other * width + j]);
+  }
 }
 
 /* conj(A) \ b is conj(A \ conj(b)). */
-static void LM_FN(solve_columns)(const linear_system *self, LM_T *x, int width) {
+static void LM_FN(solve_columns)(const linear_system *self, view x, int width) {
   const lm_lu_command *command = self->command;
-  int64_t n = command->on.n;
-  if (command->conjugated) LM_FN(conjugate_all)(x, n * width);
-  if (command->pivoting && !command->transposed)
-    LM_FN(swap_rows)(x, n, width, self->pivots, n, false);
+  if (command->conjugated) LM_FN(conjugate_all)(x.data, command->on.n * width);
+  if (command->pivoting && !command->transposed) LM_FN(permute_panel)(self, x.data, width);
   LM_FN(substitute)(self, true, x, width);
   LM_FN(substitute)(self, false, x, width);
-  if (command->pivoting && command->transposed)
-    LM_FN(swap_rows)(x, n, width, self->pivots, n, true);
-  if (command->conjugated) LM_FN(conjugate_all)(x, n * width);
+  if (command->pivoting && command->transposed) LM_FN(permute_panel)(self, x.data, width);
+  if (command->conjugated) LM_FN(conjugate_all)(x.data, command->on.n * width);
 }
 
-/* Each of these moves `count` columns of one sharer, from `column` on. */
-typedef void LM_FN(mover)(const linear_system *self, int64_t sharer, int64_t column, int64_t count,
-                          LM_T *panel);
+static void LM_FN(copy_panel)(const linear_system *self, view target, view source, int64_t width) {
+  if (self->plan->panel_by_rows)
+    LM_FN(copy_matrix)(transposed(target), transposed(source), width, self->command->on.n);
+  else
+    LM_FN(copy_matrix)(target, source, self->command->on.n, width);
+}
 
+/* Each of these takes the part of a panel that holds `count` columns of a sharer, from `column` on.
+ */
+typedef void LM_FN(step)(const linear_system *self, int64_t sharer, int64_t column, int64_t count,
+                         view panel);
+
+/* For an inverse, the panel has been cleared. */
 static void LM_FN(load_columns)(const linear_system *self, int64_t sharer, int64_t column,
-                                int64_t count, LM_T *panel) {
+                                int64_t count, view panel) {
   const lm_lu_operands *on = &self->command->on;
-  if (lm_batch_given(&on->b)) {
-    view b = member_view(self->command, &on->b, self->first + sharer, column);
-    LM_FN(copy_matrix)((view){panel, 1, on->n}, b, on->n, count);
-    return;
-  }
-  memset(panel, 0, (size_t)(on->n * count) * sizeof(LM_T));
-  for (int64_t j = 0; j < count; j++) panel[j * on->n + column + j] = LM_FN(make)(1, 0);
+  if (lm_batch_given(&on->b)) LM_FN(copy_panel)
+  (self, panel, member_view(self->command, &on->b, self->first + sharer, column), count);
+  else for (int64_t j = 0; j < count; j++) AT(panel, column + j, j) = LM_FN(make)(1, 0);
 }
 
 static void LM_FN(store_columns)(const linear_system *self, int64_t sharer, int64_t column,
-                                 int64_t count, LM_T *panel) {
+                                 int64_t count, view panel) {
   const lm_lu_operands *on = &self->command->on;
   view x = member_view(self->command, &on->x, self->first + sharer, column);
-  LM_FN(copy_matrix)(x, (view){panel, 1, on->n}, on->n, count);
-  if (LM_FN(all_finite)(panel, on->n * count)) return;
+  LM_FN(copy_panel)(self, x, panel, count);
+}
+
+static void LM_FN(mark_overflow)(const linear_system *self, int64_t sharer, int64_t column,
+                                 int64_t count, view panel) {
+  (void)column;
+  bool finite = true;
+  for (int64_t j = 0; j < count; j++)
+    for (int64_t i = 0; i < self->command->on.n; i++) finite &= LM_FN(is_finite)(AT(panel, i, j));
+  if (finite) return;
 #pragma omp atomic write
   self->overflowed[sharer] = 1;
 }
 
 /* Columns are numbered through all sharers. */
-static void LM_FN(move_panel)(const linear_system *self, LM_FN(mover) * move, int64_t first,
-                              int64_t width, LM_T *panel) {
-  const lm_lu_operands *on = &self->command->on;
-  int64_t sharer = first / on->columns, column = first % on->columns;
+static void LM_FN(each_sharer)(const linear_system *self, LM_FN(step) * step, int64_t first,
+                               int64_t width, view panel) {
+  int64_t columns = self->command->on.columns, sharer = first / columns, column = first % columns;
   for (int64_t done = 0; done < width; sharer++, column = 0) {
-    int64_t count = lm_min(on->columns - column, width - done);
-    move(self, sharer, column, count, panel + done * on->n);
+    int64_t count = lm_min(columns - column, width - done);
+    step(self, sharer, column, count,
+         (view){&AT(panel, 0, done), panel.row_stride, panel.col_stride});
     done += count;
   }
 }
 
 static void LM_FN(visit_columns)(const void *data, int thread, int64_t first, int64_t end) {
   const linear_system *self = data;
-  LM_T *panel = (LM_T *)(self->panels + thread * self->plan->panel_bytes);
+  const lm_lu_operands *on = &self->command->on;
+  LM_T *x = (LM_T *)(self->panels + thread * self->plan->panel_bytes);
   for (; first < end; first += self->plan->width) {
     int64_t width = lm_min(self->plan->width, end - first);
-    LM_FN(move_panel)(self, LM_FN(load_columns), first, width, panel);
+    view panel = self->plan->panel_by_rows ? (view){x, width, 1} : (view){x, 1, on->n};
+    if (!lm_batch_given(&on->b)) memset(x, 0, (size_t)(on->n * width) * sizeof *x);
+    LM_FN(each_sharer)(self, LM_FN(load_columns), first, width, panel);
     LM_FN(solve_columns)(self, panel, (int)width);
-    LM_FN(move_panel)(self, LM_FN(store_columns), first, width, panel);
+    LM_FN(each_sharer)(self, LM_FN(store_columns), first, width, panel);
+    if (!LM_FN(all_finite)(x, on->n * width))
+      LM_FN(each_sharer)(self, LM_FN(mark_overflow), first, width, panel);
   }
 }
 
@@ -294,6 +358,7 @@ static void LM_FN(visit_systems)(const void *data, int thread, int64_t first, in
 #undef BLAS
 #undef LAPACK
 #undef AT
+#undef BITS
 #undef IS_COMPLEX
 #undef SMALLEST_NORMAL
 #undef SCALAR

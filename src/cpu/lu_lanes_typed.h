@@ -8,9 +8,7 @@
 
 typedef LM_REAL REALS __attribute__((vector_size(LM_LU_VECTOR_BYTES)));
 /* Integers as wide as the reals: all ones where a comparison holds. */
-typedef __typeof__(_Generic((LM_REAL)0, float
-                            : (int32_t)0, double
-                            : (int64_t)0)) MASK __attribute__((vector_size(LM_LU_VECTOR_BYTES)));
+typedef LM_LU_BITS(LM_REAL) MASK __attribute__((vector_size(LM_LU_VECTOR_BYTES)));
 
 /* One element of each member. */
 typedef struct PACK {
@@ -24,7 +22,7 @@ typedef struct BUNDLE {
   int64_t n, row_length;
   PACK *a, *panel; /* row-major; the panel has PANEL_COLUMNS columns */
   MASK codes;
-  MASK swaps[LM_LU_SMALL_ORDER]; /* the row, from 0, that each row was swapped with */
+  MASK swaps[LM_LU_LANES_ORDER]; /* the row, from 0, that each row was swapped with */
 } BUNDLE;
 
 /* --- Arithmetic --- */
@@ -45,14 +43,19 @@ LM_INLINE MASK LM_FN(pack_is_finite)(PACK z) {
          (LM_FN(magnitude)(z.part[COMPONENTS - 1]) < (LM_REAL)INFINITY);
 }
 
-LM_INLINE PACK LM_FN(pack_sub_product)(PACK sum, PACK a, PACK b) {
-  sum.part[0] -= a.part[0] * b.part[0];
+/* GCC would copy the whole struct in 16-byte pieces, which stalls the wide load that follows. */
+LM_INLINE void LM_FN(pack_copy)(PACK *target, const PACK *source) {
+  UNROLLED for (int part = 0; part < COMPONENTS; part++) target->part[part] = source->part[part];
+}
+
+/* sum -= a * b */
+LM_INLINE void LM_FN(pack_subtract)(PACK *sum, const PACK *a, const PACK *b) {
+  sum->part[0] -= a->part[0] * b->part[0];
 #if COMPONENTS == 2
-  sum.part[0] += a.part[1] * b.part[1];
-  sum.part[1] -= a.part[0] * b.part[1];
-  sum.part[1] -= a.part[1] * b.part[0];
+  sum->part[0] += a->part[1] * b->part[1];
+  sum->part[1] -= a->part[0] * b->part[1];
+  sum->part[1] -= a->part[1] * b->part[0];
 #endif
-  return sum;
 }
 
 /* Divides `count` elements by a pivot, or by 1 where that is zero. Complex division is Smith's. */
@@ -81,11 +84,11 @@ LM_INLINE void LM_FN(reduce_tile)(int tile, PACK *x, int64_t step, const PACK *o
                                   int64_t others_step, const PACK *common, int64_t common_step,
                                   int64_t length) {
   PACK sums[8];
-  for (int i = 0; i < tile; i++) sums[i] = x[i * step];
+  UNROLLED for (int i = 0; i < tile; i++) LM_FN(pack_copy)(&sums[i], &x[i * step]);
   for (int64_t k = 0; k < length; k++, others += others_step, common += common_step)
-    for (int i = 0; i < tile; i++)
-      sums[i] = LM_FN(pack_sub_product)(sums[i], others[i * step], *common);
-  for (int i = 0; i < tile; i++) x[i * step] = sums[i];
+    UNROLLED for (int i = 0; i < tile; i++)
+        LM_FN(pack_subtract)(&sums[i], &others[i * step], common);
+  UNROLLED for (int i = 0; i < tile; i++) LM_FN(pack_copy)(&x[i * step], &sums[i]);
 }
 
 /* The same for `count` values of i. */
@@ -94,10 +97,10 @@ LM_INLINE void LM_FN(reduce_all)(int64_t count, PACK *x, int64_t step, const PAC
                                  int64_t length) {
   int64_t done = 0;
   if (length == 0) return;
-#pragma GCC unroll 4
-  for (int tile = 8 / COMPONENTS; tile > 0; tile /= 2)
-    for (; count - done >= tile; done += tile) LM_FN(reduce_tile)
-  (tile, x + done * step, step, others + done * step, others_step, common, common_step, length);
+  UNROLLED for (int tile = 8 / COMPONENTS; tile > 0; tile /= 2) for (; count - done >= tile;
+                                                                     done += tile)
+      LM_FN(reduce_tile)(tile, x + done * step, step, others + done * step, others_step, common,
+                         common_step, length);
 }
 
 /* --- Moving members in and out --- */
@@ -114,12 +117,10 @@ LM_INLINE void LM_FN(gather)(PACK *target, int64_t length, LM_REAL *const places
                              int64_t row_stride, int64_t col_stride, int64_t rows,
                              int64_t columns) {
   for (int64_t i = 0; i < rows; i++)
-    for (int64_t j = 0; j < columns; j++)
-      for (int part = 0; part < COMPONENTS; part++) {
+    for (int64_t j = 0; j < columns; j++) UNROLLED for (int part = 0; part < COMPONENTS; part++) {
         int64_t offset = (i * row_stride + j * col_stride) * COMPONENTS + part;
         REALS values = {0};
-#pragma GCC unroll 8
-        for (int lane = 0; lane < LANES; lane++) values[lane] = places[lane][offset];
+        UNROLLED for (int lane = 0; lane < LANES; lane++) values[lane] = places[lane][offset];
         target[i * length + j].part[part] = values;
       }
 }
@@ -134,10 +135,9 @@ LM_INLINE MASK LM_FN(scatter)(const PACK *source, int64_t length, LM_REAL *const
       const PACK *element = &source[i * length + j];
       int64_t offset = (i * row_stride + j * col_stride) * COMPONENTS;
       finite &= LM_FN(pack_is_finite)(*element);
-#pragma GCC unroll 8
-      for (int lane = 0; lane < LANES; lane++)
-        for (int part = 0; part < COMPONENTS; part++)
-          places[lane][offset + part] = element->part[part][lane];
+      UNROLLED for (int lane = 0; lane < LANES; lane++)
+          UNROLLED for (int part = 0; part < COMPONENTS; part++) places[lane][offset + part] =
+              element->part[part][lane];
     }
   return finite;
 }
@@ -198,10 +198,8 @@ LM_INLINE void LM_FN(swap_lanes)(PACK *matrix, int64_t length, int64_t columns, 
   for (int lane = 0; lane < LANES; lane++) others[lane] = (LM_REAL *)(matrix + with[lane] * length);
   for (int64_t j = 0; j < columns * COMPONENTS * LANES; j += LANES) {
     REALS leaving = *(REALS *)(row + j), arriving = {0};
-#pragma GCC unroll 8
-    for (int lane = 0; lane < LANES; lane++) arriving[lane] = others[lane][j + lane];
-#pragma GCC unroll 8
-    for (int lane = 0; lane < LANES; lane++) others[lane][j + lane] = leaving[lane];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) arriving[lane] = others[lane][j + lane];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) others[lane][j + lane] = leaving[lane];
     *(REALS *)(row + j) = arriving;
   }
 }
