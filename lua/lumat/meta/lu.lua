@@ -1,0 +1,114 @@
+---@meta
+
+---@class lumat
+local lm = {}
+
+---@class lumat.Array
+local Array = {}
+
+---A matrix, a batch of matrices, or a list of separate ones, whose sizes may differ.
+---@alias lumat.Matrices lumat.Array|lumat.Array[]
+
+---Whether a matrix is used as it is, transposed, or transposed and conjugated.
+---@alias lumat.LuTrans "N"|"T"|"C"
+
+---@class lumat.FailureOptions
+---@field check? boolean Whether a failed member is an error; true unless `info` is given. Otherwise nothing waits.
+---@field info? lumat.Array An `i32` array of the batch's shape. Gets 0, the step of a zero pivot, or -1 if not finite.
+
+---@class lumat.PivotOptions: lumat.FailureOptions
+---@field pivot? boolean False turns partial pivoting off, which is safe for diagonally dominant matrices.
+
+---@class lumat.LuOptions: lumat.PivotOptions
+---@field out? lumat.Matrices Receives the result. It may overlap an input.
+
+---@class lumat.SolveOptions: lumat.LuOptions
+---@field trans? lumat.LuTrans Solves with A, its transpose or its conjugate transpose.
+---@field assume? "general" What is known about A.
+
+---@class lumat.FactorsSolveOptions: lumat.FailureOptions
+---@field trans? lumat.LuTrans Solves with A, its transpose or its conjugate transpose.
+---@field out? lumat.Matrices Receives the solutions. It may be B.
+
+---P A = L U for each member.
+---@class lumat.Factors
+---@field lu lumat.Matrices U, and below the diagonal L, whose own diagonal is ones.
+---@field pivots? lumat.Matrices Row k was swapped with row `pivots[k]`, in turn; nil with no pivoting.
+---@field info lumat.Array Each member's code.
+local Factors = {}
+
+---Solves with the factors. A member that failed to factor fails again.
+---@param B lumat.Matrices
+---@param options? lumat.FactorsSolveOptions
+---@return lumat.Array|lumat.Array[] X
+function Factors:solve(B, options) end
+
+---Solves A X = B for each member. B holds vectors if it has one axis, or one fewer than A, and otherwise matrices.
+---@param A lumat.Array
+---@param B lumat.Array
+---@param options? lumat.SolveOptions
+---@return lumat.Array X
+---@overload fun(A: lumat.Array[], B: lumat.Matrices, options?: lumat.SolveOptions): lumat.Array[]
+---@overload fun(A: lumat.Array, B: lumat.Array[], options?: lumat.SolveOptions): lumat.Array[]
+function lm.solve(A, B, options) end
+
+---Factors each member, to solve with it many times.
+---@param A lumat.Matrices
+---@param options? lumat.LuOptions
+---@return lumat.Factors
+function lm.lu(A, options) end
+
+---The inverse of each member.
+---@param A lumat.Array
+---@param options? lumat.LuOptions
+---@return lumat.Array
+---@overload fun(A: lumat.Array[], options?: lumat.LuOptions): lumat.Array[]
+function lm.inv(A, options) end
+
+---The determinant of each member, which is 0 if it is singular. That of one matrix follows the pointer mode.
+---@param A lumat.Matrices
+---@param options? lumat.LuOptions
+---@return any det an array, a number, or a list of either
+function lm.det(A, options) end
+
+---The sign of each determinant and the logarithm of its size; 0 and minus infinity for a singular member.
+---@param A lumat.Matrices
+---@param options? lumat.PivotOptions
+---@return any sign
+---@return any logabs
+function lm.slogdet(A, options) end
+
+Array.solve = lm.solve
+Array.lu = lm.lu
+Array.inv = lm.inv
+Array.det = lm.det
+Array.slogdet = lm.slogdet
+
+---LAPACK's routines, in place.
+---@class lumat.lapack
+lm.lapack = {}
+
+---Overwrites each member with its LU factors. A failed member is an error only with `check = true`.
+---@param A lumat.Matrices
+---@param options? lumat.PivotOptions
+---@return lumat.Matrices? pivots
+---@return lumat.Array info
+function lm.lapack.getrf(A, options) end
+
+---Overwrites B with the solutions, given what `getrf` left in A and returned.
+---@generic T: lumat.Matrices
+---@param trans lumat.LuTrans
+---@param A lumat.Matrices
+---@param pivots? lumat.Matrices
+---@param B T
+---@param options? lumat.FailureOptions
+---@return T B
+function lm.lapack.getrs(trans, A, pivots, B, options) end
+
+---Overwrites the factors that `getrf` left in A with the inverses.
+---@generic T: lumat.Matrices
+---@param A T
+---@param pivots? lumat.Matrices
+---@param options? lumat.FailureOptions
+---@return T A
+function lm.lapack.getri(A, pivots, options) end
