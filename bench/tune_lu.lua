@@ -1,5 +1,5 @@
 -- Times the geometries of the LU kernel, for the table in src/cuda/lu_geometry.c:
---   lumat bench/tune_lu.lua solve,lu f32,f64 4,8,16 [lanes] [stages] [threads] [resident warps]
+--   lumat bench/tune_lu.lua solve,lu f32,f64 4,8,16 [lanes] [panels] [threads] [resident warps]
 -- A list that is left out, or is "-", keeps the present value, except that every sensible number
 -- of lanes is tried. Each line gives shares of the copy rate, best first.
 package.path = (arg[0]:match "^(.*)/[^/]*$" or ".") .. "/?.lua;" .. package.path
@@ -30,7 +30,7 @@ local function sensible_lanes(dtype, n)
   for _, lanes in ipairs { 1, 2, 4, 8, 16, 32, 64, 96, 128 } do
     local rows = math.ceil(n / lanes)
     local registers = rows * (n + 1) * lm.dtype(dtype).size / 4
-    if (rows == 1 or registers <= 200) and rows <= 9 and (registers >= 20 or #found == 0) then
+    if (rows == 1 or registers <= 170) and rows <= 9 and (registers >= math.min(40, 2.5 * n) or #found == 0) then
       found[#found + 1] = lanes
     end
     if rows == 1 then
@@ -46,10 +46,10 @@ end
 local function tunings(dtype, n)
   local all = {}
   for _, lanes in ipairs(arg[4] and arg[4] ~= "all" and list(arg[4]) or sensible_lanes(dtype, n)) do
-    for _, stage in ipairs(list(arg[5])) do
+    for _, panel in ipairs(list(arg[5])) do
       for _, threads in ipairs(list(arg[6])) do
         for _, warps in ipairs(list(arg[7])) do
-          all[#all + 1] = table.concat({ lanes, stage, threads, warps }, " ")
+          for _, unroll in ipairs(list(arg[8])) do all[#all + 1] = table.concat({ lanes, panel, threads, warps, unroll }, " ") end
         end
       end
     end

@@ -12,6 +12,7 @@ struct lm_kernel {
   const lm_kernel_family *family;
   CUmodule module;
   CUfunction function;
+  int shared_bytes;
   size_t key_size;
   char key[];
 };
@@ -63,6 +64,8 @@ static lm_status load(lm_cuda *cuda, lm_kernel *kernel, const lm_bytes *cubin) {
 }
 
 static lm_status build(lm_cuda *cuda, lm_kernel *kernel, const void *key) {
+  if (kernel->family->shared_bytes) kernel->shared_bytes = kernel->family->shared_bytes(key);
+  if (kernel->shared_bytes > cuda->card.block_shared_bytes) return LM_OK;
   LM_SCOPED_TEXT lm_text source = {0};
   kernel->family->write(&source, key);
   if (source.failed) return lm_no_host_memory(cuda->base.context);
@@ -103,6 +106,8 @@ lm_status lm_kernel_find(lm_cuda *cuda, const lm_kernel_family *family, const vo
     discard(cuda, fresh);
   return status;
 }
+
+int lm_kernel_shared_bytes(const lm_kernel *kernel) { return kernel->shared_bytes; }
 
 lm_status lm_kernel_launch(lm_cuda *cuda, const lm_kernel *kernel, lm_launch launch,
                            const void *arguments) {

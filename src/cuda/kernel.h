@@ -10,6 +10,8 @@ typedef struct lm_kernel_family {
   /* Writes the variant's source: a few definitions, then an #include of the file in cuda/kernels/.
    * It depends on the key alone. Includes are by path below src/, and the dialect is C++17. */
   void (*write)(lm_text *source, const void *key);
+  /* Optional: the dynamic shared memory of a variant, for when it is slow to work out. */
+  int (*shared_bytes)(const void *key);
 } lm_kernel_family;
 
 typedef struct lm_kernel lm_kernel;
@@ -18,6 +20,9 @@ typedef struct lm_kernel lm_kernel;
  * the device. */
 lm_status lm_kernel_find(lm_cuda *cuda, const lm_kernel_family *family, const void *key,
                          size_t key_size, const lm_kernel **kernel);
+
+/* What the family's `shared_bytes` gave. If the card has less, the kernel must not be launched. */
+int lm_kernel_shared_bytes(const lm_kernel *kernel);
 
 typedef struct lm_launch {
   int64_t blocks;   /* along x; more than the grid's limit is an error */

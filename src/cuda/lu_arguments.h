@@ -37,13 +37,24 @@ typedef enum lm_lu_step {
 
 enum { LM_LU_STEP_THREADS = 256, LM_LU_COPY_TILE = 32, LM_LU_COPY_ROWS = 64 };
 
-/* target = source, both `rows` by `columns`. */
+/* cuBLAS squares complex numbers to compare and divide them, which leaves the range from 1e±154 on,
+ * or 1e±19 in single precision. So each complex member is brought near to 1 by a power of two. */
+typedef enum lm_lu_scaling {
+  LM_LU_UNSCALED,
+  LM_LU_MEASURE, /* find the power, and copy nothing */
+  LM_LU_SCALE,
+  LM_LU_UNSCALE,
+} lm_lu_scaling;
+
+/* target = source, both n by `columns`. */
 typedef struct lm_lu_copy {
   lm_batch source, target; /* with no source, the identity */
   int64_t columns;
   const int32_t *source_rows, *target_rows; /* optional: where row i of each member is */
   int32_t verdict;                          /* for a member with an element that is not finite */
   bool conjugated;
+  lm_lu_scaling scaling;
+  bool scales_upper; /* only the upper triangle, since L has no scale */
 } lm_lu_copy;
 
 typedef struct lm_lu_step_arguments {
@@ -56,5 +67,6 @@ typedef struct lm_lu_step_arguments {
   int32_t swap_bytes;                  /* 4, or cuSOLVER's 8 */
   void **factor_list, **solution_list; /* optional: START fills them for a batched routine */
   int32_t *row_order;                  /* optional: INSPECT fills it with the swaps' permutation */
+  lm_batch exponents; /* complex types: an i32 for each member, which START clears */
   lm_lu_copy copy;
 } lm_lu_step_arguments;

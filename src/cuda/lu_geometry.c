@@ -22,8 +22,7 @@ lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem) {
   int width = (int)lm_max(n + (lm_lu_carries_b(problem) ? problem->chunk : 0), problem->chunk);
   while (lanes < n && lm_ceil_div(n, lanes) * width * words > (lanes < 8 ? 80 : 140))
     lanes = lanes < WARP ? 2 * lanes : lanes + WARP;
-  int stage = n <= 8 ? 1 : n <= 16 ? 2 : n <= 48 ? 4 : 8;
-  return (lm_lu_tuning){lanes, stage, lanes > WARP ? lanes : n <= 8 ? 128 : 64, 0};
+  return (lm_lu_tuning){lanes, n <= 5 ? n : 4, lanes > WARP ? lanes : n <= 8 ? 128 : 32, 0, 4};
 }
 
 /* --- Shared memory --- */
@@ -91,7 +90,8 @@ static int place(int *end, int64_t bytes) {
   return start;
 }
 
-lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, int lanes) {
+lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tuning) {
+  int lanes = tuning->lanes, panel = tuning->panel;
   int n = problem->n, size = (int)lm_dtype_size(problem->dtype), job = problem->job;
   int slots = (int)lm_ceil_div(n, lanes) * lm_lu_team(lanes);
   bool solves = job == LM_LU_SOLVE || job == LM_LU_APPLY;
@@ -107,7 +107,13 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, int lanes) {
   int x_bytes = solves ? tile_bytes(&chunk, &memory.x) : 0;
   /* After the only chunk, the factors are no longer needed. */
   int first_bytes = (int)lm_max(tile_bytes(&square, &memory.a), problem->one_chunk ? x_bytes : 0);
-  if (job != LM_LU_APPLY) first_bytes = (int)lm_max(first_bytes, n * slots * size);
+  /* One piece of padding keeps the members' pivot rows in different banks. */
+  memory.piece = widest_divisor(&square, panel);
+  memory.pivot_rows_step = panel * panel + memory.piece;
+  int last_panel = (n - 1) / panel * panel, members = lm_lu_team(lanes) / lanes;
+  int factors =
+      (int)lm_max(n * slots, n > panel ? last_panel * slots + members * memory.pivot_rows_step : 0);
+  if (job != LM_LU_APPLY) first_bytes = (int)lm_max(first_bytes, factors * size);
   if (job == LM_LU_FACTOR) first_bytes = (int)lm_max(first_bytes, tile_bytes(&square, &memory.lu));
 
   int *end = &memory.team_bytes;
@@ -119,7 +125,7 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, int lanes) {
   bool has_pivots = problem->pivoting && (job == LM_LU_FACTOR || job == LM_LU_APPLY);
   memory.pivots_at = place(end, has_pivots ? tile_bytes(&indices, &memory.pivots) : 0);
   if (lanes > WARP)
-    memory.buffer_bytes = (int)lm_round_up((n + problem->chunk + 1) * size, WIDEST_ACCESS) + 32;
+    memory.buffer_bytes = (int)lm_round_up((panel + problem->chunk + 1) * size, WIDEST_ACCESS) + 32;
   memory.buffers_at = place(end, 2 * memory.buffer_bytes);
   return memory;
 }

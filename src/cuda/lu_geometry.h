@@ -21,14 +21,17 @@ typedef struct lm_lu_problem {
 /* What tuning decides. */
 typedef struct lm_lu_tuning {
   int lanes;          /* threads for each member: a power of two up to 32, or a multiple of 32 */
-  int stage;          /* elimination steps that share their code */
+  int panel;          /* columns that are eliminated before the rest is updated */
   int threads;        /* in a block */
   int resident_warps; /* on one multiprocessor, which caps the registers; 0 for no cap */
+  int unroll;
 } lm_lu_tuning;
 
 /* One team's shared memory, in bytes. The members, and then their factors, are at its start. */
 typedef struct lm_lu_memory {
   lm_tile a, b, x, lu, pivots;
+  int piece,
+      pivot_rows_step; /* in elements: one access to a panel's pivot rows, and one member's */
   int b_at, x_at, order_at, pivots_at, buffers_at, buffer_bytes, team_bytes;
 } lm_lu_memory;
 
@@ -43,6 +46,6 @@ bool lm_lu_carries_b(const lm_lu_problem *problem);
 
 lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem);
 
-lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, int lanes);
+lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tuning);
 
 LM_INLINE int lm_lu_team(int lanes) { return lanes > 32 ? lanes : 32; }

@@ -25,7 +25,7 @@ static void write_tile(lm_text *source, const char *name, lm_tile tile) {
 static void write_kernel(lm_text *source, const void *key) {
   const lm_lu_problem *problem = &((const variant *)key)->problem;
   const lm_lu_tuning *tuning = &((const variant *)key)->tuning;
-  lm_lu_memory memory = lm_lu_lay_out(problem, tuning->lanes);
+  lm_lu_memory memory = lm_lu_lay_out(problem, tuning);
   lm_text_add(source,
               "#include \"core/commands/lu.h\"\n#include \"core/scalar.h\"\nusing T = lm_%s;\n"
               "constexpr lm_lu_job JOB = lm_lu_job(%d);\n"
@@ -34,21 +34,29 @@ static void write_kernel(lm_text *source, const void *key) {
               lm_dtype_name(problem->dtype), problem->job, problem->pivoting, problem->transposed,
               problem->has_b, problem->one_chunk, lm_lu_carries_b(problem));
   lm_text_add(source,
-              "constexpr int N = %d, CHUNK = %d, LANES = %d, STAGE = %d, THREADS = %d, "
+              "constexpr int N = %d, CHUNK = %d, LANES = %d, PANEL = %d, THREADS = %d, "
               "RESIDENT_BLOCKS = %d;\n",
-              problem->n, problem->chunk, tuning->lanes, tuning->stage, tuning->threads,
+              problem->n, problem->chunk, tuning->lanes, tuning->panel, tuning->threads,
               (int)lm_max(1, tuning->resident_warps * 32 / tuning->threads));
   lm_text_add(source,
               "constexpr int B_AT = %d, X_AT = %d, ORDER_AT = %d, PIVOTS_AT = %d, BUFFERS_AT = %d, "
               "BUFFER_BYTES = %d, TEAM_BYTES = %d;\n",
               memory.b_at, memory.x_at, memory.order_at, memory.pivots_at, memory.buffers_at,
               memory.buffer_bytes, memory.team_bytes);
+  lm_text_add(source, "constexpr int PIECE = %d, PIVOT_ROWS_STEP = %d, UNROLL = %d;\n",
+              memory.piece, memory.pivot_rows_step, tuning->unroll);
   write_tile(source, "A", memory.a);
   write_tile(source, "B", memory.b);
   write_tile(source, "X", memory.x);
   write_tile(source, "LU", memory.lu);
   write_tile(source, "PIVOT", memory.pivots);
   lm_text_add(source, "#include \"cuda/kernels/lu.cu\"\n");
+}
+
+static int shared_bytes(const void *key) {
+  const variant *self = key;
+  int teams = self->tuning.threads / lm_lu_team(self->tuning.lanes);
+  return teams * lm_lu_lay_out(&self->problem, &self->tuning).team_bytes;
 }
 
 /* --- The operands as the kernel sees them --- */
@@ -110,13 +118,16 @@ static lm_lu_problem problem_of(const lm_lu_command *command, const lm_lu_operan
 static lm_lu_tuning tuning_of(const lm_lu_problem *problem) {
   lm_lu_tuning tuning = lm_lu_tune(problem);
   const char *trial = getenv("LUMAT_LU_TUNING");
-  int *fields[] = {&tuning.lanes, &tuning.stage, &tuning.threads, &tuning.resident_warps};
+  int *fields[] = {&tuning.lanes, &tuning.panel, &tuning.threads, &tuning.resident_warps,
+                   &tuning.unroll};
   for (int i = 0; trial && *trial && i < LM_COUNT(fields); i++) {
     long value = strtol(trial, (char **)&trial, 10);
     if (value >= 0) *fields[i] = (int)value;
   }
-  if (tuning.lanes > 32) tuning.threads = tuning.lanes;
-  else tuning.threads = (int)lm_round_up(tuning.threads, 32);
+  if (tuning.lanes > 32)
+    tuning.threads = tuning.lanes;
+  else
+    tuning.threads = (int)lm_round_up(tuning.threads, 32);
   return tuning;
 }
 
@@ -147,7 +158,7 @@ static void find_packed(const lm_lu_problem *problem, const lm_lu_operands *on, 
 }
 
 lm_status lm_lu_small_prepare(lm_lu_command *command) {
-  static const lm_kernel_family family = {"lu", write_kernel};
+  static const lm_kernel_family family = {"lu", write_kernel, shared_bytes};
   lm_cuda *cuda = lm_cuda_of(&command->base);
   lm_lu_plan *plan = lm_lu_plan_of(command);
   int64_t n = command->on.n;
@@ -159,23 +170,24 @@ lm_status lm_lu_small_prepare(lm_lu_command *command) {
   arrange(command, plan->columns_are_members, &on);
   variant key = {.problem = problem_of(command, &on)};
   key.tuning = tuning_of(&key.problem);
-  int team = lm_lu_team(key.tuning.lanes);
-  int team_bytes = lm_lu_lay_out(&key.problem, key.tuning.lanes).team_bytes;
-  int teams = (int)lm_min(key.tuning.threads / team, cuda->card.block_shared_bytes / team_bytes);
-  if (teams == 0) return LM_OK;
-  key.tuning.threads = teams * team;
-
+  const lm_kernel *kernel = NULL;
+  for (;; key.tuning.threads /= 2) {
+    LM_TRY(lm_kernel_find(cuda, &family, &key, sizeof key, &kernel));
+    if (lm_kernel_shared_bytes(kernel) <= cuda->card.block_shared_bytes) break;
+    if (key.tuning.threads <= lm_lu_team(key.tuning.lanes)) return LM_OK;
+  }
+  plan->kernel = kernel;
   cut_columns(&cuda->card, &key, &on, plan);
   find_packed(&key.problem, &on, plan);
   plan->launch =
       (lm_launch){lm_ceil_div(on.shape.count * plan->spans, key.tuning.threads / key.tuning.lanes),
-                  key.tuning.threads, teams * team_bytes};
+                  key.tuning.threads, lm_kernel_shared_bytes(kernel)};
   if (plan->spans > 1 || plan->columns_are_members) {
     command->base.workspace_bytes = command->on.shape.count * (int64_t)sizeof(int32_t);
     LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_START));
     LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_CONCLUDE));
   }
-  return lm_kernel_find(cuda, &family, &key, sizeof key, &plan->kernel);
+  return LM_OK;
 }
 
 lm_status lm_lu_small_run(const lm_lu_command *command) {

@@ -37,10 +37,12 @@ static int64_t leading_dimension(int64_t n, int64_t row_stride, int64_t col_stri
   return row_stride == 1 && col_stride >= n && col_stride <= INT_MAX ? col_stride : 0;
 }
 
-/* Whether given factors can stay where they are. A list's addresses are not known to the host. */
+/* Whether given factors can stay where they are. A list's addresses are not known to the host,
+ * and complex factors are scaled. */
 static bool reads_factors_in_place(const lm_lu_command *command) {
   const lm_batch *a = &command->on.a;
-  return command->job == LM_LU_APPLY && (!a->members || lm_lu_plan_of(command)->batched) &&
+  return command->job == LM_LU_APPLY && !lm_dtype_is_complex(command->dtype) &&
+         (!a->members || lm_lu_plan_of(command)->batched) &&
          (leading_dimension(command->on.n, a->row_stride, a->col_stride) ||
           leading_dimension(command->on.n, a->col_stride, a->row_stride));
 }
@@ -62,11 +64,11 @@ static void *take(const lm_lu_command *command, workspace *space, int64_t bytes)
 }
 
 /* Column-major members, one after another, or one for all if `shared`. */
-static lm_batch take_batch(const lm_lu_command *command, workspace *space, int64_t columns,
+static lm_batch take_batch(const lm_lu_command *command, workspace *space, int64_t elements,
                            int64_t element_bytes, bool shared) {
   const lm_lu_operands *on = &command->on;
   lm_batch batch = {.row_stride = 1, .col_stride = on->n};
-  int64_t stride = on->n * columns;
+  int64_t stride = elements;
   for (int axis = on->shape.ndim - 1; axis >= 0 && !shared; axis--) {
     batch.strides[axis] = stride;
     stride *= on->shape.extents[axis];
@@ -84,18 +86,22 @@ static workspace lay_out(const lm_lu_command *command) {
   take(command, &space, count * (int64_t)sizeof(int32_t));
   space.copies_a =
       factors_anew(command) || (substitutes(command) && !reads_factors_in_place(command));
-  steps->factors = space.copies_a
-                       ? take_batch(command, &space, on->n, size, lm_lu_shares_factors(command))
-                       : on->a;
+  steps->factors = space.copies_a ? take_batch(command, &space, on->n * on->n, size,
+                                               lm_lu_shares_factors(command))
+                                  : on->a;
+  if (space.copies_a && lm_dtype_is_complex(command->dtype))
+    steps->exponents =
+        take_batch(command, &space, 1, sizeof(int32_t), lm_lu_shares_factors(command));
   steps->swaps = on->pivots;
   steps->swap_bytes = factors_anew(command) && !plan->batched ? 8 : 4;
   if (factors_anew(command)) {
-    if (command->pivoting) steps->swaps = take_batch(command, &space, 1, steps->swap_bytes, false);
+    if (command->pivoting)
+      steps->swaps = take_batch(command, &space, on->n, steps->swap_bytes, false);
     space.vendor_info = take(command, &space, count * (int64_t)sizeof(int32_t));
     space.solver = take(command, &space, (int64_t)plan->solver_bytes);
   }
   if (substitutes(command)) {
-    steps->solution = take_batch(command, &space, on->columns, size, false);
+    steps->solution = take_batch(command, &space, on->n * on->columns, size, false);
     if (command->pivoting)
       steps->row_order = take(command, &space, count * on->n * (int64_t)sizeof(int32_t));
   }
@@ -142,10 +148,15 @@ static lm_status copy(const lm_lu_command *command, workspace *space, lm_lu_copy
 static lm_status copy_matrices(const lm_lu_command *command, const workspace *space) {
   workspace copier = *space;
   if (lm_lu_shares_factors(command)) copier.steps.on.shape = (lm_batch_shape){1, {1}, 1};
-  return copy(
-      command, &copier,
-      (lm_lu_copy){command->on.a, space->steps.factors, command->on.n,
-                   .verdict = factors_anew(command) ? LM_VERDICT_NOT_FINITE : LM_VERDICT_FINE});
+  lm_lu_copy what = {command->on.a,
+                     space->steps.factors,
+                     command->on.n,
+                     .verdict = factors_anew(command) ? LM_VERDICT_NOT_FINITE : LM_VERDICT_FINE,
+                     .scaling = LM_LU_MEASURE,
+                     .scales_upper = !factors_anew(command)};
+  if (lm_dtype_is_complex(command->dtype)) LM_TRY(copy(command, &copier, what));
+  what.scaling = LM_LU_SCALE;
+  return copy(command, &copier, what);
 }
 
 static void *member_of(const lm_lu_command *command, const lm_batch *batch, int64_t member,
@@ -223,7 +234,7 @@ static lm_status substitute(const lm_lu_command *command, workspace *space) {
   LM_TRY(
       copy(command, space,
            (lm_lu_copy){on->b, steps->solution, on->columns, transposed ? NULL : steps->row_order,
-                        NULL, LM_VERDICT_SOLUTION_NOT_FINITE, command->conjugated}));
+                        NULL, LM_VERDICT_SOLUTION_NOT_FINITE, command->conjugated, LM_LU_SCALE}));
   LM_TRY(solve_triangle(command, steps, !transposed));
   LM_TRY(solve_triangle(command, steps, transposed));
   return copy(command, space,
@@ -242,6 +253,7 @@ lm_status lm_lu_vendor_run(const lm_lu_command *command) {
   if (command->job == LM_LU_FACTOR && command->on.n > 0)
     LM_TRY(copy(command, &space,
                 (lm_lu_copy){space.steps.factors, command->on.x, command->on.n,
-                             .verdict = LM_VERDICT_FINE}));
+                             .verdict = LM_VERDICT_FINE, .scaling = LM_LU_UNSCALE,
+                             .scales_upper = true}));
   return lm_lu_step_run(command, LM_LU_STEP_CONCLUDE, &space.steps);
 }

@@ -6,7 +6,8 @@
 //
 // lu_small.c defines T, N and these:
 //   JOB, PIVOTING, TRANSPOSED, HAS_B   what to do; LM_LU_DET stands for LM_LU_SLOGDET too
-//   LANES, THREADS, STAGE, CHUNK       the geometry
+//   LANES, THREADS, PANEL, CHUNK       the geometry
+//   PIECE, PIVOT_ROWS_STEP             how a panel's pivot rows lie in shared memory
 //   ONE_CHUNK, CARRIES_B               there is just one chunk; and it rides with the elimination
 //   *_TILE                             the arguments of each Tile
 //   *_AT, TEAM_BYTES, BUFFER_BYTES     a team's shared memory

@@ -1,8 +1,12 @@
 // Gaussian elimination on rows held in registers. See lu.cu for the definitions that it uses.
 //
-// Rows never move: a pivot row retires, and remembers its step. Each step writes the leading column
-// to shared memory and shifts the others down one register as it updates them, so the same code
-// serves STAGE steps in a row. That keeps the kernel small and quick to compile.
+// Rows never move: a pivot row retires, and remembers its step. The steps go by panels of PANEL
+// columns. Within a panel, the pivot row's part goes round by shuffles, and each row builds up
+// the weights of the panel's pivot rows that it must take on. Those rows then go through shared
+// memory together, for one update of the other columns.
+//
+// A finished column is written to shared memory, and the others shift down as they are updated.
+// So one copy of the code serves every step, which keeps the kernel quick to compile.
 #pragma once
 
 #include "cuda/kernels/lu_verdict.cuh"
@@ -22,6 +26,8 @@ constexpr bool TRACKS_SWAPS = PIVOTING && JOB != LM_LU_SOLVE;
 // The columns of b that ride along, which saves their forward substitution.
 constexpr int CARRIED = CARRIES_B ? CHUNK : 0;
 
+constexpr int PANELS = (N + PANEL - 1) / PANEL;
+
 LM_INLINE constexpr int mask_for(int value) { return value ? mask_for(value / 2) * 2 + 1 : 0; }
 
 struct Elimination {
@@ -30,7 +36,7 @@ struct Elimination {
   static constexpr int TAG_MASK = mask_for(N - 1);
   static constexpr int RETIRED = -0x7fffffff - 1;
 
-  T a[ROWS][N];
+  T a[ROWS][PANELS * PANEL];
   T b[ROWS][CHUNK];
   int tag[ROWS];
   int position[ROWS]; // where LAPACK's swaps have put the row so far
@@ -44,7 +50,9 @@ struct Elimination {
 #pragma unroll
     for (int slot = 0; slot < ROWS; slot++) {
       position[slot] = held_row(slot);
-      tag[slot] = holds_row(slot) ? TAG_MASK - held_row(slot) : RETIRED;
+#pragma unroll
+      for (int j = N; j < PANELS * PANEL; j++) a[slot][j] = T{};
+      tag[slot] = holds_row(slot) ? TAG_MASK - held_row(slot) : RETIRED / 2;
     }
   }
 
@@ -99,10 +107,10 @@ struct Elimination {
     return best & TAG_MASK;
   }
 
-  // Element j of what a pivot row passes on: WIDTH columns, the carried ones, and its position.
-  template <int WIDTH> __device__ __forceinline__ T passed(int slot, int j) const {
-    if (j < WIDTH) return a[slot][j];
-    if (j < WIDTH + CARRIED) return b[slot][j - WIDTH];
+  // Element j of what a pivot row passes on: the panel, the carried columns, and its position.
+  __device__ __forceinline__ T passed(int slot, int j) const {
+    if (j < PANEL) return a[slot][j];
+    if (j < PANEL + CARRIED) return b[slot][j - PANEL];
     T disguised = {};
     memcpy(&disguised, &position[slot], sizeof(int));
     return disguised;
@@ -128,7 +136,7 @@ struct Elimination {
       Real factor = moderate(pivot);
 #pragma unroll
       for (int slot = 0; slot < ROWS; slot++) multipliers[slot] = scale(multipliers[slot], factor);
-      asm volatile("");
+      asm volatile(""); // keeps this a branch
     }
     Divisor<T> divisor(pivot);
 #pragma unroll
@@ -140,7 +148,8 @@ struct Elimination {
     }
   }
 
-  template <int WIDTH> __device__ __forceinline__ void take_step(int step) {
+  // As a column leaves the front of the panel, the weight of its pivot row enters at the back.
+  __device__ __forceinline__ void take_step(int step) {
     int pivot_tag = PIVOTING ? search() : TAG_MASK - step;
     bool is_pivot[ROWS];
 #pragma unroll
@@ -149,34 +158,107 @@ struct Elimination {
       if (is_pivot[slot]) tag[slot] = RETIRED | step;
     }
     int source = unsigned(TAG_MASK ^ pivot_tag) % LANES;
-    auto pivot_row = exchange.broadcast<WIDTH + CARRIED + TRACKS_SWAPS>(source, [&](int j) {
-      T value = passed<WIDTH>(0, j);
+    auto pivot_row = exchange.broadcast<PANEL + CARRIED + TRACKS_SWAPS>(source, [&](int j) {
+      T value = passed(0, j);
 #pragma unroll
       for (int slot = 1; slot < ROWS; slot++) {
-        T other = passed<WIDTH>(slot, j);
+        T other = passed(slot, j);
         value = is_pivot[slot] ? other : value;
       }
       return value;
     });
-    T pivot = pivot_row(0), multipliers[ROWS];
-    follow_swap(step, TRACKS_SWAPS ? pivot_row(WIDTH + CARRIED) : pivot, pivot);
-    divide_column(step, pivot, multipliers);
+    T above[PANEL + CARRIED + 1] = {}, multipliers[ROWS];
 #pragma unroll
-    for (int j = 1; j < WIDTH + CARRIED; j++) {
-      T above = pivot_row(j);
+    for (int j = 0; j < PANEL + CARRIED + TRACKS_SWAPS; j++) above[j] = pivot_row(j);
+    follow_swap(step, above[PANEL + CARRIED], above[0]);
+    divide_column(step, above[0], multipliers);
 #pragma unroll
-      for (int slot = 0; slot < ROWS; slot++) {
-        T &target = j < WIDTH ? a[slot][j - 1] : b[slot][j - WIDTH];
-        target = sub_product(passed<WIDTH>(slot, j), multipliers[slot], above);
-      }
+    for (int slot = 0; slot < ROWS; slot++) {
+#pragma unroll
+      for (int j = 1; j < PANEL; j++)
+        a[slot][j - 1] = sub_product(a[slot][j], multipliers[slot], above[j]);
+      a[slot][PANEL - 1] = multipliers[slot];
+#pragma unroll
+      for (int j = 0; j < CARRIED; j++)
+        b[slot][j] = sub_product(b[slot][j], multipliers[slot], above[PANEL + j]);
     }
   }
 
-  // Late in a stage the last registers hold columns that no longer matter.
-  template <int FIRST = 0> __device__ __forceinline__ void run() {
-    constexpr int END = FIRST + STAGE < N ? FIRST + STAGE : N;
+  // A panel's pivot rows are shared in the place where their columns will be stored later.
+  using Piece = Pack<T, PIECE>;
+  __device__ __forceinline__ T *shared_row(int first, int pivot) const {
+    return factors + first * FACTOR_COLUMN_STEP + team_member() * PIVOT_ROWS_STEP + pivot * PANEL;
+  }
+  LM_INLINE constexpr int offset_of(int column) {
+    return column / PANEL * PANEL * FACTOR_COLUMN_STEP + column % PANEL;
+  }
+
+  // Here and below, COLUMN counts from the panel that starts at step `first`.
+  template <int COLUMN>
+  __device__ __forceinline__ void share_pivot_rows(int first, T *const (&rows)[ROWS],
+                                                   const bool (&shares)[ROWS]) {
+    if constexpr (COLUMN < N) {
+      if (COLUMN % PANEL == 0 && COLUMN > PANEL && first >= N - COLUMN) return;
+#pragma unroll
+      for (int slot = 0; slot < ROWS; slot++) {
+        Piece piece;
+#pragma unroll
+        for (int j = 0; j < PIECE; j++) piece.at[j] = a[slot][COLUMN + j];
+        store_shared_if<offset_of(COLUMN)>(shares[slot], rows[slot], piece);
+      }
+      share_pivot_rows<COLUMN + PIECE>(first, rows, shares);
+    }
+  }
+
+  template <int COLUMN>
+  __device__ __forceinline__ void update(int first, const T (&weights)[ROWS][PANEL]) {
+    if constexpr (COLUMN < N) {
+      if (COLUMN % PANEL == 0 && COLUMN > PANEL && first >= N - COLUMN) return;
+      Piece pieces[PANEL];
+#pragma unroll
+      for (int pivot = 0; pivot < PANEL; pivot++)
+        pieces[pivot] =
+            load_pack(reinterpret_cast<Piece *>(shared_row(first, pivot) + offset_of(COLUMN)));
+#pragma unroll
+      for (int k = 0; k < ROWS * (COLUMN + PIECE < N ? PIECE : N - COLUMN); k++) {
+        int slot = k % ROWS, j = k / ROWS;
+        T value = a[slot][COLUMN + j];
+#pragma unroll
+        for (int pivot = 0; pivot < PANEL; pivot++)
+          value = sub_product(value, weights[slot][pivot], pieces[pivot].at[j]);
+        a[slot][COLUMN + j - PANEL] = value;
+      }
+      update<COLUMN + PIECE>(first, weights);
+    }
+  }
+
+  __device__ __forceinline__ void finish_panel(int first) {
+    T weights[ROWS][PANEL], *rows[ROWS];
+    bool shares[ROWS];
+#pragma unroll
+    for (int slot = 0; slot < ROWS; slot++) {
+      unsigned pivot = unsigned(tag[slot]) - unsigned(RETIRED | first);
+      shares[slot] = pivot < PANEL;
+      rows[slot] = shared_row(first, pivot % PANEL);
+#pragma unroll
+      for (int j = 0; j < PANEL; j++) weights[slot][j] = a[slot][j];
+    }
+    share_pivot_rows<PANEL>(first, rows, shares);
+    team_sync();
+    update<PANEL>(first, weights);
+    team_sync();
+  }
+
+  __device__ __forceinline__ void run() {
 #pragma unroll 1
-    for (int step = FIRST; step < END; step++) take_step<N - FIRST>(step);
-    if constexpr (END < N) run<END>();
+    for (int first = 0;; first += PANEL) {
+#pragma unroll(UNROLL)
+      for (int step = 0; step < PANEL; step++) {
+        if (N % PANEL && step == N % PANEL && first + step == N) return;
+        take_step(first + step);
+      }
+      if (first + PANEL >= N) return;
+      finish_panel(first);
+    }
   }
 };

@@ -10,6 +10,7 @@ LM_INLINE void start(const Arguments &arguments) {
   int64_t member = int64_t(blockIdx.x) * THREADS + threadIdx.x;
   if (member >= on.shape.count) return;
   arguments.verdicts[member] = LM_VERDICT_FINE;
+  if (arguments.exponents.data) *member_of<int>(arguments.exponents, on, member) = 0;
   if (arguments.factor_list)
     arguments.factor_list[member] = member_of<T>(arguments.factors, on, member);
   if (arguments.solution_list)
@@ -28,6 +29,17 @@ LM_INLINE void each_of_tile(const lm_batch &batch, bool one_column, Visit visit)
   }
 }
 
+// The largest exponent field in a member.
+LM_INLINE int *exponent_of(const Arguments &arguments, int64_t member) {
+  return member_of<int>(arguments.exponents, arguments.on, member);
+}
+
+LM_INLINE Real scaling_factor(const Arguments &arguments, int64_t member) {
+  if (arguments.copy.scaling < LM_LU_SCALE) return 1;
+  Real factor = Exponent<Real>::balance(*exponent_of(arguments, member));
+  return arguments.copy.scaling == LM_LU_SCALE ? factor : 1 / factor;
+}
+
 // A block for each tile of each member, which goes through shared memory to change its order.
 LM_INLINE void copy(const Arguments &arguments) {
   __shared__ T tile[LM_LU_COPY_ROWS][LM_LU_COPY_TILE + 1];
@@ -44,14 +56,25 @@ LM_INLINE void copy(const Arguments &arguments) {
 
   const T *source = lm_batch_given(&copy.source) ? member_of<T>(copy.source, on, member) : nullptr;
   bool finite = true;
+  int exponent = 0;
+  Real factor = Element<T>::is_complex ? scaling_factor(arguments, member) : 1;
   each_of_tile(copy.source, copy.columns == 1, [&](int i, int j) {
     if (i >= rows || j >= columns) return;
     int64_t row = copy.source_rows ? copy.source_rows[member * on.n + top + i] : top + i;
     T value = source ? source[row * copy.source.row_stride + (left + j) * copy.source.col_stride]
                      : Element<T>::make(row == left + j);
     finite &= is_finite(value);
+    if (Element<T>::is_complex && (!copy.scales_upper || row <= left + j)) {
+      exponent = max(exponent, Exponent<Real>::field(value));
+      value = scale(value, factor);
+    }
     tile[i][j] = copy.conjugated ? conj(value) : value;
   });
+  if (Element<T>::is_complex && copy.scaling == LM_LU_MEASURE) {
+    for (int bit = 1; bit < WARP; bit *= 2) exponent = max(exponent, from_partner(exponent, bit));
+    if (threadIdx.x % WARP == 0) atomicMax(exponent_of(arguments, member), exponent);
+    return;
+  }
   if (!__syncthreads_and(finite) && threadIdx.x == 0)
     atomicMin(arguments.verdicts + member, copy.verdict);
 
@@ -105,7 +128,9 @@ LM_INLINE void inspect(const Arguments &arguments) {
   int verdict = LM_VERDICT_FINE;
   if (arguments.job != LM_LU_CHECK_PIVOTS) {
     T pivot = diagonal(arguments, member_of<T>(arguments.factors, on, member), row);
-    if (is_zero(pivot) || !is_finite(pivot)) verdict = 2 * (row + 1) + !is_finite(pivot);
+    if (is_zero(pivot)) verdict = 2 * (row + 1);
+    if (!is_finite(pivot))
+      verdict = arguments.job == LM_LU_APPLY ? LM_VERDICT_NOT_FINITE : 2 * (row + 1) + 1;
   }
   if (lm_batch_given(&arguments.swaps)) {
     int other = swapped_row(arguments, member, row);
@@ -120,6 +145,9 @@ LM_INLINE void inspect(const Arguments &arguments) {
 
 LM_INLINE void write_determinant(const Arguments &arguments, int64_t member, int verdict) {
   Determinant determinant;
+  if (arguments.exponents.data)
+    determinant.power =
+        -int(arguments.on.n) * Exponent<Real>::balance_power(*exponent_of(arguments, member));
   for (int step = 0; step < arguments.on.n; step++)
     determinant.include(
         diagonal(arguments, member_of<T>(arguments.factors, arguments.on, member), step),

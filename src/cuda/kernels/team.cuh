@@ -41,6 +41,26 @@ template <int WIDTH> LM_INLINE int lanes_max(int value) {
   return value;
 }
 
+// One predicated store to base + OFFSET in shared memory. Left to itself, the compiler would branch
+// around it.
+template <int OFFSET, class T, int COUNT>
+LM_INLINE void store_shared_if(bool condition, T *base, Pack<T, COUNT> value) {
+  unsigned address = __cvta_generic_to_shared(base), w[4] = {};
+  memcpy(w, &value, sizeof value);
+#define LM_STORE(instruction)                                                                      \
+  asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared" instruction                     \
+               ";}" ::"r"(unsigned(condition)),                                                    \
+               "r"(address), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]), "n"(OFFSET * sizeof(T))   \
+               : "memory")
+  if constexpr (sizeof value == 16)
+    LM_STORE(".v4.b32 [%1+%6], {%2, %3, %4, %5}");
+  else if constexpr (sizeof value == 8)
+    LM_STORE(".v2.b32 [%1+%6], {%2, %3}");
+  else
+    LM_STORE(".b32 [%1+%6], %2");
+#undef LM_STORE
+}
+
 // Passes values around a group. The whole team makes each call. A wide group goes through shared
 // memory, where two buffers take turns so that one barrier a call is enough.
 template <class T, int BUFFER_BYTES> struct Exchange {

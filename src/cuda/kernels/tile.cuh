@@ -45,7 +45,7 @@ struct Tile {
     return elements + team_member() * MEMBER_STEP + index * ROW_STEP;
   }
 
-  __device__ __forceinline__ void read_row(int index, T (&values)[COLUMNS]) const {
+  __device__ __forceinline__ void read_row(int index, T *values) const {
 #pragma unroll
     for (int first = 0; first < COLUMNS; first += ACCESS) {
       Accessed pack = load_pack(reinterpret_cast<Accessed *>(row(index) + first * COLUMN_STEP));
@@ -54,7 +54,7 @@ struct Tile {
     }
   }
 
-  __device__ __forceinline__ void write_row(int index, const T (&values)[COLUMNS]) const {
+  __device__ __forceinline__ void write_row(int index, const T *values) const {
 #pragma unroll
     for (int first = 0; first < COLUMNS; first += ACCESS) {
       Accessed pack;
