@@ -13,8 +13,8 @@ lm_status lm_cublas_prepare_scaled(lm_command *command, const lm_coefficients *c
   *staging = (lm_cublas_staging){0};
   LM_TRY(lm_cublas_open(cuda));
   if (!coefficients->alpha.address == !coefficients->beta.address) return LM_OK;
-  staging->offset = lm_round_up(command->workspace_bytes, sizeof(lm_element));
-  command->workspace_bytes = staging->offset + (int64_t)sizeof(lm_element);
+  staging->offset = lm_round_up(command->workspace_bytes, sizeof(lm_any_number));
+  command->workspace_bytes = staging->offset + (int64_t)sizeof(lm_any_number);
   return lm_kernel_find(cuda, &family, &only_variant, sizeof only_variant, &staging->store);
 }
 

@@ -8,18 +8,18 @@
 #endif
 
 /* One element of any type. cuBLAS expects a c128 to be aligned on the host too. */
-typedef union lm_element {
+typedef union lm_any_number {
   alignas(16) lm_c128 c128;
   lm_c64 c64;
   lm_f64 f64;
   lm_f32 f32;
   lm_i32 i32;
-} lm_element;
+} lm_any_number;
 
 /* A number, or an element on the command's device that is read when the command runs and that the
  * command does not write. Its type is the command's to know. All zeros is the number 0. */
 typedef struct lm_coefficient {
-  lm_element number;
+  lm_any_number number;
   const void *address; /* NULL for a number */
 } lm_coefficient;
 
