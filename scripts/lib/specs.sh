@@ -12,8 +12,6 @@ job_wrapper=()        # goes before the program
 job_folder=$(mktemp -d)
 job_count=0
 trap 'rm -rf "$job_folder"' EXIT
-# A job's timeout has a process group of its own, which an interrupt from the terminal misses.
-trap 'kill $(jobs -p) 2>/dev/null; exit 130' INT TERM
 
 # Where Debian and Ubuntu put busted, which not every LuaJIT searches.
 export LUA_PATH="${LUA_PATH:-;;};/usr/share/lua/5.1/?.lua;/usr/share/lua/5.1/?/init.lua"
@@ -43,7 +41,7 @@ run_job() {
   local log=$1 title=$2 start=$SECONDS status=0 ending verdict=ok
   shift 2
   timeout --kill-after=5 "$job_seconds" "$@" >"$log" 2>&1 </dev/null &
-  trap 'kill $! 2>/dev/null' TERM
+  trap 'kill $! 2>/dev/null; exit 143' TERM
   wait $! 2>/dev/null || status=$?
   ending=$(explain_end "$log" "$status") || true
   printf '\n%s\n[job] %d s %s\n' "$ending" $((SECONDS - start)) "$title" >>"$log"
@@ -54,6 +52,8 @@ run_job() {
 
 # start_job TITLE COMMAND...: returns once the job has a slot.
 start_job() {
+  # A job's timeout has a process group of its own, which an interrupt from the terminal misses.
+  trap 'kill $(jobs -p) 2>/dev/null; exit 130' INT TERM
   while (($(jobs -pr | wc -l) >= job_slots)); do wait -n || true; done
   job_count=$((job_count + 1))
   run_job "$job_folder/$((job_count + 10000)).log" "$@" &
