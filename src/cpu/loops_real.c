@@ -20,8 +20,8 @@ BOTH(sinh) BOTH(cosh) BOTH(tanh) BOTH(asinh) BOTH(acosh) BOTH(atanh) BOTH(erf) B
   LM_VECTORISED static void name(int groups, LM_T *result, const LM_T *a, const LM_T *b) {         \
     for (; groups > 0; groups--, result += LM_LANES, a += LM_LANES, b += LM_LANES) {               \
       LM_T exponent = b[0], powers[LM_LANES];                                                      \
-      int differing = 0;                                                                           \
-      FOR_LANES differing |= b[i] != exponent;                                                     \
+      int differing = 0, special = 0;                                                              \
+      FOR_LANES differing |= b[i] != exponent, special |= IS_SPECIAL(b[i]);                        \
       if (!differing && exponent == 2) {                                                           \
         FOR_LANES powers[i] = a[i] * a[i];                                                         \
       } else if (!differing && exponent == (LM_T)0.5) {                                            \
@@ -30,13 +30,13 @@ BOTH(sinh) BOTH(cosh) BOTH(tanh) BOTH(asinh) BOTH(acosh) BOTH(atanh) BOTH(erf) B
         FOR_LANES powers[i] = LM_FN(small_power)(a[i], (int)exponent);                             \
       } else {                                                                                     \
         FOR_LANES powers[i] = LM_MATH(pow)(a[i], b[i]);                                            \
-        for (int i = 0; differing && i < LM_LANES; i++)                                            \
-          if (b[i] == (LM_T)0.5 || LM_FN(is_small_power)(b[i]))                                    \
-            powers[i] = LM_FN(pow)(a[i], b[i]);                                                    \
+        for (int i = 0; special && i < LM_LANES; i++)                                              \
+          if (IS_SPECIAL(b[i])) powers[i] = LM_FN(pow)(a[i], b[i]);                                \
       }                                                                                            \
       memcpy(result, powers, sizeof powers);                                                       \
     }                                                                                              \
   }
+#define IS_SPECIAL(b) (((b) == (LM_T)0.5) | LM_FN(is_small_power)(b))
 #define FOR_LANES _Pragma("GCC unroll 1") for (int i = 0; i < LM_LANES; i++)
 
 #define LM_TYPE f32

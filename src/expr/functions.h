@@ -59,9 +59,12 @@ LM_DEFINE_INTEGER_FUNCTIONS(i64, int64_t, uint64_t)
 /* Small whole powers are products, which are quick, and exact where the result is representable. */
 #define LM_DEFINE_REAL_FUNCTIONS(t, R, f)                                                          \
   LM_INLINE bool lm_is_infinite_##t(R a) { return fabs##f(a) == (R)INFINITY; }                     \
-  LM_INLINE R lm_minimum_##t(R a, R b) { return a < b || a != a ? a : b; }                         \
-  LM_INLINE R lm_maximum_##t(R a, R b) { return a > b || a != a ? a : b; }                         \
-  LM_INLINE R lm_clip_##t(R a, R b, R c) { return lm_minimum_##t(lm_maximum_##t(a, b), c); }       \
+  LM_INLINE R lm_minimum_##t(R a, R b) { return (a < b) | (a != a) ? a : b; }                      \
+  LM_INLINE R lm_maximum_##t(R a, R b) { return (a > b) | (a != a) ? a : b; }                      \
+  LM_INLINE R lm_clip_##t(R a, R b, R c) {                                                         \
+    R low = c < b ? c : b;                                                                         \
+    return (b != b) | (c != c) ? b + c : a < low ? low : a > c ? c : a;                            \
+  }                                                                                                \
   LM_OUTLINE R lm_mod_##t(R a, R b) {                                                              \
     R rest = fmod##f(a, b);                                                                        \
     return rest == 0 ? copysign##f((R)0, b) : (rest < 0) != (b < 0) ? rest + b : rest;             \
@@ -76,7 +79,7 @@ LM_DEFINE_INTEGER_FUNCTIONS(i64, int64_t, uint64_t)
     R gap = a == b ? 0 : fabs##f(a - b);                                                           \
     return lm_maximum_##t(a, b) + log1p##f(exp##f(-gap));                                          \
   }                                                                                                \
-  LM_INLINE bool lm_is_small_power_##t(R b) { return b >= -1 && b < 8 && b == trunc##f(b); }       \
+  LM_INLINE bool lm_is_small_power_##t(R b) { return (b >= -1) & (b < 8) & (b == trunc##f(b)); }   \
   LM_INLINE R lm_small_power_##t(R a, int n) {                                                     \
     R square = a * a;                                                                              \
     return n < 0 ? 1 / a : (n & 1 ? a : 1) * (n & 2 ? square : 1) * (n & 4 ? square * square : 1); \

@@ -1,0 +1,25 @@
+"""NumPy's times for the CPU cases of bench/suites/elementwise.lua."""
+
+import statistics
+import sys
+import timeit
+
+try:
+    import numpy as np
+except ImportError:
+    sys.exit(0)
+
+SIDE = 2048
+a, b, c = np.random.default_rng(1).uniform(-1, 1, (3, SIDE, SIDE)).astype(np.float32)
+cases = {
+    "a*b + exp(-c)*2": lambda: a * b + np.exp(-c) * 2,
+    "a + b": lambda: a + b,
+    "row + matrix": lambda: b[0] + a,
+    "column + matrix": lambda: b[0][:, None] + a,
+    "matrix + transposed": lambda: a + b.T,
+    "a^2": lambda: a**2,
+    "tanh(a)": lambda: np.tanh(a),
+    f"transposed copy f32 {SIDE}x{SIDE}": lambda: a.T.copy(),
+}
+for name, case in cases.items():
+    print(f"{name}\t{statistics.median(timeit.repeat(case, number=1, repeat=7))}")

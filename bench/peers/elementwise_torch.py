@@ -1,0 +1,44 @@
+"""PyTorch's times for the GPU cases of bench/suites/elementwise.lua."""
+
+import statistics
+import sys
+import timeit
+
+try:
+    import torch
+except ImportError:
+    sys.exit(0)
+if not torch.cuda.is_available():
+    sys.exit(0)
+
+SIDE = 8192
+
+
+def seconds(case, calls):
+    """The median time for each of several queued calls, with one wait after them."""
+
+    def run():
+        for _ in range(calls):
+            case()
+        torch.cuda.synchronize()
+
+    run()
+    return statistics.median(timeit.repeat(run, number=1, repeat=5)) / calls
+
+
+a, b, c = torch.rand(3, SIDE, SIDE, device="cuda") * 2 - 1
+x, y, z = torch.rand(3, 1024, device="cuda")
+cases = {
+    "a*b + exp(-c)*2": (lambda: a * b + torch.exp(-c) * 2, 20),
+    "a + b": (lambda: a + b, 20),
+    "row + matrix": (lambda: b[0] + a, 20),
+    "column + matrix": (lambda: b[0][:, None] + a, 20),
+    "matrix + transposed": (lambda: a + b.T, 20),
+    "a^2": (lambda: a**2, 20),
+    "tanh(a)": (lambda: torch.tanh(a), 20),
+    f"transposed copy f32 {SIDE}x{SIDE}": (lambda: a.T.contiguous(), 20),
+    "queued a + b, 1024": (lambda: x + y, 5000),
+    "queued a*b + exp(-c)*2, 1024": (lambda: x * y + torch.exp(-z) * 2, 5000),
+}
+for name, (case, calls) in cases.items():
+    print(f"{name}\t{seconds(case, calls)}")
