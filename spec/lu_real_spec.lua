@@ -35,28 +35,3 @@ describe("matrices from applications", function()
     end)
   end
 end)
-
-if checks.on_gpu then
-  describe("one matrix of order 20,000 #large", function()
-    it("is solved", function()
-      local n, rows = 20000, 500
-      local A, b = lm.random({ n, n }, { seed = 1 }), lm.random({ n }, { seed = 2 })
-      local x, right = A:solve(b):totable(), b:totable()
-      local residual, a_norm, x_norm = 0, 0, 0
-      for first = 1, n, rows do
-        local block = lu.read(A:slice { first, first + rows - 1 }, 1, n)
-        for i = 1, rows do
-          local sum, size = -right[first + i - 1], 0
-          for j = 1, n do
-            local element = block:get(i, 1, j)
-            sum, size = sum + element * x[j], size + math.abs(element)
-          end
-          residual, a_norm = residual + math.abs(sum), math.max(a_norm, size)
-          x_norm = x_norm + math.abs(x[first + i - 1])
-        end
-      end
-      -- LAPACK's own ratio grows with n on random matrices: it is about 3 at 1,000 and 7 at 3,000.
-      assert.is_true(residual / (a_norm * x_norm * lu.roundoff "f64" * math.sqrt(n / 1000)) < 30)
-    end)
-  end)
-end

@@ -108,7 +108,8 @@ function Batch:under(trans)
   return result
 end
 
-local function parts_of(host)
+-- A pointer to the components of an array on the CPU, and how many each element has.
+function lu.parts_of(host)
   local ctype = host.dtype == "i32" and "int32_t *" or lu.is_single(host.dtype) and "float *" or "double *"
   return ffi.cast(ctype, ffi.cast("uintptr_t", address(host))), lu.is_complex(host.dtype) and 2 or 1
 end
@@ -117,7 +118,7 @@ end
 function Batch:array(shape)
   local host = lm.empty(shape or { self.count, self.rows, self.columns }, { dtype = self.dtype, device = "cpu" })
   assert(host.size == self.count * self.rows * self.columns)
-  local parts, width = parts_of(host)
+  local parts, width = lu.parts_of(host)
   for k = 0, host.size * width - 1 do
     parts[k] = self.values[width == 2 and k or 2 * k]
   end
@@ -134,7 +135,7 @@ function lu.read(source, rows, columns)
   local batch = lu.zeros(arrays[1].dtype, #arrays * arrays[1].size / (rows * columns), rows, columns)
   for index, array in ipairs(arrays) do
     local host = array:to("cpu"):reshape({ array.size }):copy()
-    local parts, width = parts_of(host)
+    local parts, width = lu.parts_of(host)
     local values = batch.values + 2 * (index - 1) * array.size
     for k = 0, array.size * width - 1 do
       values[width == 2 and k or 2 * k] = parts[k]
@@ -211,6 +212,23 @@ function lu.identity(dtype, count, n)
     end
   end
   return batch
+end
+
+-- The code of a member that holds NaN or infinity.
+lu.NOT_FINITE = -1
+
+local POISONS = { { 0 / 0, 0 }, { math.huge, 0 }, { -math.huge, 0 }, { 1, 0 / 0 }, { 1, math.huge } }
+
+-- Makes one element NaN or infinite, in a way that `turn` chooses.
+function lu.poison(batch, member, i, j, turn)
+  local choice = POISONS[turn % (lu.is_complex(batch.dtype) and 5 or 3) + 1]
+  batch:set(member, i, j, choice[1], choice[2])
+end
+
+function lu.clear_column(A, member, column)
+  for i = 1, A.rows do
+    A:set(member, i, column, 0, 0)
+  end
 end
 
 -- Judges ----------------------------------------------------------------------------------------------------------
