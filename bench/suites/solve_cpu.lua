@@ -1,5 +1,6 @@
 -- Batched solves on the CPU, against a threaded loop over LAPACKE's gesv. Each side gets the same
 -- matrices in the order that is natural to it, and leaves them as they were.
+local cases = require "lu_cases"
 local harness = require "harness"
 local lm = require "lumat"
 
@@ -11,20 +12,6 @@ local vendor = harness.vendor [[
 ]]
 
 local THREADS = tonumber(lm.info().threads)
-local CHECKED_MEMBERS = 64
-
---- The largest |b - A x| / (|A| |x| eps) of the last members, in 1-norms.
----@param A lumat.Array
----@param B lumat.Array
----@param X lumat.Array
----@return number
-local function worst_residual(A, B, X)
-  local tail, rows = { math.max(#A - CHECKED_MEMBERS, 0) + 1, #A }, { axis = -2, keepdims = true }
-  local a, b, x = A:slice(tail), B:slice(tail), X:slice(tail)
-  local a_norm = lm.abs(a):sum(rows):max { axis = -1, keepdims = true }
-  local ratios = lm.abs(b - lm.matmul(a, x)):sum(rows) / (a_norm * lm.abs(x):sum(rows))
-  return ratios:max() / (lm.dtype(A.dtype).eps / 2)
-end
 
 ---@param dtype string
 ---@param n integer
@@ -49,12 +36,12 @@ local function run(dtype, n, options)
     peer = "gesv loop",
     peer_seconds = harness.wall(loop),
     target = n <= 16 and is_real and columns == 1 and 3 or 0.95,
-    error = worst_residual(A, B, solve()),
+    error = cases.residual(A, solve(), B),
     limit = 30,
   }
 end
 
-harness.heading(("Solves on %d threads; the error is LAPACK's scaled residual"):format(THREADS))
+harness.heading(("Solves on %d threads; %s"):format(THREADS, cases.RESIDUAL))
 for _, dtype in ipairs { "f32", "f64" } do
   for n = 1, 16 do
     run(dtype, n)

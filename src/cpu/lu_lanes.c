@@ -2,8 +2,6 @@
  * element of several members. All lanes take the same steps, and only their row swaps differ. */
 #include "cpu/lu.h"
 
-#define UNROLLED _Pragma("GCC unroll 8")
-
 /* Right-hand sides are solved this many at a time. */
 enum { PANEL_COLUMNS = 8, CACHE_LINE = 64 };
 

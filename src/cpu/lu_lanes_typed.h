@@ -45,7 +45,8 @@ LM_INLINE MASK LM_FN(pack_is_finite)(PACK z) {
 
 /* GCC would copy the whole struct in 16-byte pieces, which stalls the wide load that follows. */
 LM_INLINE void LM_FN(pack_copy)(PACK *target, const PACK *source) {
-  UNROLLED for (int part = 0; part < COMPONENTS; part++) target->part[part] = source->part[part];
+#pragma GCC unroll 8
+  for (int part = 0; part < COMPONENTS; part++) target->part[part] = source->part[part];
 }
 
 /* sum -= a * b */
@@ -84,11 +85,13 @@ LM_INLINE void LM_FN(reduce_tile)(int tile, PACK *x, int64_t step, const PACK *o
                                   int64_t others_step, const PACK *common, int64_t common_step,
                                   int64_t length) {
   PACK sums[8];
-  UNROLLED for (int i = 0; i < tile; i++) LM_FN(pack_copy)(&sums[i], &x[i * step]);
+#pragma GCC unroll 8
+  for (int i = 0; i < tile; i++) LM_FN(pack_copy)(&sums[i], &x[i * step]);
   for (int64_t k = 0; k < length; k++, others += others_step, common += common_step)
-    UNROLLED for (int i = 0; i < tile; i++)
-        LM_FN(pack_subtract)(&sums[i], &others[i * step], common);
-  UNROLLED for (int i = 0; i < tile; i++) LM_FN(pack_copy)(&x[i * step], &sums[i]);
+#pragma GCC unroll 8
+    for (int i = 0; i < tile; i++) LM_FN(pack_subtract)(&sums[i], &others[i * step], common);
+#pragma GCC unroll 8
+  for (int i = 0; i < tile; i++) LM_FN(pack_copy)(&x[i * step], &sums[i]);
 }
 
 /* The same for `count` values of i. */
@@ -97,10 +100,11 @@ LM_INLINE void LM_FN(reduce_all)(int64_t count, PACK *x, int64_t step, const PAC
                                  int64_t length) {
   int64_t done = 0;
   if (length == 0) return;
-  UNROLLED for (int tile = 8 / COMPONENTS; tile > 0; tile /= 2) for (; count - done >= tile;
-                                                                     done += tile)
-      LM_FN(reduce_tile)(tile, x + done * step, step, others + done * step, others_step, common,
-                         common_step, length);
+#pragma GCC unroll 8
+  for (int tile = 8 / COMPONENTS; tile > 0; tile /= 2)
+    for (; count - done >= tile; done += tile)
+      LM_FN(reduce_tile)
+      (tile, x + done * step, step, others + done * step, others_step, common, common_step, length);
 }
 
 /* --- Moving members in and out --- */
@@ -117,10 +121,13 @@ LM_INLINE void LM_FN(gather)(PACK *target, int64_t length, LM_REAL *const places
                              int64_t row_stride, int64_t col_stride, int64_t rows,
                              int64_t columns) {
   for (int64_t i = 0; i < rows; i++)
-    for (int64_t j = 0; j < columns; j++) UNROLLED for (int part = 0; part < COMPONENTS; part++) {
+    for (int64_t j = 0; j < columns; j++)
+#pragma GCC unroll 8
+      for (int part = 0; part < COMPONENTS; part++) {
         int64_t offset = (i * row_stride + j * col_stride) * COMPONENTS + part;
         REALS values = {0};
-        UNROLLED for (int lane = 0; lane < LANES; lane++) values[lane] = places[lane][offset];
+#pragma GCC unroll 8
+        for (int lane = 0; lane < LANES; lane++) values[lane] = places[lane][offset];
         target[i * length + j].part[part] = values;
       }
 }
@@ -135,9 +142,11 @@ LM_INLINE MASK LM_FN(scatter)(const PACK *source, int64_t length, LM_REAL *const
       const PACK *element = &source[i * length + j];
       int64_t offset = (i * row_stride + j * col_stride) * COMPONENTS;
       finite &= LM_FN(pack_is_finite)(*element);
-      UNROLLED for (int lane = 0; lane < LANES; lane++)
-          UNROLLED for (int part = 0; part < COMPONENTS; part++) places[lane][offset + part] =
-              element->part[part][lane];
+#pragma GCC unroll 8
+      for (int lane = 0; lane < LANES; lane++)
+#pragma GCC unroll 8
+        for (int part = 0; part < COMPONENTS; part++)
+          places[lane][offset + part] = element->part[part][lane];
     }
   return finite;
 }
@@ -198,8 +207,10 @@ LM_INLINE void LM_FN(swap_lanes)(PACK *matrix, int64_t length, int64_t columns, 
   for (int lane = 0; lane < LANES; lane++) others[lane] = (LM_REAL *)(matrix + with[lane] * length);
   for (int64_t j = 0; j < columns * COMPONENTS * LANES; j += LANES) {
     REALS leaving = *(REALS *)(row + j), arriving = {0};
-    UNROLLED for (int lane = 0; lane < LANES; lane++) arriving[lane] = others[lane][j + lane];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) others[lane][j + lane] = leaving[lane];
+#pragma GCC unroll 8
+    for (int lane = 0; lane < LANES; lane++) arriving[lane] = others[lane][j + lane];
+#pragma GCC unroll 8
+    for (int lane = 0; lane < LANES; lane++) others[lane][j + lane] = leaving[lane];
     *(REALS *)(row + j) = arriving;
   }
 }

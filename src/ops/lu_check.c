@@ -1,6 +1,7 @@
 /* Checks the types, devices and shapes of a request. */
 #include "ops/lu_work.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 /* A fault has room for the step of a zero pivot up to here. */
@@ -36,9 +37,11 @@ static lm_status check_type(const checker *self, const lm_array *array, const ch
 
 static lm_status check_types(const checker *self) {
   const lm_operand *a = &self->request->a, *b = &self->request->b;
-  const lm_array *first = a->count > 0 ? a->arrays : b->count > 0 ? b->arrays : NULL;
-  self->work->dtype = first ? first->dtype : LM_F64;
-  if (!first) return lm_context_current(self->context, &self->work->device);
+  assert(a->arrays && (b->arrays || b->count == 0));
+  self->work->dtype = LM_F64;
+  if (a->count <= 0 && b->count <= 0) return lm_context_current(self->context, &self->work->device);
+  const lm_array *first = a->count > 0 ? a->arrays : b->arrays;
+  self->work->dtype = first->dtype;
   self->work->device = lm_array_device(first);
   for (int64_t i = 0; i < a->count; i++) LM_TRY(check_type(self, &a->arrays[i], self->a_name));
   for (int64_t i = 0; i < b->count; i++) LM_TRY(check_type(self, &b->arrays[i], "B"));
@@ -141,6 +144,7 @@ static lm_status check_member(const checker *self, int64_t place) {
                           member(&request->b, place, self->work->b_axes, &views[1]),
                           member(&request->pivots, place, 1, &views[2]),
                           request->out.is_list ? &request->out.arrays[place] : NULL};
+  assert(system.a);
   bool a_is_batch = system.a->shape.ndim > 2;
   if (a_is_batch || (system.b && system.b->shape.ndim > 2))
     return lm_refuse(self->context, "%s has shape %s, but a list holds single matrices",
