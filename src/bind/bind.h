@@ -3,6 +3,7 @@
  * holds no resource that a userdata does not own. */
 #pragma once
 
+#include "core/sparse.h"
 #include "ops/batch.h"
 
 #include <lauxlib.h>
@@ -26,7 +27,14 @@ enum {
   LM_PROPERTY = 4,   /* A.name, called with the array */
   LM_METAMETHOD = 8, /* of arrays; the name is "__add" or the like */
   LM_INTERNAL = 16,  /* require("lumat.core").internal.name, for lumat's own Lua code and tests */
+  LM_SPARSE_METHOD = 32,
+  LM_SPARSE_PROPERTY = 64,
+  LM_SPARSE_METAMETHOD = 128,
+  /* Runs instead of an earlier family's lm.name, or its metamethod of arrays, whenever an argument
+   * is a sparse matrix. If there is none of that name, it becomes lm.name. */
+  LM_SPARSE_OVERLOAD = 256,
   LM_FUNCTION_AND_METHOD = LM_FUNCTION | LM_METHOD,
+  LM_SPARSE_OVERLOAD_AND_METHOD = LM_SPARSE_OVERLOAD | LM_SPARSE_METHOD,
 };
 
 typedef struct lm_binding {
@@ -49,6 +57,9 @@ typedef struct lm_binding {
   X(matmul)                                                                                        \
   X(blas)                                                                                          \
   X(lu)                                                                                            \
+  X(sparse)                                                                                        \
+  X(sparse_elementwise)                                                                            \
+  X(sparse_products)                                                                               \
   X(files)
 
 #define LM_DECLARE_FAMILY(name) void lm_bind_##name(lua_State *L) __attribute__((weak));
@@ -64,7 +75,7 @@ void lm_register(lua_State *L, const lm_binding bindings[], int count);
 /* Pushes the Lua function of one binding, whatever its places. */
 void lm_push_binding(lua_State *L, const lm_binding *binding);
 /* Pushes a field of the module "lumat.core": "lm", "methods", "properties", "array_meta",
- * "complex_meta" or "internal". */
+ * "complex_meta", "internal", "sparse_methods", "sparse_properties" or "sparse_meta". */
 void lm_push_core(lua_State *L, const char *field);
 /* Pushes what a module in lua/ returns, as for "lumat.printing", and runs it if it is new. */
 void lm_push_module(lua_State *L, const char *name);
@@ -104,6 +115,16 @@ void lm_push_value(const lm_call *call, lm_value value);
 /* Applies the pointer mode to the new array at `index`: in host mode, a 0-d array is freed and
  * becomes its value, with a wait. Never pass a caller's array, such as `out`. */
 void lm_settle_result(const lm_call *call, int index);
+
+/* --- Sparse matrices (values.c), in the manner of arrays. They are not const, since settling one
+ * changes its struct. --- */
+
+/* True for a freed one too. */
+bool lm_is_sparse(const lm_call *call, int index);
+lm_sparse *lm_to_sparse(const lm_call *call, int index, const char *name);
+lm_sparse *lm_check_sparse(const lm_call *call, int index, const char *name);
+lm_sparse *lm_push_sparse(const lm_call *call);
+void lm_free_sparse(const lm_call *call, int index);
 
 /* --- Lists (lists.c) --- */
 

@@ -8,6 +8,7 @@
 typedef struct closure {
   lm_binding binding;
   lm_lua *lua;
+  lm_binding overload; /* for sparse arguments, if it has a function */
 } closure;
 
 static bool in_device_mode(lua_State *L, const lm_lua *lua) {
@@ -25,6 +26,12 @@ void lm_resume_call(const lm_call *call) {
   call->context->device_mode = in_device_mode(call->L, call->lua);
 }
 
+static bool has_sparse_argument(const lm_call *call) {
+  for (int index = lua_gettop(call->L); index > 0; index--)
+    if (lm_is_sparse(call, index)) return true;
+  return false;
+}
+
 static int enter(lua_State *L) {
   const closure *self = lua_touserdata(L, lua_upvalueindex(1));
   lm_call call = {L, self->lua->context, self->binding.shown_as, self->binding.tag, self->lua};
@@ -32,7 +39,9 @@ static int enter(lua_State *L) {
   if (call.lua->collecting) lm_raise(&call, "cannot run in a finalizer while memory is short");
   lm_collect_if_due(L, call.lua);
   lm_resume_call(&call);
-  return self->binding.function(&call);
+  if (!self->overload.function || !has_sparse_argument(&call)) return self->binding.function(&call);
+  call.tag = self->overload.tag;
+  return self->overload.function(&call);
 }
 
 bool lm_interrupts_call(const lm_call *call) {
@@ -77,12 +86,27 @@ static void place(lua_State *L, const char *table, const char *name) {
   lua_settop(L, top);
 }
 
+/* The binding's own function is on top of the stack, and stays there. */
+static void overload(lua_State *L, const lm_binding *binding) {
+  int top = lua_gettop(L);
+  const char *table = strncmp(binding->name, "__", 2) == 0 ? "array_meta" : "lm";
+  lm_push_core(L, table);
+  lua_getfield(L, -1, binding->name);
+  bool found = lua_tocfunction(L, -1) == enter && lua_getupvalue(L, -1, 1);
+  if (found) ((closure *)lua_touserdata(L, -1))->overload = *binding;
+  lua_settop(L, top);
+  if (!found) place(L, table, binding->name);
+}
+
 void lm_register(lua_State *L, const lm_binding bindings[], int count) {
-  static const char *const tables[] = {"lm", "methods", "properties", "array_meta", "internal"};
+  static const char *const tables[] = {
+      "lm",       "methods",        "properties",        "array_meta",
+      "internal", "sparse_methods", "sparse_properties", "sparse_meta"};
   for (int i = 0; i < count; i++) {
     lm_push_binding(L, &bindings[i]);
     for (int bit = 0; bit < LM_COUNT(tables); bit++)
       if (bindings[i].places & 1 << bit) place(L, tables[bit], bindings[i].name);
+    if (bindings[i].places & LM_SPARSE_OVERLOAD) overload(L, &bindings[i]);
     lua_pop(L, 1);
   }
 }
@@ -121,6 +145,8 @@ _Noreturn void lm_raise_expected(const lm_call *call, int index, const char *nam
   if (array)
     lm_raise(call, "%s must be %s, not an array of shape %s", name, expected,
              lm_shape_text(&array->shape).text);
+  if (lm_to_sparse(call, index, name))
+    lm_raise(call, "%s must be %s, not a sparse matrix", name, expected);
   if (lua_isnoneornil(L, index)) lm_raise(call, "%s must be %s, not nil", name, expected);
   if (lua_type(L, index) == LUA_TSTRING)
     lm_raise(call, "%s must be %s, not '%.40s'", name, expected, lua_tostring(L, index));

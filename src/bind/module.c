@@ -57,8 +57,9 @@ static lm_lua *open_state(lua_State *L) {
 }
 
 static void open_core(lua_State *L) {
-  static const char *const tables[] = {"lm",         "methods",      "properties",
-                                       "array_meta", "complex_meta", "internal"};
+  static const char *const tables[] = {
+      "lm",       "methods",        "properties",        "array_meta", "complex_meta",
+      "internal", "sparse_methods", "sparse_properties", "sparse_meta"};
   lua_getfield(L, LUA_REGISTRYINDEX, "_LOADED");
   lua_newtable(L);
   for (int i = 0; i < LM_COUNT(tables); i++) {

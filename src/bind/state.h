@@ -10,6 +10,8 @@ struct lm_lua {
   int64_t collect_at_bytes; /* the live bytes at which the next call runs the collector */
   int array_meta, complex_meta, bundle_meta;     /* references in the registry */
   const void *array_identity, *complex_identity; /* those metatables' addresses */
+  int sparse_meta;
+  const void *sparse_identity;
   int device_modes; /* a reference to the weak set of coroutines that are in device mode */
 };
 

@@ -1,4 +1,4 @@
-/* The userdata of arrays and complex numbers. */
+/* The userdata of arrays, sparse matrices and complex numbers. */
 #include "bind/state.h"
 #include "ops/transfer.h"
 
@@ -6,6 +6,11 @@ typedef struct boxed_array {
   lm_array array;
   bool freed;
 } boxed_array;
+
+typedef struct boxed_sparse {
+  lm_sparse matrix;
+  bool freed;
+} boxed_sparse;
 
 static void *to_userdata(lua_State *L, int index, const void *identity) {
   if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) return NULL;
@@ -28,6 +33,13 @@ static int finalize_array(lua_State *L) {
   return 0;
 }
 
+static int finalize_sparse(lua_State *L) {
+  const lm_lua *lua = lua_touserdata(L, lua_upvalueindex(1));
+  boxed_sparse *box = to_userdata(L, 1, lua->sparse_identity);
+  if (box) lm_sparse_release(&box->matrix);
+  return 0;
+}
+
 /* Leaves the metatable on the stack. Scripts get its name from getmetatable, not its finalizer. */
 static int new_metatable(lua_State *L, const char *field, const char *name, const void **identity) {
   lm_push_core(L, field);
@@ -44,7 +56,11 @@ void lm_open_values(lua_State *L, lm_lua *lua) {
   lua_pushlightuserdata(L, lua);
   lua_pushcclosure(L, finalize_array, 1);
   lua_setfield(L, -2, "__gc");
-  lua_pop(L, 2);
+  lua->sparse_meta = new_metatable(L, "sparse_meta", "lumat.sparse", &lua->sparse_identity);
+  lua_pushlightuserdata(L, lua);
+  lua_pushcclosure(L, finalize_sparse, 1);
+  lua_setfield(L, -2, "__gc");
+  lua_pop(L, 3);
 }
 
 static boxed_array *to_box(const lm_call *call, int index) {
@@ -87,6 +103,35 @@ void lm_free_array(const lm_call *call, int index) {
   box->freed = true;
   /* The interrupted call may be using the array, so its memory is left to the collector. */
   if (!lm_interrupts_call(call)) lm_array_release(&box->array);
+}
+
+bool lm_is_sparse(const lm_call *call, int index) {
+  return to_userdata(call->L, index, call->lua->sparse_identity);
+}
+
+lm_sparse *lm_to_sparse(const lm_call *call, int index, const char *name) {
+  boxed_sparse *box = to_userdata(call->L, index, call->lua->sparse_identity);
+  if (box && (box->freed || !box->matrix.pattern)) lm_raise(call, "%s has been freed", name);
+  return box ? &box->matrix : NULL;
+}
+
+lm_sparse *lm_check_sparse(const lm_call *call, int index, const char *name) {
+  lm_sparse *matrix = lm_to_sparse(call, index, name);
+  if (!matrix) lm_raise_expected(call, index, name, "a sparse matrix");
+  return matrix;
+}
+
+lm_sparse *lm_push_sparse(const lm_call *call) {
+  boxed_sparse *box = push_userdata(call->L, sizeof *box, call->lua->sparse_meta);
+  if (call->context->call != call->name) lm_resume_call(call);
+  return &box->matrix;
+}
+
+void lm_free_sparse(const lm_call *call, int index) {
+  boxed_sparse *box = to_userdata(call->L, index, call->lua->sparse_identity);
+  if (!box) lm_raise_expected(call, index, "the operand", "a sparse matrix");
+  box->freed = true;
+  if (!lm_interrupts_call(call)) lm_sparse_release(&box->matrix);
 }
 
 bool lm_to_value(const lm_call *call, int index, lm_value *value) {

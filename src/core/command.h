@@ -16,6 +16,12 @@
   X(SCAN, scan)                                                                                    \
   X(MATMUL, matmul)                                                                                \
   X(BLAS, blas)                                                                                    \
+  X(SORT, sort)                                                                                    \
+  X(SPARSE_PASS, sparse_pass)                                                                      \
+  X(SPARSE_REDUCE, sparse_reduce)                                                                  \
+  X(SPARSE_MAP, sparse_map)                                                                        \
+  X(SPARSE_MERGE, sparse_merge)                                                                    \
+  X(SPARSE_PRODUCT, sparse_product)                                                                \
   X(LU, lu)
 
 typedef enum lm_command_kind {

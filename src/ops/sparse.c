@@ -1,0 +1,72 @@
+#include "ops/sparse.h"
+
+#include "expr/types.h"
+#include "ops/copy.h"
+#include "ops/transfer.h"
+
+/* An excess is worth a copy if it is a quarter of the storage, and more than this. */
+#define LEAST_EXCESS_BYTES 4096
+
+static lm_status cut(lm_array *vector, int64_t count) {
+  vector->shape.extents[0] = count;
+  const lm_storage *storage = vector->storage;
+  int64_t excess = storage->bytes - count * lm_dtype_size(vector->dtype);
+  if (excess <= LEAST_EXCESS_BYTES || excess < storage->bytes / 4) return LM_OK;
+  if (storage->references > 1 || lm_array_context(vector)->recording) return LM_OK;
+  LM_SCOPED lm_array smaller = {0};
+  lm_status status = lm_copy(vector, vector->dtype, (lm_layout){0}, &smaller);
+  if (status != LM_OK) return status == LM_ERROR_MEMORY ? LM_OK : status;
+  lm_array_release(vector);
+  *vector = lm_array_share(&smaller);
+  return LM_OK;
+}
+
+/* A pattern's transposes have its count too. */
+static lm_status settle_pattern(lm_pattern *pattern) {
+  int32_t count = (int32_t)pattern->count;
+  lm_array last = lm_array_indexed(&pattern->starts, 0, pattern->lines);
+  if (count == LM_COUNT_UNKNOWN) LM_TRY(lm_download(&last, &count));
+  for (; pattern; pattern = pattern->transpose) {
+    pattern->count = count;
+    if (lm_pattern_capacity(pattern) > count) LM_TRY(cut(&pattern->indices, count));
+    if (pattern->transpose) LM_TRY(cut(&pattern->permutation, count));
+  }
+  return LM_OK;
+}
+
+lm_status lm_sparse_settle(lm_sparse *matrix) {
+  LM_TRY(settle_pattern(matrix->pattern));
+  return cut(&matrix->values, matrix->pattern->count);
+}
+
+lm_status lm_sparse_zeros(lm_device *device, lm_dtype dtype, const lm_shape *shape,
+                          lm_format format, lm_sparse *result) {
+  LM_TRY(lm_sparse_new(device, dtype, shape, format, 0, result));
+  result->pattern->count = 0;
+  return lm_fill(&result->pattern->starts, lm_number(0));
+}
+
+lm_status lm_sparse_astype(const lm_sparse *matrix, lm_dtype dtype, lm_sparse *result) {
+  LM_TRY(lm_require_convertible(lm_sparse_context(matrix), matrix->values.dtype, dtype));
+  LM_TRY(lm_sparse_on(matrix->pattern, matrix->format, dtype, result));
+  lm_array source = lm_sparse_values(matrix), target = lm_sparse_values(result);
+  return lm_assign(&target, &source);
+}
+
+static lm_status transfer_over(const lm_array *source, lm_array *target) {
+  lm_device *device = lm_array_device(target);
+  lm_array_release(target);
+  return lm_transfer(source, device, target);
+}
+
+lm_status lm_sparse_transfer(lm_sparse *matrix, lm_device *device, lm_sparse *result) {
+  LM_TRY(lm_sparse_settle(matrix));
+  lm_dtype dtype = matrix->values.dtype;
+  if (device == lm_sparse_device(matrix)) return lm_sparse_astype(matrix, dtype, result);
+  lm_shape shape = lm_sparse_shape(matrix);
+  LM_TRY(lm_sparse_new(device, dtype, &shape, matrix->format, 0, result));
+  result->pattern->count = matrix->pattern->count;
+  LM_TRY(transfer_over(&matrix->pattern->starts, &result->pattern->starts));
+  LM_TRY(transfer_over(&matrix->pattern->indices, &result->pattern->indices));
+  return transfer_over(&matrix->values, &result->values);
+}
