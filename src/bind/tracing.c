@@ -5,13 +5,19 @@
 
 #define COMPARE_HINT "for a traced value, use lt, le, gt or ge, and choose with lm.where"
 
+/* What a run has recorded. It is large, so it lies in lm_broadcast's frame and not in Lua's heap.
+ */
+typedef struct record {
+  lm_term inputs[LM_MAX_INPUTS];
+  const char *names[LM_MAX_INPUTS];
+  lm_formula formula;
+} record;
+
 /* One run of a traced function. It and its traced values are userdata that share an environment
  * table, which holds the trace at [0] and its input arrays from [1], and so keeps them alive. */
 typedef struct trace {
   bool running;
-  lm_term inputs[LM_MAX_INPUTS];
-  const char *names[LM_MAX_INPUTS];
-  lm_formula formula;
+  record *record; /* a traced value reaches it only while `running` */
 } trace;
 
 typedef struct traced {
@@ -65,7 +71,7 @@ static tracer tracer_of(const lm_call *call, int index) {
 /* The array at `index` as an input, which it becomes once however often it is used. */
 static lm_term input_term(const tracer *self, int index, lm_dtype dtype, const char *name) {
   lua_State *L = self->call->L;
-  trace *owner = self->trace;
+  record *owner = self->trace->record;
   int count = owner->formula.tape.inputs;
   for (int i = 0; i < count; i++) {
     lua_rawgeti(L, self->table, i + 1);
@@ -76,7 +82,7 @@ static lm_term input_term(const tracer *self, int index, lm_dtype dtype, const c
   lm_term term;
   lm_check(self->call, lm_formula_input(self->call->context, &owner->formula, dtype, &term));
   owner->inputs[count] = term;
-  owner->names[count] = owner->running ? "an array that f uses" : name;
+  owner->names[count] = self->trace->running ? "an array that f uses" : name;
   lua_pushvalue(L, index);
   lua_rawseti(L, self->table, count + 1);
   return term;
@@ -100,7 +106,8 @@ int lm_trace_operator(const lm_call *call, lm_op op, int traced_index) {
   lm_term operands[LM_MAX_ARITY], result;
   for (int i = 0; i < lm_operators[op].arity; i++)
     operands[i] = check_term(&self, i + 1, lm_operand_name(i + 1));
-  lm_check(call, lm_formula_apply(call->context, &self.trace->formula, op, operands, &result));
+  lm_check(call,
+           lm_formula_apply(call->context, &self.trace->record->formula, op, operands, &result));
   return push_traced(&self, result);
 }
 
@@ -109,7 +116,7 @@ int lm_trace_astype(const lm_call *call) {
   lm_dtype dtype = lm_check_dtype(call, 2, "the type");
   tracer self = tracer_of(call, 1);
   lm_term term = check_term(&self, 1, "x");
-  lm_check(call, lm_formula_convert(call->context, &self.trace->formula, dtype, &term));
+  lm_check(call, lm_formula_convert(call->context, &self.trace->record->formula, dtype, &term));
   return push_traced(&self, term);
 }
 
@@ -121,12 +128,12 @@ int lm_push_traced_dtype(const lm_call *call) {
 /* --- lm.broadcast --- */
 
 /* Pushes the new trace's table. */
-static tracer start_trace(const lm_call *call) {
+static tracer start_trace(const lm_call *call, record *empty) {
   lua_State *L = call->L;
   lua_createtable(L, 4, 0);
   trace *fresh = lua_newuserdata(L, sizeof *fresh);
-  fresh->running = false;
-  lm_formula_start(&fresh->formula);
+  *fresh = (trace){.record = empty};
+  lm_formula_start(&empty->formula);
   lua_rawseti(L, -2, 0);
   return (tracer){call, fresh, lua_gettop(L)};
 }
@@ -187,7 +194,7 @@ static void push_outs(const lm_call *call, int out, int count) {
 /* A constant takes the type of its `out` where it fits. */
 static void add_output(const tracer *self, int index, const lm_array *out) {
   const lm_call *call = self->call;
-  lm_formula *formula = &self->trace->formula;
+  lm_formula *formula = &self->trace->record->formula;
   const traced *own = luaL_testudata(call->L, index, LM_TRACED_META);
   lm_term term =
       own && own->owner == self->trace ? own->term : check_term(self, index, "a result of f");
@@ -203,7 +210,7 @@ static void add_output(const tracer *self, int index, const lm_array *out) {
 static int run_trace(const tracer *self, int count, int out) {
   const lm_call *call = self->call;
   lua_State *L = call->L;
-  const lm_tape *tape = &self->trace->formula.tape;
+  const lm_tape *tape = &self->trace->record->formula.tape;
   int outs = lua_gettop(L) + 1;
   lm_map_arrays arrays = {0};
   push_outs(call, out, count);
@@ -216,7 +223,7 @@ static int run_trace(const tracer *self, int count, int out) {
   }
   for (int i = 0; i < tape->inputs; i++) {
     lua_rawgeti(L, self->table, i + 1);
-    arrays.names[i] = self->trace->names[i];
+    arrays.names[i] = self->trace->record->names[i];
     arrays.inputs[i] = lm_check_array(call, -1, arrays.names[i]);
     lua_pop(L, 1);
   }
@@ -224,7 +231,7 @@ static int run_trace(const tracer *self, int count, int out) {
     lua_settop(L, outs - 1); /* with no array anywhere, f's own numbers are the results */
     return count;
   }
-  lm_check(call, lm_map(&self->trace->formula, &arrays));
+  lm_check(call, lm_map(&self->trace->record->formula, &arrays));
   return count;
 }
 
@@ -252,7 +259,8 @@ int lm_broadcast(const lm_call *call) {
   int out = lm_option(call, lm_check_options(call, last + 1, "out"), "out");
   if (any_traced(L, 2, last)) return run_inline(call, last - 1, out);
   luaL_checkstack(L, last + LUA_MINSTACK, "too many operands");
-  tracer self = start_trace(call);
+  record recorded;
+  tracer self = start_trace(call, &recorded);
   run_function(&self, last - 1);
   int count = lua_gettop(L) - self.table;
   if (count < 1 || count > LM_MAX_OUTPUTS)
