@@ -38,7 +38,7 @@ LM_INLINE lm_element lm_element_load(lm_dtype dtype, const void *array, int64_t 
   lm_element element = {0, 0};
   switch (dtype) {
   case LM_BOOL: element.re = ((const lm_bool *)array)[at] != 0; break;
-  case LM_I8: element.re = ((const lm_i8 *)array)[at]; break;
+  case LM_I8: element.re = (lm_part)((const lm_i8 *)array)[at]; break;
   case LM_U8: element.re = ((const lm_u8 *)array)[at]; break;
   case LM_I32: element.re = (lm_part)((const lm_i32 *)array)[at]; break;
   case LM_U32: element.re = (lm_part)((const lm_u32 *)array)[at]; break;
@@ -136,10 +136,12 @@ LM_INLINE bool lm_elements_close(bool is_complex, lm_element x, lm_element y,
 /* --- The 2-norm, after Blue: squares of large, middling and small numbers are summed apart, the
  * first and last scaled, so that no square underflows and no sum of 2^52 of them overflows. --- */
 
-#define LM_LARGE_FROM (LM_PART_IS_SINGLE ? (lm_part)0x1p30 : (lm_part)0x1p450)
-#define LM_SMALL_BELOW (LM_PART_IS_SINGLE ? (lm_part)0x1p-60 : (lm_part)0x1p-450)
-#define LM_SCALE_DOWN (LM_PART_IS_SINGLE ? (lm_part)0x1p-90 : (lm_part)0x1p-600)
-#define LM_SCALE_UP (LM_PART_IS_SINGLE ? (lm_part)0x1p90 : (lm_part)0x1p600)
+#define LM_BY_PRECISION(f32, f64)                                                                  \
+  ((lm_part)(LM_PART_IS_INTEGER ? 1 : LM_PART_IS_SINGLE ? (f32) : (f64)))
+#define LM_LARGE_FROM LM_BY_PRECISION(0x1p30, 0x1p450)
+#define LM_SMALL_BELOW LM_BY_PRECISION(0x1p-60, 0x1p-450)
+#define LM_SCALE_DOWN LM_BY_PRECISION(0x1p-90, 0x1p-600)
+#define LM_SCALE_UP LM_BY_PRECISION(0x1p90, 0x1p600)
 
 /* LM_SCALE_UP to the power -1, 0 or 1. It is built from bits because a vectoriser, given a choice
  * of three constants, squares all three ways, and the square that underflows is slow. */

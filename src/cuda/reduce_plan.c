@@ -103,7 +103,7 @@ static lm_reduce_variant choose_variant(const lm_card *card, const lm_reduce_com
   variant.depth = (int)lm_min(BYTES_IN_FLIGHT / bytes, variant.pack > 1 ? 32 / variant.pack : 16);
   if (suits_short(card, on, variant)) return shortened(variant, on->reduced.count / variant.pack);
   /* Two operands share the bytes in flight. A nested load has its own code to divide its place. */
-  variant.depth /= lm_reduction_operands(command->reduction);
+  if (lm_reduction_operands(command->reduction) == 2) variant.depth /= 2;
   if (variant.nested) variant.depth = (int)lm_min(variant.depth, 4);
   return variant;
 }

@@ -17,32 +17,40 @@ struct Thread {
   int slot, lane; // a thread left over has a lane past the last
 };
 
-// Takes in packs first, first + lanes and so on, before `end`. All loads precede the first use.
-LM_INLINE void add_step(const lm_reduce_arguments &a, const X *x, const Y *y, int64_t first,
-                        int64_t end, Item &item) {
-  int lanes = a.grid.lanes, left = (int)lm_min(end - first, DEPTH * LM_REDUCE_THREADS);
-  lm_offsets stride = a.on.reduced.strides[0];
-  lm_offsets at = lm_offsets_moved({}, stride, first), hop = lm_offsets_moved({}, stride, lanes);
-  Packs packs[DEPTH] = {};
-#pragma unroll
-  for (int k = 0; k < DEPTH; k++, at = lm_offsets_moved(at, hop, 1)) {
-    if (k * lanes >= left) continue;
-    if (NESTED) at = lm_axes_offsets(&a.on.reduced, first + k * lanes);
-    packs[k] = load(x + at.x, y + at.y);
-  }
-#pragma unroll
-  for (int k = 0; k < DEPTH; k++)
-    if (k * lanes < left) item.add(packs[k], first + k * lanes, a.on.tolerance);
+// The empty asm hides the sum's origin, or the compiler works out each address anew in 64 bits.
+template <class T> LM_INLINE const T *advanced(const T *pointer, int64_t elements) {
+  pointer += elements;
+  asm("" : "+l"(pointer));
+  return pointer;
 }
 
+// Takes in packs first, first + lanes and so on, before `end`. A step's loads all precede their
+// use.
 LM_INLINE Item reduce_range(const lm_reduce_arguments &a, lm_offsets origin, int64_t first,
                             int64_t end) {
+  int lanes = a.grid.lanes;
+  lm_offsets hop = lm_offsets_moved({}, a.on.reduced.strides[0], lanes);
+  if (!NESTED) origin = lm_offsets_moved(origin, a.on.reduced.strides[0], first);
   const X *x = (const X *)a.on.x + origin.x;
   const Y *y = (const Y *)a.on.y + origin.y;
   Item recent, earlier;
 #pragma unroll 1
-  for (unsigned step = 1; first < end; step++, first += DEPTH * a.grid.lanes) {
-    add_step(a, x, y, first, end, recent);
+  for (unsigned step = 1; first < end; step++, first += DEPTH * lanes) {
+    int left = (int)lm_min(end - first, DEPTH * LM_REDUCE_THREADS);
+    Packs packs[DEPTH] = {};
+#pragma unroll
+    for (int k = 0; k < DEPTH; k++) {
+      if (k * lanes < left) {
+        lm_offsets at = NESTED ? lm_axes_offsets(&a.on.reduced, first + k * lanes) : lm_offsets{};
+        __builtin_assume(__isGlobal(x));
+        __builtin_assume(__isGlobal(y));
+        packs[k] = load(x + at.x, y + at.y);
+      }
+      if (!NESTED) x = advanced(x, hop.x), y = HAS_Y ? advanced(y, hop.y) : x;
+    }
+#pragma unroll
+    for (int k = 0; k < DEPTH; k++)
+      if (k * lanes < left) recent.add(packs[k], first + k * lanes, a.on.tolerance);
     if (SUMS_APART && step % STEPS_APART == 0) earlier.merge(recent.stored()), recent = Item();
   }
   if (SUMS_APART) recent.merge(earlier.stored());
