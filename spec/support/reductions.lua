@@ -1,6 +1,7 @@
 -- Reductions in plain Lua, and seeded operands whose sums are exact, so that one lost element shows.
 local assert = require "luassert"
 local lm = require "lumat"
+local checks = require "spec.support.checks"
 local nested = require "spec.support.nested"
 
 local model = {}
@@ -205,6 +206,31 @@ function model.options(random, ndim)
   end
   local axes = { list, list, random(1, ndim), -random(1, ndim) }
   return { axis = axes[random(1, 5)], keepdims = random() < 0.3 }
+end
+
+-- Every reduction of one type, for NumPy's result type and plain Lua's values.
+function model.check_type(dtype)
+  local random, whole = checks.generator(dtype:byte(-1)), lm.dtype(dtype).eps == 0
+  local A, B = model.operand(random, { 40, 4 }, dtype), model.operand(random, { 40, 4 }, dtype)
+  local total, size = whole and "i64" or dtype, whole and "f64" or lm.dtype(dtype).real
+  local results = {
+    sum = total, prod = total, mean = whole and "f64" or dtype, min = dtype, max = dtype,
+    argmin = "i64", argmax = "i64", any = "bool", all = "bool",
+  }
+  for name, result in pairs(results) do
+    assert.equal(result, model.check(name, A, { axis = 2 }).dtype, name)
+  end
+  for _, ord in ipairs { 1, 2, math.huge } do
+    assert.equal(size, model.check("norm", A, { axis = 2, ord = ord }).dtype)
+  end
+  B:slice { 1, 20 }:assign(A:slice { 1, 20 })
+  assert.equal("bool", model.check("allclose", A, { axis = 2 }, B).dtype)
+  local ones = lm.ones({ 4 }, { dtype = dtype })
+  if dtype == "bool" then
+    assert.same(A:any { axis = 2 }:totable(), A:dot(ones, { axis = 2 }):totable())
+  else
+    assert.equal(dtype, model.check("dot", A, { axis = 2 }, whole and ones or B).dtype)
+  end
 end
 
 return model

@@ -1,0 +1,7 @@
+local model = require "spec.support.reductions"
+
+describe("every reduction #sweep", function()
+  for _, dtype in ipairs { "i32", "u32", "i64" } do
+    it("is right for " .. dtype, function() model.check_type(dtype) end)
+  end
+end)
