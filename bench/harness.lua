@@ -210,7 +210,8 @@ function harness.report(row)
     harness.wrong, verdict = harness.wrong + 1, verdict .. " WRONG"
   end
   print(LINE:format(
-    row.case, cell("%.1f", row.seconds * 1e6), row.peer or "-", cell("%.1f", row.peer_seconds and row.peer_seconds * 1e6),
+    row.case, cell("%.1f", row.seconds * 1e6),
+    row.peer or "-", cell("%.1f", row.peer_seconds and row.peer_seconds * 1e6),
     cell("%.2fx", ratio), cell("%.0f%%", share and 100 * share), cell("%.2g", row.error), verdict
   ))
   io.stdout:flush()

@@ -14,7 +14,7 @@ local pointer = harness.pointer
 
 local cases = {}
 
-cases.RESIDUAL = "error: the worst |b - A x| / (|A| |x| eps) in 1-norms, over n from n = 65 on"
+local RESIDUAL = "error: the worst |b - A x| / (|A| |x| eps) in 1-norms, over n from n = 65 on"
 local RESIDUAL_LIMIT = 30
 local UNCHECKED = { check = false }
 
@@ -43,11 +43,13 @@ function cases.residual(A, X, B)
 end
 
 ---@class bench.LuCase
+---@field operation string a key of cases.operations
 ---@field dtype string
 ---@field n integer
 ---@field count? integer
 ---@field columns? integer
 ---@field order? "C"|"F"
+---@field tuning? string for LUMAT_LU_TUNING
 ---@field target? number
 ---@field target_share? number
 ---@field share? boolean also measure the share of the copy rate, on a batch of at least 1 GB
@@ -191,22 +193,22 @@ cases.operations = {
 }
 
 --- Bytes that one member must move.
----@param name string
 ---@param case bench.LuCase
 ---@return number
-function cases.member_bytes(name, case)
-  local operation, n = cases.operations[name], case.n
+function cases.member_bytes(case)
+  local name, n = case.operation, case.n
+  local operation = cases.operations[name]
   local pivots = (name == "lu" or name == "F:solve") and 4 * n or 0
   return (operation.matrices * n + operation.columns * (case.columns or 1)) * n * lm.dtype(case.dtype).size + pivots
 end
 
 --- Random data. Rounding makes about one f32 matrix in ten million exactly singular, and the default
 --- call would refuse it, so such a batch is drawn again.
----@param name string
 ---@param case bench.LuCase
 ---@param unchecked? boolean take the first batch
 ---@return bench.LuData
-function cases.data(name, case, unchecked)
+function cases.data(case, unchecked)
+  local name = case.operation
   local count, n = case.count or cases.count_for(case.n), case.n
   for _ = 1, 5 do
     local data = generate(case, count)
@@ -221,10 +223,10 @@ function cases.data(name, case, unchecked)
 end
 
 --- Times, checks and reports one case.
----@param name string a key of cases.operations
 ---@param case bench.LuCase
-function cases.run(name, case)
-  local operation, data = cases.operations[name], cases.data(name, case)
+local function run(case)
+  local name = case.operation
+  local operation, data = cases.operations[name], cases.data(case)
   local ours = operation.ours(data)
   local row = {
     case = ("%s %s n=%d x%d%s%s"):format(name, case.dtype, case.n, #data.A,
@@ -237,11 +239,37 @@ function cases.run(name, case)
   }
   row.peer, row.peer_seconds = operation.peer(vendor_for(data), case)
   if case.share then
-    local bytes = cases.member_bytes(name, case)
+    local bytes = cases.member_bytes(case)
     local count = math.max(#data.A, math.ceil(1e9 / bytes))
     row.rate = count * bytes / harness.device_time(operation.ours(generate(case, count), UNCHECKED))
   end
   harness.report(row)
+end
+
+--- Compiles the cases' kernels on all cores, which takes longer than timing them.
+---@param list bench.LuCase[]
+function cases.precompile(list)
+  local arch = tostring(lm.info().capability):gsub("%.", "")
+  local pipe = assert(io.popen(("LUMAT_COMPILE_FOR=sm_%s xargs -r -d '\\n' -n 2 -P $(nproc) %s --device cpu %s"):format(
+    arch, harness.quote(harness.program), harness.quote(harness.folder .. "/lu_precompile.lua")), "w"))
+  for _, case in ipairs(list) do
+    if case.n <= 128 then
+      pipe:write(("%s,%s,%d,%d,%s,%s\n"):format(case.operation, case.dtype, case.n, math.min(case.columns or 1, 256),
+        case.order or "C", case.tuning or ""))
+    end
+  end
+  pipe:close()
+end
+
+--- Prints a table of these cases.
+---@param title string
+---@param list bench.LuCase[]
+function cases.report(title, list)
+  cases.precompile(list)
+  harness.heading(title .. "; " .. RESIDUAL)
+  for _, case in ipairs(list) do
+    run(case)
+  end
 end
 
 return cases

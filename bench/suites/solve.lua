@@ -1,6 +1,5 @@
 -- Batched solves with one right-hand side, against cuBLAS.
 local cases = require "lu_cases"
-local harness = require "harness"
 
 --- The least ratios to getrfBatched + getrsBatched, by the largest n that they hold for.
 local TARGETS = {
@@ -10,18 +9,20 @@ local TARGETS = {
   { n = 64, f32 = 5, f64 = 4 },
 }
 
-harness.heading("Solves; " .. cases.RESIDUAL)
+---@type bench.LuCase[]
+local list = {}
 for _, dtype in ipairs { "f32", "f64" } do
   local n = 2
   for _, targets in ipairs(TARGETS) do
     while n <= targets.n do
-      cases.run("solve", { dtype = dtype, n = n, target = targets[dtype], share = true })
+      list[#list + 1] = { operation = "solve", dtype = dtype, n = n, target = targets[dtype], share = true }
       n = n + (n <= 32 and 1 or n == 33 and 3 or 4)
     end
   end
 end
 for _, dtype in ipairs { "c64", "c128" } do
   for _, n in ipairs { 2, 3, 4, 5, 8, 9, 12, 16, 17, 24, 31, 32 } do
-    cases.run("solve", { dtype = dtype, n = n, target = 3, target_share = 0.7, share = true })
+    list[#list + 1] = { operation = "solve", dtype = dtype, n = n, target = 3, target_share = 0.7, share = true }
   end
 end
+cases.report("Solves", list)

@@ -1,7 +1,6 @@
 -- Solves away from the main path: other sizes, batch counts, right-hand sides and layouts. The peer
 -- is the faster of cuBLAS's batched routines and, for up to 64 members, cuSOLVER on each.
 local cases = require "lu_cases"
-local harness = require "harness"
 
 --- Each is n, the batch count, and the right-hand sides.
 local SHAPES = {
@@ -12,18 +11,21 @@ local SHAPES = {
   { 128, 500, 128 }, { 256, 200, 256 }, { 8, 1, 1000000 }, { 64, 1, 100000 }, { 128, 1, 100000 }, { 2048, 1, 2048 },
 }
 
-harness.heading("Other solves; " .. cases.RESIDUAL)
+---@type bench.LuCase[]
+local list = {}
 for _, dtype in ipairs { "f32", "f64" } do
   for _, shape in ipairs(SHAPES) do
-    cases.run("solve", { dtype = dtype, n = shape[1], count = shape[2], columns = shape[3], target = 0.95 })
+    local n, count, columns = unpack(shape)
+    list[#list + 1] = { operation = "solve", dtype = dtype, n = n, count = count, columns = columns, target = 0.95 }
   end
   for _, n in ipairs { 8, 32 } do
-    cases.run("solve", { dtype = dtype, n = n, order = "F", target = 0.95, share = true })
+    list[#list + 1] = { operation = "solve", dtype = dtype, n = n, order = "F", target = 0.95, share = true }
   end
 end
 for _, dtype in ipairs { "c64", "c128" } do
   for _, n in ipairs { 48, 64, 65, 96, 128, 200 } do
-    cases.run("solve", { dtype = dtype, n = n, count = 2000, target = 0.95 })
+    list[#list + 1] = { operation = "solve", dtype = dtype, n = n, count = 2000, target = 0.95 }
   end
 end
-cases.run("solve", { dtype = "f64", n = 20000, count = 1, target = 0.95 })
+list[#list + 1] = { operation = "solve", dtype = "f64", n = 20000, count = 1, target = 0.95 }
+cases.report("Other solves", list)

@@ -17,12 +17,30 @@ bool lm_lu_carries_b(const lm_lu_problem *problem) {
   return problem->job == LM_LU_SOLVE && problem->has_b && problem->one_chunk && problem->chunk <= 4;
 }
 
-lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem) {
-  int n = problem->n, words = words_of(problem->dtype), lanes = 1;
-  int width = (int)lm_max(n + (lm_lu_carries_b(problem) ? problem->chunk : 0), problem->chunk);
-  while (lanes < n && lm_ceil_div(n, lanes) * width * words > (lanes < 8 ? 80 : 140))
+static int panel_of(int n) { return n <= 5 ? n : 4; }
+
+/* What a thread needs for its rows, the panel's weights and its bookkeeping, as ptxas 13.0 finds. */
+static int registers_for(const lm_lu_problem *problem, int lanes) {
+  int n = problem->n, rows = (int)lm_ceil_div(n, lanes), words = words_of(problem->dtype);
+  int carried = lm_lu_carries_b(problem) ? problem->chunk : 0;
+  int width = (int)lm_max(n + carried, problem->chunk) + panel_of(n);
+  int tracking = problem->job == LM_LU_SOLVE && carried ? 0 : rows + 4 * words;
+  return rows * width * words + 20 + tracking;
+}
+
+static int choose_lanes(const lm_lu_problem *problem) {
+  int lanes = 1;
+  while (lanes < problem->n && registers_for(problem, lanes) > (lanes < 2 ? 96 : lanes < 8 ? 128 : 176))
     lanes = lanes < WARP ? 2 * lanes : lanes + WARP;
-  return (lm_lu_tuning){lanes, n <= 5 ? n : 4, lanes > WARP ? lanes : n <= 8 ? 128 : 32, 0, 4};
+  return lanes;
+}
+
+/* The steps of one member wait on each other, so speed follows the number of resident warps. Each
+ * quarter of a multiprocessor has 512 registers for each lane. */
+lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem, int lanes) {
+  if (lanes <= 0) lanes = choose_lanes(problem);
+  int warps = 4 * (512 / (int)lm_round_up(lm_max(registers_for(problem, lanes), 80), 8));
+  return (lm_lu_tuning){lanes, panel_of(problem->n), lanes > WARP ? lanes : problem->n <= 3 ? 128 : WARP, warps, 5};
 }
 
 /* --- Shared memory --- */
@@ -107,9 +125,8 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tun
   int x_bytes = solves ? tile_bytes(&chunk, &memory.x) : 0;
   /* After the only chunk, the factors are no longer needed. */
   int first_bytes = (int)lm_max(tile_bytes(&square, &memory.a), problem->one_chunk ? x_bytes : 0);
-  /* One piece of padding keeps the members' pivot rows in different banks. */
-  memory.piece = widest_divisor(&square, panel);
-  memory.pivot_rows_step = panel * panel + memory.piece;
+  /* One access of padding keeps the members' pivot rows in different banks. */
+  memory.pivot_rows_step = panel * panel + WIDEST_ACCESS / size;
   int last_panel = (n - 1) / panel * panel, members = lm_lu_team(lanes) / lanes;
   int factors =
       (int)lm_max(n * slots, n > panel ? last_panel * slots + members * memory.pivot_rows_step : 0);

@@ -30,8 +30,7 @@ typedef struct lm_lu_tuning {
 /* One team's shared memory, in bytes. The members, and then their factors, are at its start. */
 typedef struct lm_lu_memory {
   lm_tile a, b, x, lu, pivots;
-  int piece,
-      pivot_rows_step; /* in elements: one access to a panel's pivot rows, and one member's */
+  int pivot_rows_step; /* elements from one member's part of a panel's pivot rows to the next's */
   int b_at, x_at, order_at, pivots_at, buffers_at, buffer_bytes, team_bytes;
 } lm_lu_memory;
 
@@ -44,7 +43,8 @@ int lm_lu_chunk(lm_dtype dtype, int n, int64_t columns, bool has_b);
 /* Whether b is eliminated along with A. */
 bool lm_lu_carries_b(const lm_lu_problem *problem);
 
-lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem);
+/* With `lanes` 0, it chooses those too. */
+lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem, int lanes);
 
 lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tuning);
 

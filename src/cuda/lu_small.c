@@ -43,8 +43,7 @@ static void write_kernel(lm_text *source, const void *key) {
               "BUFFER_BYTES = %d, TEAM_BYTES = %d;\n",
               memory.b_at, memory.x_at, memory.order_at, memory.pivots_at, memory.buffers_at,
               memory.buffer_bytes, memory.team_bytes);
-  lm_text_add(source, "constexpr int PIECE = %d, PIVOT_ROWS_STEP = %d, UNROLL = %d;\n",
-              memory.piece, memory.pivot_rows_step, tuning->unroll);
+  lm_text_add(source, "constexpr int PIVOT_ROWS_STEP = %d, TRIAL = %d;\n", memory.pivot_rows_step, tuning->unroll);
   write_tile(source, "A", memory.a);
   write_tile(source, "B", memory.b);
   write_tile(source, "X", memory.x);
@@ -116,18 +115,14 @@ static lm_lu_problem problem_of(const lm_lu_command *command, const lm_lu_operan
 
 /* LUMAT_LU_TUNING is how bench/tune_lu.lua tries other geometries; -1 keeps a field. */
 static lm_lu_tuning tuning_of(const lm_lu_problem *problem) {
-  lm_lu_tuning tuning = lm_lu_tune(problem);
   const char *trial = getenv("LUMAT_LU_TUNING");
+  lm_lu_tuning tuning = lm_lu_tune(problem, trial ? (int)strtol(trial, NULL, 10) : 0);
   int *fields[] = {&tuning.lanes, &tuning.panel, &tuning.threads, &tuning.resident_warps,
                    &tuning.unroll};
   for (int i = 0; trial && *trial && i < LM_COUNT(fields); i++) {
     long value = strtol(trial, (char **)&trial, 10);
     if (value >= 0) *fields[i] = (int)value;
   }
-  if (tuning.lanes > 32)
-    tuning.threads = tuning.lanes;
-  else
-    tuning.threads = (int)lm_round_up(tuning.threads, 32);
   return tuning;
 }
 

@@ -24,12 +24,12 @@ static bool substitutes(const lm_lu_command *command) {
   return lm_lu_solves(command) && command->on.n > 0 && command->on.columns > 0;
 }
 
-/* cuSOLVER takes one matrix at a time but uses the whole card for it. */
+/* cuSOLVER takes one matrix at a time but uses the whole card for it. On an H100, in f32 and c128,
+ * cuBLAS's batched routines overtake it at 2 members for n = 129, 4 for 256, 9 for 512, 30 for 1024
+ * and 160 for 2048. */
 static bool prefers_batched(const lm_lu_command *command) {
-  const char *trial = getenv("LUMAT_LU_BATCHED"); /* TRIAL */
-  if (trial && *trial) return *trial == '1';
-  int64_t n = command->on.n, count = command->on.shape.count;
-  return count > lm_max(2, n * n / 16384);
+  double n = (double)command->on.n;
+  return (double)command->on.shape.count > 1 + n / 256 + n * n / 32768;
 }
 
 /* The leading dimension if BLAS can read this square matrix as column-major, or else 0. */

@@ -44,6 +44,11 @@ LM_INLINE double reciprocal(double x) {
   return fma(fma(error, error, error), rough, rough);
 }
 
+template <class T> LM_INLINE bool is_normal(T value) {
+  using E = Exponent<typename Element<T>::Real>;
+  return E::field(value) != 0 && E::field(value) != E::MASK;
+}
+
 // Whether a Divisor takes this value as it is: its square is far from both ends of the range.
 template <class T> LM_INLINE bool is_moderate(T value) {
   using E = Exponent<typename Element<T>::Real>;

@@ -88,14 +88,16 @@ struct Elimination {
 
   // The tag of the pivot row. Keys drop a magnitude's last bits, which does no harm to a solution.
   // Where the pivots are seen, a near tie is settled exactly.
-  __device__ __forceinline__ int search() {
-    int keys[ROWS], best = RETIRED;
+  __device__ __forceinline__ int search(bool (&leads)[ROWS]) {
+ int keys[ROWS], best = RETIRED;
 #pragma unroll
     for (int slot = 0; slot < ROWS; slot++) {
       Real size = Element<T>::is_complex ? abs1(a[slot][0]) : real(a[slot][0]);
       keys[slot] = (leading_word(size) & ~RETIRED & ~TAG_MASK) | tag[slot];
       best = max(best, keys[slot]);
     }
+#pragma unroll
+    for (int slot = 0; slot < ROWS; slot++) leads[slot] = keys[slot] == best;
     best = exchange.largest(best);
     if constexpr (JOB == LM_LU_FACTOR) {
       bool near_tie = false;
@@ -150,12 +152,14 @@ struct Elimination {
 
   // As a column leaves the front of the panel, the weight of its pivot row enters at the back.
   __device__ __forceinline__ void take_step(int step) {
-    int pivot_tag = PIVOTING ? search() : TAG_MASK - step;
-    bool is_pivot[ROWS];
+    // A lane's leading row is known before the group's, so its elements are ready early.
+    constexpr bool EARLY = PIVOTING && JOB != LM_LU_FACTOR && LANES > 1 && (TRIAL & 4);
+    bool leads[ROWS];
+    int pivot_tag = PIVOTING ? search(leads) : TAG_MASK - step;
 #pragma unroll
     for (int slot = 0; slot < ROWS; slot++) {
-      is_pivot[slot] = tag[slot] == pivot_tag;
-      if (is_pivot[slot]) tag[slot] = RETIRED | step;
+      if (!EARLY) leads[slot] = tag[slot] == pivot_tag;
+      if (tag[slot] == pivot_tag) tag[slot] = RETIRED | step;
     }
     int source = unsigned(TAG_MASK ^ pivot_tag) % LANES;
     auto pivot_row = exchange.broadcast<PANEL + CARRIED + TRACKS_SWAPS>(source, [&](int j) {
@@ -163,7 +167,7 @@ struct Elimination {
 #pragma unroll
       for (int slot = 1; slot < ROWS; slot++) {
         T other = passed(slot, j);
-        value = is_pivot[slot] ? other : value;
+        value = leads[slot] ? other : value;
       }
       return value;
     });
@@ -185,6 +189,7 @@ struct Elimination {
   }
 
   // A panel's pivot rows are shared in the place where their columns will be stored later.
+  static constexpr int PIECE = 16 / sizeof(T);
   using Piece = Pack<T, PIECE>;
   __device__ __forceinline__ T *shared_row(int first, int pivot) const {
     return factors + first * FACTOR_COLUMN_STEP + team_member() * PIVOT_ROWS_STEP + pivot * PANEL;
@@ -252,7 +257,7 @@ struct Elimination {
   __device__ __forceinline__ void run() {
 #pragma unroll 1
     for (int first = 0;; first += PANEL) {
-#pragma unroll(UNROLL)
+#pragma unroll
       for (int step = 0; step < PANEL; step++) {
         if (N % PANEL && step == N % PANEL && first + step == N) return;
         take_step(first + step);

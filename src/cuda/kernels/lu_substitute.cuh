@@ -36,13 +36,19 @@ template <int COLUMN_STEP> struct Triangles {
     T pivot = diagonal(SLOT);
     Real factor = UNIT ? 1 : moderate(pivot);
     Divisor<T> divisor(pivot);
-    // With many columns, a product with the rounded reciprocal has to do, as in BLAS's trsm.
+    // Multiplying by the rounded reciprocal has to do, as in BLAS's trsm, except in small systems,
+    // which have the time. Where the reciprocal is out of range, the row is scaled instead.
     T inverse = divisor.divide(Element<T>::make(1));
+    constexpr bool EXACT = LANES <= 2 && CHUNK <= 4;
+    if (!UNIT && !EXACT) {
+      T whole = scale(inverse, factor);
+      if (is_normal(whole)) inverse = whole, factor = 1;
+#pragma unroll
+      for (int j = 0; j < CHUNK; j++) y[SLOT][j] = scale(y[SLOT][j], factor);
+    }
     auto solved = [&](T value) {
-      if constexpr (UNIT)
-        return value;
-      else
-        return CHUNK > 2 ? scale(value, factor) * inverse : divisor.divide(scale(value, factor));
+      if constexpr (UNIT) return value;
+      else return EXACT ? divisor.divide(scale(value, factor)) : value * inverse;
     };
     constexpr int FIRST = LOWER ? SLOT : 0, END = LOWER ? ROWS : SLOT + 1;
 #pragma unroll(COUNT *CHUNK *ROWS <= 32 ? COUNT : 1)
@@ -54,6 +60,7 @@ template <int COLUMN_STEP> struct Triangles {
         bool later = slot != SLOT || (LOWER ? group_lane() > source : group_lane() < source);
         column[slot] = later ? rows[slot][(SLOT * LANES + source) * COLUMN_STEP] : T{};
       }
+      if (!UNIT && !EXACT) column[SLOT] = scale(column[SLOT], factor);
       auto known = exchange.broadcast<CHUNK>(source, [&](int j) { return solved(y[SLOT][j]); });
 #pragma unroll
       for (int j = 0; j < CHUNK; j++) {

@@ -32,33 +32,42 @@ LM_INLINE bool team_any(bool condition) {
     return __any_sync(ALL_LANES, condition);
 }
 
+// The time goes to waiting for shuffles, so a round takes three at once where it can.
 template <int WIDTH> LM_INLINE int lanes_max(int value) {
 #if __CUDA_ARCH__ >= 800
   if constexpr (WIDTH == WARP) return __reduce_max_sync(ALL_LANES, value);
-#endif
+  if constexpr (WIDTH >= 8 && (TRIAL & 3) == 2) {
+    int largest = value;
 #pragma unroll
-  for (int bit = 1; bit < WIDTH; bit *= 2) value = max(value, from_partner(value, bit));
-  return value;
+    for (int group = 0; group < WARP / WIDTH; group++) {
+      bool own = threadIdx.x % WARP / WIDTH == group;
+      int found = __reduce_max_sync(ALL_LANES, own ? value : -0x7fffffff - 1);
+      largest = own ? found : largest;
+    }
+    return largest;
+  }
+#endif
+  if constexpr (WIDTH == 1) return value;
+  else if constexpr (WIDTH == 2 || (TRIAL & 3) == 0) return lanes_max<WIDTH / 2>(max(value, from_partner(value, WIDTH / 2)));
+  else {
+    int first = from_partner(value, WIDTH / 4), second = from_partner(value, WIDTH / 2), third = from_partner(value, WIDTH / 4 * 3);
+    return lanes_max<WIDTH / 4>(max(max(value, first), max(second, third)));
+  }
 }
 
 // One predicated store to base + OFFSET in shared memory. Left to itself, the compiler would branch
 // around it.
 template <int OFFSET, class T, int COUNT>
 LM_INLINE void store_shared_if(bool condition, T *base, Pack<T, COUNT> value) {
-  unsigned address = __cvta_generic_to_shared(base), w[4] = {};
-  memcpy(w, &value, sizeof value);
-#define LM_STORE(instruction)                                                                      \
-  asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared" instruction                     \
-               ";}" ::"r"(unsigned(condition)),                                                    \
-               "r"(address), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]), "n"(OFFSET * sizeof(T))   \
-               : "memory")
-  if constexpr (sizeof value == 16)
-    LM_STORE(".v4.b32 [%1+%6], {%2, %3, %4, %5}");
-  else if constexpr (sizeof value == 8)
-    LM_STORE(".v2.b32 [%1+%6], {%2, %3}");
+  static_assert(sizeof value == 16);
+  using Real = typename Element<T>::Real;
+  unsigned address = __cvta_generic_to_shared(base);
+  Real parts[16 / sizeof(Real)];
+  memcpy(parts, &value, sizeof value);
+  if constexpr (sizeof(Real) == 8)
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.v2.f64 [%1+%2], {%3, %4};}" ::"r"(unsigned(condition)), "r"(address), "n"(OFFSET * sizeof(T)), "d"(parts[0]), "d"(parts[1]) : "memory");
   else
-    LM_STORE(".b32 [%1+%6], %2");
-#undef LM_STORE
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.v4.f32 [%1+%2], {%3, %4, %5, %6};}" ::"r"(unsigned(condition)), "r"(address), "n"(OFFSET * sizeof(T)), "f"(parts[0]), "f"(parts[1]), "f"(parts[2]), "f"(parts[3]) : "memory");
 }
 
 // Passes values around a group. The whole team makes each call. A wide group goes through shared
