@@ -19,7 +19,8 @@ bool lm_lu_carries_b(const lm_lu_problem *problem) {
 
 static int panel_of(int n) { return n <= 5 ? n : 4; }
 
-/* What a thread needs for its rows, the panel's weights and its bookkeeping, as ptxas 13.0 finds. */
+/* What a thread needs for its rows, the panel's weights and its bookkeeping, as ptxas 13.0 finds.
+ */
 static int registers_for(const lm_lu_problem *problem, int lanes) {
   int n = problem->n, rows = (int)lm_ceil_div(n, lanes), words = words_of(problem->dtype);
   int carried = lm_lu_carries_b(problem) ? problem->chunk : 0;
@@ -30,7 +31,9 @@ static int registers_for(const lm_lu_problem *problem, int lanes) {
 
 static int choose_lanes(const lm_lu_problem *problem) {
   int lanes = 1;
-  while (lanes < problem->n && registers_for(problem, lanes) > (lanes < 2 ? 96 : lanes < 8 ? 128 : 176))
+  while (lanes < problem->n && registers_for(problem, lanes) > (lanes < 2   ? 96
+                                                                : lanes < 8 ? 128
+                                                                            : 176))
     lanes = lanes < WARP ? 2 * lanes : lanes + WARP;
   return lanes;
 }
@@ -40,7 +43,11 @@ static int choose_lanes(const lm_lu_problem *problem) {
 lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem, int lanes) {
   if (lanes <= 0) lanes = choose_lanes(problem);
   int warps = 4 * (512 / (int)lm_round_up(lm_max(registers_for(problem, lanes), 80), 8));
-  return (lm_lu_tuning){lanes, panel_of(problem->n), lanes > WARP ? lanes : problem->n <= 3 ? 128 : WARP, warps, 5};
+  return (lm_lu_tuning){lanes, panel_of(problem->n),
+                        lanes > WARP      ? lanes
+                        : problem->n <= 3 ? 128
+                                          : WARP,
+                        warps, 5};
 }
 
 /* --- Shared memory --- */

@@ -43,7 +43,8 @@ static void write_kernel(lm_text *source, const void *key) {
               "BUFFER_BYTES = %d, TEAM_BYTES = %d;\n",
               memory.b_at, memory.x_at, memory.order_at, memory.pivots_at, memory.buffers_at,
               memory.buffer_bytes, memory.team_bytes);
-  lm_text_add(source, "constexpr int PIVOT_ROWS_STEP = %d, TRIAL = %d;\n", memory.pivot_rows_step, tuning->unroll);
+  lm_text_add(source, "constexpr int PIVOT_ROWS_STEP = %d, TRIAL = %d;\n", memory.pivot_rows_step,
+              tuning->unroll);
   write_tile(source, "A", memory.a);
   write_tile(source, "B", memory.b);
   write_tile(source, "X", memory.x);

@@ -89,7 +89,7 @@ struct Elimination {
   // The tag of the pivot row. Keys drop a magnitude's last bits, which does no harm to a solution.
   // Where the pivots are seen, a near tie is settled exactly.
   __device__ __forceinline__ int search(bool (&leads)[ROWS]) {
- int keys[ROWS], best = RETIRED;
+    int keys[ROWS], best = RETIRED;
 #pragma unroll
     for (int slot = 0; slot < ROWS; slot++) {
       Real size = Element<T>::is_complex ? abs1(a[slot][0]) : real(a[slot][0]);

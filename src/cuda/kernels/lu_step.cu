@@ -166,7 +166,8 @@ LM_INLINE void conclude(const Arguments &arguments) {
     if (blockIdx.y == 0) announce(on, arguments.job, member, verdict);
     // Factors that are kept must show this too, wherever the vendor has left the NaN.
     if (arguments.keeps_failed && code_of(verdict) < 0) spoil(on, member, on.n, 1, 0, on.n);
-    if (is_determinant) write_determinant(arguments, member, verdict);
+    if (is_determinant)
+      write_determinant(arguments, member, verdict);
     else
       failed = has_failed(arguments.job, verdict) && !arguments.keeps_failed && on.n > 0;
   }

@@ -47,8 +47,10 @@ template <int COLUMN_STEP> struct Triangles {
       for (int j = 0; j < CHUNK; j++) y[SLOT][j] = scale(y[SLOT][j], factor);
     }
     auto solved = [&](T value) {
-      if constexpr (UNIT) return value;
-      else return EXACT ? divisor.divide(scale(value, factor)) : value * inverse;
+      if constexpr (UNIT)
+        return value;
+      else
+        return EXACT ? divisor.divide(scale(value, factor)) : value * inverse;
     };
     constexpr int FIRST = LOWER ? SLOT : 0, END = LOWER ? ROWS : SLOT + 1;
 #pragma unroll(COUNT *CHUNK *ROWS <= 32 ? COUNT : 1)

@@ -6,14 +6,16 @@
 
 using Real = Element<T>::Real;
 
-LM_OUTLINE void *member_address(const lm_batch &batch, const lm_batch_shape &shape, int64_t member, int size) {
+LM_OUTLINE void *member_address(const lm_batch &batch, const lm_batch_shape &shape, int64_t member,
+                                int size) {
   return lm_batch_member(&batch, &shape, member, size);
 }
 
 template <class E>
 LM_INLINE E *member_of(const lm_batch &batch, const lm_lu_operands &on, int64_t member) {
-  void *address = on.shape.ndim == 1 && !batch.members ? reinterpret_cast<E *>(batch.data) + member * batch.strides[0]
-                                                       : member_address(batch, on.shape, member, sizeof(E));
+  void *address = on.shape.ndim == 1 && !batch.members
+                      ? reinterpret_cast<E *>(batch.data) + member * batch.strides[0]
+                      : member_address(batch, on.shape, member, sizeof(E));
   __builtin_assume(__isGlobal(address));
   return static_cast<E *>(address);
 }

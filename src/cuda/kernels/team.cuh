@@ -47,10 +47,13 @@ template <int WIDTH> LM_INLINE int lanes_max(int value) {
     return largest;
   }
 #endif
-  if constexpr (WIDTH == 1) return value;
-  else if constexpr (WIDTH == 2 || (TRIAL & 3) == 0) return lanes_max<WIDTH / 2>(max(value, from_partner(value, WIDTH / 2)));
+  if constexpr (WIDTH == 1)
+    return value;
+  else if constexpr (WIDTH == 2 || (TRIAL & 3) == 0)
+    return lanes_max<WIDTH / 2>(max(value, from_partner(value, WIDTH / 2)));
   else {
-    int first = from_partner(value, WIDTH / 4), second = from_partner(value, WIDTH / 2), third = from_partner(value, WIDTH / 4 * 3);
+    int first = from_partner(value, WIDTH / 4), second = from_partner(value, WIDTH / 2),
+        third = from_partner(value, WIDTH / 4 * 3);
     return lanes_max<WIDTH / 4>(max(max(value, first), max(second, third)));
   }
 }
@@ -65,9 +68,18 @@ LM_INLINE void store_shared_if(bool condition, T *base, Pack<T, COUNT> value) {
   Real parts[16 / sizeof(Real)];
   memcpy(parts, &value, sizeof value);
   if constexpr (sizeof(Real) == 8)
-    asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.v2.f64 [%1+%2], {%3, %4};}" ::"r"(unsigned(condition)), "r"(address), "n"(OFFSET * sizeof(T)), "d"(parts[0]), "d"(parts[1]) : "memory");
+    asm volatile(
+        "{.reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.v2.f64 [%1+%2], {%3, %4};}" ::"r"(
+            unsigned(condition)),
+        "r"(address), "n"(OFFSET * sizeof(T)), "d"(parts[0]), "d"(parts[1])
+        : "memory");
   else
-    asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.v4.f32 [%1+%2], {%3, %4, %5, %6};}" ::"r"(unsigned(condition)), "r"(address), "n"(OFFSET * sizeof(T)), "f"(parts[0]), "f"(parts[1]), "f"(parts[2]), "f"(parts[3]) : "memory");
+    asm volatile(
+        "{.reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.v4.f32 [%1+%2], {%3, %4, %5, %6};}" ::
+            "r"(unsigned(condition)),
+        "r"(address), "n"(OFFSET * sizeof(T)), "f"(parts[0]), "f"(parts[1]), "f"(parts[2]),
+        "f"(parts[3])
+        : "memory");
 }
 
 // Passes values around a group. The whole team makes each call. A wide group goes through shared
