@@ -1,5 +1,6 @@
 /* The calls of cpu/blas.c in one type. Defined before this file: LM_TYPE, LETTER, IS_COMPLEX. */
-#define CBLAS(name, ...) LM_PASTE(LM_PASTE(cblas_, LETTER), name)(CblasColMajor, __VA_ARGS__)
+#define NAME(name) LM_PASTE(LM_PASTE(cblas_, LETTER), name)
+#define CBLAS(name, ...) NAME(name)(CblasColMajor, __VA_ARGS__)
 
 #if IS_COMPLEX
 #define SCALAR(pointer) (pointer)
@@ -51,7 +52,9 @@ static void LM_FN(call_by_kind)(lm_blas_routine routine, arguments on) {
 #endif
 
 static void LM_FN(call)(lm_blas_routine routine, arguments on) {
-  if (routine == LM_BLAS_TRSV)
+  if (routine == LM_BLAS_AXPY)
+    NAME(axpy)(on.n, SCALAR(on.alpha), on.x, on.incx, on.y, on.incy);
+  else if (routine == LM_BLAS_TRSV)
     CBLAS(trsv, on.uplo, on.trans, on.diag, on.n, on.a, on.lda, on.x, on.incx);
   else if (routine == LM_BLAS_TPSV)
     CBLAS(tpsv, on.uplo, on.trans, on.diag, on.n, on.a, on.x, on.incx);
@@ -65,6 +68,7 @@ static void LM_FN(call)(lm_blas_routine routine, arguments on) {
     LM_FN(call_by_kind)(routine, on);
 }
 
+#undef NAME
 #undef CBLAS
 #undef LAPACK
 #undef SCALAR

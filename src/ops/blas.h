@@ -5,7 +5,7 @@
 #include "core/commands/blas.h"
 #include "ops/coefficient.h"
 
-/* --- Level 1, as elementwise formulas (blas_vectors.c) --- */
+/* --- Level 1 (blas_vectors.c) --- */
 
 /* These three take any one shape. As in BLAS, axpy leaves y alone if alpha is 0. */
 lm_status lm_axpy(const lm_scalar *alpha, const lm_array *x, const lm_array *y);

@@ -58,10 +58,31 @@ static lm_status finish(builder *self, int count, const lm_term results[],
   return lm_map_into(&self->formula, self->inputs, targets);
 }
 
+/* The CPU interprets a formula in one pass for each step, where its BLAS needs one in all. */
+static bool suits_host_blas(const lm_array *x, const lm_array *y) {
+  return lm_array_device(x)->is_host && lm_array_is_contiguous(x) && lm_array_is_contiguous(y) &&
+         lm_array_size(x) <= LM_BLAS_HOST_LIMIT && lm_array_size(x) > 0 && !lm_array_overlaps(x, y);
+}
+
+static lm_status host_axpy(const lm_scalar *alpha, const lm_array *x, const lm_array *y) {
+  lm_blas_command command = {.base = LM_COMMAND(BLAS, lm_blas_command, lm_array_device(x)),
+                             .routine = LM_BLAS_AXPY,
+                             .dtype = x->dtype,
+                             .on = {.x = {x->data, 1}, .y = {y->data, 1}, .n = lm_array_size(x)}};
+  lm_coefficients *coefficients = &command.on.coefficients;
+  LM_SCOPED lm_array held = {0};
+  LM_TRY(lm_coefficient_of(alpha, x->dtype, &command.base, y, 1, &held, &coefficients->alpha));
+  coefficients->beta = coefficients->alpha;
+  lm_command_use(&command.base, x);
+  lm_command_use(&command.base, y);
+  return lm_submit(&command.base);
+}
+
 lm_status lm_axpy(const lm_scalar *alpha, const lm_array *x, const lm_array *y) {
   LM_TRY(lm_require_blas_pair(x, y, -1));
   LM_TRY(lm_require_writable(y, "y"));
   if (!alpha->array && alpha->value.re == 0 && alpha->value.im == 0) return LM_OK;
+  if (suits_host_blas(x, y)) return host_axpy(alpha, x, y);
   builder self;
   start(&self, x);
   lm_term factor = coefficient(&self, alpha), added = input(&self, x), old = input(&self, y);

@@ -1,4 +1,4 @@
-/* One column-major call of BLAS's levels 2 and 3. No operand overlaps the one that is written. */
+/* One column-major call of BLAS. No operand overlaps the one that is written. */
 #pragma once
 
 #include "core/commands/coefficient.h"
@@ -11,6 +11,7 @@ typedef enum lm_blas_routine {
   LM_BLAS_TRSV, /* x = op(A) \ x */
   LM_BLAS_SYRK, /* B = alpha op(A) op(A)^T + beta B, where op(A) is n by k */
   LM_BLAS_TRSM, /* B = alpha op(A) \ B or alpha B / op(A), m by n */
+  LM_BLAS_AXPY, /* y += alpha x, for the CPU alone */
   /* From here on A is a packed triangle. */
   LM_BLAS_SPMV, /* y = alpha A x + beta y */
   LM_BLAS_HPMV,
