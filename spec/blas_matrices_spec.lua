@@ -12,7 +12,8 @@ for _, dtype in ipairs(blas.types) do
       local shapes = { { 3, 5 }, { 1, 4 }, { 4, 1 }, { 1, 1 }, { 0, 2 }, { 2, 0 } }
       blas.each({ { "ger", "gerc" }, MATRICES, shapes }, function(name, layout, shape)
         local m, n = unpack(shape)
-        local M, u, v, alpha = blas.random(dtype, m, n), blas.random(dtype, m), blas.random(dtype, n), blas.number(dtype)
+        local M, u, v = blas.random(dtype, m, n), blas.random(dtype, m), blas.random(dtype, n)
+        local alpha = blas.number(dtype)
         local A, holds = blas.operand(M, dtype, layout)
         local y, y_holds = blas.operand(v, dtype, blas.pick(VECTORS))
         local x = blas.operand(u, dtype, blas.pick(VECTORS))

@@ -37,7 +37,8 @@ for _, dtype in ipairs(blas.types) do
         local alpha, x = blas.number(alpha_type), blas.operand(u, dtype, layout)
         local AP, holds = blas.operand(blas.packed(uplo, M), dtype, blas.pick(VECTORS))
         assert.is_true(rawequal(AP, lm.blas[name](uplo, blas.scalar(alpha, alpha_type), x, AP)))
-        holds(blas.packed(uplo, blas.product(alpha, u, blas.op(hermitian and "C" or "T", u), 1, M)), name .. " " .. uplo)
+        local full = blas.product(alpha, u, blas.op(hermitian and "C" or "T", u), 1, M)
+        holds(blas.packed(uplo, full), name .. " " .. uplo)
       end)
     end)
 
@@ -63,7 +64,8 @@ describe("pack and unpack", function()
   end)
 
   it("take any layout, and fill the other triangle as asked", function()
-    blas.each({ { "f32", "c128" }, UPLO, { "rows", "columns", "scattered" }, { 0, 1, 6 } }, function(dtype, uplo, layout, n)
+    local layouts = { "rows", "columns", "scattered" }
+    blas.each({ { "f32", "c128" }, UPLO, layouts, { 0, 1, 6 } }, function(dtype, uplo, layout, n)
       local M = blas.random(dtype, n, n)
       local AP = lm.pack(blas.operand(M, dtype, layout), uplo)
       assert.same(nested.values((blas.operand(blas.packed(uplo, M), dtype, "plain"))), nested.values(AP))

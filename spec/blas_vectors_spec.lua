@@ -78,6 +78,7 @@ describe("level 1", function()
     local x, y = lm.array { 0 / 0, math.huge }, lm.array { 1, 2 }
     assert.same({ 1, 2 }, lm.blas.axpy(0, x, y):totable())
     assert.same({ 1, 2 }, lm.blas.axpy(lm.zeros {}, x, y):totable())
+    assert.same({ 1, 2 }, lm.blas.axpy(lm.zeros {}, x:slice { 2, 1, -1 }, y):totable())
   end)
 
   it("takes matrices and 0-d arrays in axpy, scal and copy", function()
