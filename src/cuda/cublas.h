@@ -8,6 +8,7 @@
 /* The four typed forms of a routine. */
 #define LM_CUBLAS_TYPED(X, name) X(cublasS##name) X(cublasD##name) X(cublasC##name) X(cublasZ##name)
 
+#include "cuda/cublas_products.h"
 #include "cuda/cublas_routines.h"
 
 #define LM_CUBLAS_FUNCTIONS(X)                                                                     \
@@ -22,6 +23,7 @@
   LM_CUBLAS_TYPED(X, trsv_64)                                                                      \
   LM_CUBLAS_TYPED(X, trsm_64)                                                                      \
   LM_CUBLAS_TYPED(X, trsmBatched_64)                                                               \
+  LM_CUBLAS_PRODUCTS(X)                                                                            \
   LM_CUBLAS_ROUTINES(X)
 
 /* Between commands the handle is in host pointer mode and in LM_CUBLAS_MATH. */
