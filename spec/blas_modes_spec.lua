@@ -30,6 +30,22 @@ describe("lm.blas and the pointer mode", function()
     end
   end)
 
+  it("never waits in a chain of dot, divide, axpy, gemv and gemm #sanitize", function()
+    local p, q, x = lm.array { 1, 2 }, lm.array { 2, 4 }, lm.array { 10, 20 }
+    local A, C = lm.array { { 1, 2 }, { 3, 4 } }, lm.ones { 2, 2 }
+    local function chain()
+      local half = lm.blas.dot(p, p) / lm.blas.dot(p, q)
+      lm.blas.axpy(half, q, x)
+      lm.blas.gemv("N", half, A, x, 2, q)
+      lm.blas.gemm("N", "T", 1, A, A, q:at(1), C)
+    end
+    assert.equal(0, checks.counted("waits", function() lm.pointer_mode("device", chain) end))
+    assert.same({ 11, 22 }, x:totable())
+    assert.same({ 31.5, 68.5 }, q:totable())
+    assert.same({ { 36.5, 42.5 }, { 42.5, 56.5 } }, C:totable())
+    assert.equal(2, checks.counted("waits", chain))
+  end)
+
   it("is in host mode again after an error in a device scope", function()
     local x, y, A = lm.array { 1, 2 }, lm.array { 10, 20 }, lm.zeros { 2, 2 }
     checks.raises(function()

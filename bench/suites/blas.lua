@@ -16,7 +16,7 @@ local PEER = harness.on_gpu and "cuBLAS" or "OpenBLAS"
 local STEPS, LIMIT = 500, 1e-4
 
 ---@param ... integer the extents
----@return lumat.Array f32, and column-major if it is a matrix
+---@return lumat.Array # in f32, and column-major if it is a matrix
 local function random(...)
   return lm.random({ ... }, { dtype = "f32" }).T
 end
