@@ -1,0 +1,62 @@
+---@meta
+
+---@class lumat
+local lm = {}
+
+---@class lumat.Array
+local Array = {}
+
+---@class lumat.Blas
+local blas = {}
+
+---A matrix as it is, transposed, or transposed and conjugated.
+---@alias lumat.ProductTrans "N"|"T"|"C"
+
+---@class lumat.GemmOptions
+---@field tf32? boolean Lets a GPU round `f32` and `c64` factors to 10 bits, for its tensor cores.
+
+---@class lumat.ProductOptions: lumat.GemmOptions
+---@field out? lumat.Matrices Gets the result, and may overlap an input. It may be `f32` for half-precision factors.
+
+---The matrix product, by NumPy's rules: batch axes broadcast, and an operand with one axis is a vector. A list gives a
+---list, and two vectors give a number in host pointer mode.
+---@param A lumat.Matrices
+---@param B lumat.Matrices
+---@param options? lumat.ProductOptions
+---@return any
+function lm.matmul(A, B, options) end
+
+---Each matrix of `A` times each vector along the last axis of `x`. Batch axes broadcast, and a list gives a list.
+---@param A lumat.Matrices
+---@param x lumat.Matrices
+---@param options? lumat.ProductOptions
+---@return any
+function lm.matvec(A, x, options) end
+
+Array.matmul = lm.matmul
+Array.matvec = lm.matvec
+
+---`C = alpha op(A) op(B) + beta C`, for matrices, batches or lists. `C` is not read if `beta` is 0.
+---@generic T: lumat.Matrices
+---@param transa lumat.ProductTrans
+---@param transb lumat.ProductTrans
+---@param alpha lumat.Coefficient
+---@param A lumat.Matrices
+---@param B lumat.Matrices
+---@param beta lumat.Coefficient
+---@param C T
+---@param options? lumat.GemmOptions
+---@return T C
+function blas.gemm(transa, transb, alpha, A, B, beta, C, options) end
+
+---`y = alpha op(A) x + beta y`, for one matrix, batches or lists. `y` is not read if `beta` is 0.
+---@generic T: lumat.Matrices
+---@param trans lumat.ProductTrans
+---@param alpha lumat.Coefficient
+---@param A lumat.Matrices
+---@param x lumat.Matrices
+---@param beta lumat.Coefficient
+---@param y T
+---@param options? lumat.GemmOptions
+---@return T y
+function blas.gemv(trans, alpha, A, x, beta, y, options) end

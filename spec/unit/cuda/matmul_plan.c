@@ -1,0 +1,72 @@
+/* The choice of a product's method, and the geometry of the exact-size kernel. */
+#include "cuda/matmul_plan.h"
+#include "check.h"
+
+static const lm_card hopper = {90, 132, 232448}, turing = {75, 40, 65536};
+static _Alignas(16) char memory[32];
+
+/* Column-major members with no gaps, `offset` elements past an aligned address. */
+static lm_matmul_command packed(lm_dtype dtype, int64_t m, int64_t n, int64_t k, int64_t count,
+                                int64_t offset) {
+  lm_matmul_command command = {
+      .dtype = dtype, .result_dtype = dtype == LM_I8 ? LM_I32 : dtype, .on = {m, n, k}};
+  char *factor = memory + offset * lm_dtype_size(dtype);
+  command.on.a = (lm_batch){factor, .row_stride = 1, m, {m * k}};
+  command.on.b = (lm_batch){factor, .row_stride = 1, k, {k * n}};
+  command.on.c = (lm_batch){memory, .row_stride = 1, m, {m * n}};
+  command.on.shape = (lm_batch_shape){count, {count}, 1};
+  lm_value_store(lm_number(1), lm_matmul_sum_dtype(dtype), &command.on.by.alpha.number);
+  return command;
+}
+
+static lm_matmul_method method_of(lm_matmul_command command) {
+  return lm_matmul_choose(&hopper, &command, LM_MATMUL_METHODS);
+}
+
+static void check_methods(void) {
+  CHECK(method_of(packed(LM_F32, 4, 4, 4, 1000000, 0)) == LM_MATMUL_EXACT);
+  CHECK(method_of(packed(LM_F16, 64, 64, 1, 1000, 0)) == LM_MATMUL_EXACT);
+  CHECK(method_of(packed(LM_F32, 3, 1000000, 3, 1, 0)) == LM_MATMUL_EXACT);
+  CHECK(method_of(packed(LM_F32, 4, 4, 4, 1, 0)) == LM_MATMUL_TILES);
+  CHECK(method_of(packed(LM_F32, 512, 512, 0, 1000, 0)) == LM_MATMUL_TILES);
+  CHECK(method_of(packed(LM_F16, 128, 128, 128, 1000, 1)) == LM_MATMUL_VENDOR);
+  CHECK(method_of(packed(LM_I8, 128, 128, 128, 1, 0)) == LM_MATMUL_VENDOR);
+  CHECK(method_of(packed(LM_I8, 128, 128, 128, 1, 1)) == LM_MATMUL_TILES);
+  CHECK(method_of(packed(LM_I8, 128, 128, 127, 1, 0)) == LM_MATMUL_TILES);
+}
+
+static void check_geometry(const lm_matmul_command *command) {
+  if (lm_matmul_choose(&turing, command, LM_MATMUL_METHODS) != LM_MATMUL_EXACT) return;
+  const lm_matmul_operands *on = &command->on;
+  lm_matmul_geometry geometry = lm_matmul_geometry_of(command, on);
+  int64_t access = geometry.a.copied * lm_dtype_size(command->dtype);
+  CHECK(geometry.shared_bytes <= turing.block_shared_bytes);
+  CHECK(geometry.threads % 32 == 0 && geometry.threads <= 256);
+  CHECK(on->m % geometry.rows == 0 && on->k % geometry.depths == 0);
+  CHECK((uintptr_t)on->a.data % (uintptr_t)access == 0);
+  CHECK(geometry.members * on->m * on->k % geometry.a.copied == 0);
+}
+
+static void check_old_cards(void) {
+  static lm_context context;
+  CHECK(lm_matmul_require_card(&context, &hopper, LM_BF16) == LM_OK);
+  CHECK(lm_matmul_require_card(&context, &turing, LM_F16) == LM_OK);
+  CHECK(lm_matmul_require_card(&context, &turing, LM_BF16) == LM_ERROR_DEVICE);
+  CHECK(strstr(context.message, "compute capability 8.0, but this card has 7.5"));
+}
+
+int main(void) {
+  static const lm_dtype dtypes[] = {LM_I8, LM_F16, LM_F32, LM_F64, LM_C128};
+  static const int64_t sides[] = {1, 2, 3, 4, 7, 8, 12, 16, 33, 64, 256, 1024};
+  enum { SIDES = LM_COUNT(sides) };
+  check_methods();
+  check_old_cards();
+  for (int type = 0; type < LM_COUNT(dtypes); type++)
+    for (int i = 0; i < 2 * SIDES * SIDES * SIDES; i++) {
+      lm_matmul_command command =
+          packed(dtypes[type], sides[i % SIDES], sides[i / SIDES % SIDES],
+                 sides[i / SIDES / SIDES % SIDES], 1000, i / (SIDES * SIDES * SIDES));
+      check_geometry(&command);
+    }
+  return 0;
+}
