@@ -10,7 +10,7 @@ local function factor(trans, rows, columns, dtype, order)
 end
 
 describe("gemm", function()
-  for _, case in ipairs { { "c128", 3, 2, 4 }, { "c64", 34, 5, 9 }, { "f32", 9, 33, 10 }, { "c64", 1, 1, 40 } } do
+  for _, case in ipairs { { "c128", 3, 2, 4 }, { "c64", 66, 5, 9 }, { "f32", 9, 65, 10 }, { "c64", 1, 1, 70 } } do
     local dtype, m, n, k = unpack(case)
     it(("takes every transpose and order of %s, %d by %d by %d"):format(dtype, m, n, k), function()
       local alpha, beta = 2, -1
@@ -96,7 +96,7 @@ describe("gemm", function()
   end)
 
   it("reads its inputs before it overwrites them", function()
-    local C = random({ 40, 40 }, "f64")
+    local C = random({ 70, 70 }, "f64")
     C:set(1, 1, 2)
     local expected = products.gemm("N", "T", 2, C, C, 2, C)
     assert_equal(expected, lm.blas.gemm("N", "T", C:at(1, 1), C, C, C:at(1, 1), C))
@@ -111,7 +111,7 @@ describe("gemv", function()
 
   for _, dtype in ipairs { "f64", "c64" } do
     it("takes every transpose, order and increment of " .. dtype, function()
-      for _, size in ipairs { { 1, 1 }, { 1, 35 }, { 35, 1 }, { 3, 2 }, { 34, 37 } } do
+      for _, size in ipairs { { 1, 1 }, { 1, 67 }, { 67, 1 }, { 3, 2 }, { 34, 67 } } do
         for code = 0, 23 do
           local trans, order = TRANS[code % 3 + 1], ORDERS[math.floor(code / 3) % 2 + 1]
           local steps = ({ { 1, 1 }, { 2, 1 }, { 1, 3 }, { -1, -2 } })[math.floor(code / 6) + 1]

@@ -22,7 +22,7 @@ describe("matmul", function()
     end)
 
     it("multiplies larger matrices of " .. dtype, function()
-      for _, size in ipairs { { 3, 36, 48, 40 }, { 1, 67, 35, 33 }, { 1, 2, 1030, 3 }, { 1, 515, 2, 18 } } do
+      for _, size in ipairs { { 3, 36, 48, 40 }, { 1, 67, 35, 65 }, { 1, 2, 1030, 3 }, { 1, 515, 2, 18 } } do
         local A, B = random({ size[1], size[2], size[3] }, dtype), random({ size[1], size[3], size[4] }, dtype)
         assert_equal(products.matmul(A, B), lm.matmul(A, B), table.concat(size, "x"))
       end

@@ -9,7 +9,9 @@
 #include <omp.h>
 
 enum {
-  SMALL_SIDE = 16,
+  SMALL_SIDE = 16, /* for the types that BLAS lacks; it overtakes our loops sooner on its own */
+  SMALL_REAL_SIDE = 8,
+  SMALL_COMPLEX_SIDE = 4,
   BLOCK_SIDE = 512,
   BLOCK_DEPTH = 512, /* so that a block's sums of i8 products are exact in f32 */
 };
@@ -54,6 +56,7 @@ LM_INLINE lm_word lm_mul_word(lm_word a, lm_word b) { return a * b; }
 LM_INLINE lm_word lm_add_product_word(lm_word sum, lm_word a, lm_word b) { return sum + a * b; }
 LM_INLINE bool lm_is_zero_word(lm_word a) { return a == 0; }
 
+#define WIDEST SMALL_SIDE
 #define SUM word
 #define PANEL f32
 #define WIDEN(element) ((lm_word)(int32_t)(element))
@@ -78,13 +81,17 @@ LM_INLINE bool lm_is_zero_word(lm_word a) { return a == 0; }
 #undef PANEL
 #undef WIDEN
 #undef NARROW
+#undef WIDEST
 
 #define PANEL LM_TYPE
 #define WIDEN(element) (element)
+#define WIDEST SMALL_REAL_SIDE
 #define LM_TYPE f32
 #include "cpu/matmul_typed.h"
 #define LM_TYPE f64
 #include "cpu/matmul_typed.h"
+#undef WIDEST
+#define WIDEST SMALL_COMPLEX_SIDE
 #define LM_TYPE c64
 #include "cpu/matmul_typed.h"
 #define LM_TYPE c128
@@ -100,43 +107,61 @@ static const struct {
     [LM_C128] = {small_c128, blocked_c128},
 };
 
-static void multiply_directly(const lm_matmul_command *command, int64_t member) {
+static bool is_zero(const lm_matmul_command *command, const lm_coefficient *coefficient) {
+  lm_value value = lm_value_load(command->dtype, lm_coefficient_pointer(coefficient));
+  return value.re == 0 && value.im == 0;
+}
+
+static void gemm_members(const lm_matmul_command *command, int64_t first, int64_t end) {
+  const lm_matmul_operands *on = &command->on;
+  int64_t size = lm_dtype_size(command->dtype);
+  /* Not every kernel of OpenBLAS skips the factors when alpha is 0. */
+  int k = is_zero(command, &on->by.alpha) ? 0 : (int)on->k;
+  for (int64_t member = first; member < end; member++)
+    gemm(command, (int)on->m, (int)on->n, k, lm_coefficient_pointer(&on->by.alpha),
+         lm_batch_member(&on->a, &on->shape, member, size),
+         (int)lm_matmul_leading(&on->a, command->op_a),
+         lm_batch_member(&on->b, &on->shape, member, size),
+         (int)lm_matmul_leading(&on->b, command->op_b), lm_coefficient_pointer(&on->by.beta),
+         lm_batch_member(&on->c, &on->shape, member, size), (int)on->c.col_stride);
+}
+
+static void clear_vector(char *vector, int64_t length, int64_t step, int64_t size) {
+  if (step == 1)
+    memset(vector, 0, (size_t)(length * size));
+  else
+    for (int64_t i = 0; i < length; i++) memset(vector + i * step * size, 0, (size_t)size);
+}
+
+/* We apply a beta of 0 ourselves: gemv uses scal, which keeps a NaN in some versions. */
+static void gemv_members(const lm_matmul_command *command, const lm_matmul_gemv *form,
+                         int64_t first, int64_t end) {
   static const CBLAS_TRANSPOSE ops[2][2] = {{CblasNoTrans, CblasConjNoTrans},
                                             {CblasTrans, CblasConjTrans}};
   const lm_matmul_operands *on = &command->on;
-  const void *alpha = lm_coefficient_pointer(&on->by.alpha),
-             *beta = lm_coefficient_pointer(&on->by.beta);
   int64_t size = lm_dtype_size(command->dtype);
-  void *a = lm_batch_member(&on->a, &on->shape, member, size);
-  void *b = lm_batch_member(&on->b, &on->shape, member, size);
-  void *c = lm_batch_member(&on->c, &on->shape, member, size);
-  /* Not every kernel of OpenBLAS skips the factors when alpha is 0. */
-  lm_value factor = lm_value_load(command->dtype, alpha),
-           kept = lm_value_load(command->dtype, beta);
-  bool counts = factor.re != 0 || factor.im != 0;
-  lm_matmul_gemv form;
-  if (!counts || !lm_matmul_as_gemv(command, &form)) {
-    gemm(command, (int)on->m, (int)on->n, counts ? (int)on->k : 0, alpha, a,
-         (int)lm_matmul_leading(&on->a, command->op_a), b,
-         (int)lm_matmul_leading(&on->b, command->op_b), beta, c, (int)on->c.col_stride);
-    return;
-  }
-  /* Its gemv scales y with scal, which in some versions keeps a NaN. */
-  if (kept.re == 0 && kept.im == 0 && form.y_step == 1)
-    memset(c, 0, (size_t)(on->m * on->n * size));
-  for (int64_t i = 0; kept.re == 0 && kept.im == 0 && form.y_step > 1 && i < on->m * on->n; i++)
-    memset((char *)c + i * form.y_step * size, 0, (size_t)size);
+  bool clears = is_zero(command, &on->by.beta);
+  lm_any_number one;
+  lm_value_store(lm_number(1), command->dtype, &one);
+  const void *alpha = lm_coefficient_pointer(&on->by.alpha);
+  const void *beta = clears ? &one : lm_coefficient_pointer(&on->by.beta);
+  for (int64_t member = first; member < end; member++) {
+    const void *matrix = lm_batch_member(form->matrix, &on->shape, member, size);
+    const void *x = lm_batch_member(form->x, &on->shape, member, size);
+    void *y = lm_batch_member(&on->c, &on->shape, member, size);
+    if (clears) clear_vector(y, on->m * on->n, form->y_step, size);
 #define GEMV_ARGUMENTS(read)                                                                       \
-  CblasColMajor, ops[form.transposed][form.conjugated], (int)form.rows, (int)form.columns,         \
-      read alpha, form.matrix == &on->a ? a : b, (int)form.leading, form.x == &on->a ? a : b,      \
-      (int)form.x_step, read beta, c, (int)form.y_step
-  BY_TYPE(command->dtype, gemv, GEMV_ARGUMENTS);
+  CblasColMajor, ops[form->transposed][form->conjugated], (int)form->rows, (int)form->columns,     \
+      read alpha, matrix, (int)form->leading, x, (int)form->x_step, read beta, y,                  \
+      (int)form->y_step
+    BY_TYPE(command->dtype, gemv, GEMV_ARGUMENTS);
+  }
 }
 
 static method method_of(const lm_matmul_command *command) {
   const lm_matmul_operands *on = &command->on;
-  int64_t side = lm_dtype_is_complex(command->dtype) ? 4
-                 : lm_dtype_is_blas(command->dtype)  ? 8
+  int64_t side = lm_dtype_is_complex(command->dtype) ? SMALL_COMPLEX_SIDE
+                 : lm_dtype_is_blas(command->dtype)  ? SMALL_REAL_SIDE
                                                      : SMALL_SIDE;
   if (on->m <= side && on->k <= side && on->n <= 4 * side) return SMALL;
   int64_t bits = on->m | on->n | on->k | on->a.row_stride | on->a.col_stride | on->b.row_stride |
@@ -184,12 +209,16 @@ static void run_share(const lm_matmul_command *command, int share) {
   int64_t pieces = count_pieces(&command->on, chosen->method);
   int64_t each = lm_ceil_div(pieces, chosen->threads);
   int64_t first = share * each, end = lm_min(first + each, pieces);
-  if (chosen->method == SMALL) return loops[command->dtype].small(command, first, end);
-  for (int64_t piece = first; piece < end; piece++)
-    if (chosen->method == DIRECT)
-      multiply_directly(command, piece);
-    else
+  lm_matmul_gemv form;
+  if (chosen->method == SMALL)
+    loops[command->dtype].small(command, first, end);
+  else if (chosen->method == BLOCKED)
+    for (int64_t piece = first; piece < end; piece++)
       multiply_block(command, piece, command->base.workspace + share * chosen->scratch_bytes);
+  else if (lm_matmul_as_gemv(command, &form))
+    gemv_members(command, &form, first, end);
+  else
+    gemm_members(command, first, end);
 }
 
 static lm_status run(const lm_command *base) {

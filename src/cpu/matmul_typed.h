@@ -1,6 +1,6 @@
 /* Products for one type. The includer defines LM_TYPE, the type of a and b; SUM, that of the sums;
- * PANEL, the BLAS type that blocks are multiplied in; and WIDEN and NARROW, between an element and
- * a SUM. */
+ * PANEL, the BLAS type that blocks are multiplied in; WIDEST, the longest side of a small member;
+ * and WIDEN and NARROW, between an element and a SUM. */
 
 #define SUM_T LM_PASTE(lm_, SUM)
 #define PANEL_T LM_PASTE(lm_, PANEL)
@@ -96,14 +96,14 @@ LM_VECTORISED static void TYPED(small)(const lm_matmul_command *command, int64_t
   int m = (int)command->on.m;
   if (m == 4)
     TYPED(small_of_width)(command, first, end, 4, 4);
+  else if (m == 3)
+    TYPED(small_of_width)(command, first, end, 3, 4);
+  else if (m < 4 || WIDEST == 4)
+    TYPED(small_of_width)(command, first, end, m, 4);
   else if (m == 8)
     TYPED(small_of_width)(command, first, end, 8, 8);
-  else if (m < 4)
-    TYPED(small_of_width)(command, first, end, m, 4);
-  else if (m < 8)
-    TYPED(small_of_width)(command, first, end, m, 8);
   else
-    TYPED(small_of_width)(command, first, end, m, SMALL_SIDE);
+    TYPED(small_of_width)(command, first, end, m, WIDEST);
 }
 
 /* --- Blocks that BLAS cannot read where they are --- */
@@ -132,9 +132,8 @@ LM_VECTORISED static void TYPED(store_block)(const lm_matmul_command *command, i
   const lm_matmul_operands *on = &command->on;
   const TYPED(scaling) scaling = TYPED(scaling_of)(command);
   void *c = lm_batch_member(&on->c, &on->shape, member, lm_dtype_size(command->result_dtype));
-  for (int64_t j = 0; j < part.columns; j++)
-    TYPED(store)
-    (&scaling, sums + j * part.rows, part.rows, c, part.row + (part.column + j) * on->c.col_stride);
+  for (int64_t j = 0; j < part.columns; j++) TYPED(store)
+  (&scaling, sums + j * part.rows, part.rows, c, part.row + (part.column + j) * on->c.col_stride);
 }
 
 static void TYPED(blocked)(const lm_matmul_command *command, int64_t member, block part,

@@ -1,5 +1,7 @@
 #include "cuda/matmul_plan.h"
 
+/* The thresholds are estimates from the traffic and the arithmetic of each method; the benchmark
+ * suite matmul_range shows them against cuBLAS. */
 enum {
   ACCESS_BYTES = 16,
   THREADS = 256,
@@ -118,8 +120,10 @@ lm_matmul_method lm_matmul_choose(const lm_card *card, const lm_matmul_command *
       (wanted == LM_MATMUL_VENDOR && vendor_can(command)))
     return wanted;
   if (suits_exact(command)) return LM_MATMUL_EXACT;
-  bool small =
-      on->shape.count < FEWEST_EXACT_MEMBERS && lm_max(lm_max(on->m, on->n), on->k) <= SMALL_SIDE;
+  int64_t side = lm_max(lm_max(on->m, on->n), on->k), count = on->shape.count;
+  /* These end before cuBLAS has chosen a kernel. */
+  bool small = (side <= SMALL_SIDE && count < FEWEST_EXACT_MEMBERS) ||
+               (side <= (int64_t)2 * SMALL_SIDE && count <= FEWEST_EXACT_MEMBERS / 8);
   return small || !vendor_can(command) ? LM_MATMUL_TILES : LM_MATMUL_VENDOR;
 }
 
