@@ -115,10 +115,8 @@ static bool is_zero(const lm_matmul_command *command, const lm_coefficient *coef
 static void gemm_members(const lm_matmul_command *command, int64_t first, int64_t end) {
   const lm_matmul_operands *on = &command->on;
   int64_t size = lm_dtype_size(command->dtype);
-  /* Not every kernel of OpenBLAS skips the factors when alpha is 0. */
-  int k = is_zero(command, &on->by.alpha) ? 0 : (int)on->k;
   for (int64_t member = first; member < end; member++)
-    gemm(command, (int)on->m, (int)on->n, k, lm_coefficient_pointer(&on->by.alpha),
+    gemm(command, (int)on->m, (int)on->n, (int)on->k, lm_coefficient_pointer(&on->by.alpha),
          lm_batch_member(&on->a, &on->shape, member, size),
          (int)lm_matmul_leading(&on->a, command->op_a),
          lm_batch_member(&on->b, &on->shape, member, size),

@@ -114,6 +114,10 @@ static void join_members(lm_matmul_command *command) {
   on->shape = (lm_batch_shape){1, {1}, 1};
 }
 
+static bool is_the_number_zero(const lm_scalar *scalar) {
+  return !scalar->array && scalar->value.re == 0 && scalar->value.im == 0;
+}
+
 static lm_status submit(const lm_matmul_request *request, const lm_product *product,
                         const oriented *work) {
   const lm_array *c = &work->c.array;
@@ -132,6 +136,8 @@ static lm_status submit(const lm_matmul_request *request, const lm_product *prod
   command.op_b = settle_strides(&on->b, &work->b, work->conjugates_b);
   settle_strides(&on->c, &work->c, false);
   join_members(&command);
+  /* cuBLAS would read the factors, and pass their NaNs on. */
+  if (is_the_number_zero(&request->alpha)) on->k = 0;
 
   LM_SCOPED lm_array alpha = {0};
   LM_SCOPED lm_array beta = {0};
@@ -147,8 +153,7 @@ static lm_status submit(const lm_matmul_request *request, const lm_product *prod
  */
 static lm_status stand_in(const lm_scalar *beta, const lm_array *c, lm_array *held) {
   lm_layout by_columns = {.column_major = true};
-  if (beta->array || beta->value.re != 0 || beta->value.im != 0)
-    return lm_copy(c, c->dtype, by_columns, held);
+  if (!is_the_number_zero(beta)) return lm_copy(c, c->dtype, by_columns, held);
   return lm_array_new_laid(lm_array_device(c), c->dtype, &c->shape, by_columns, held);
 }
 

@@ -1,7 +1,7 @@
 /* c = alpha a b + beta c for each member of a batch, as a column-major BLAS call.
  *
  * Sums are in the type that lm_matmul_sum_dtype gives, as are alpha and beta. c is not read if beta
- * is 0, and a and b do not count if alpha or k is.
+ * is 0, and alpha does not count if k is.
  */
 #pragma once
 
