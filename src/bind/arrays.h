@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bind/bind.h"
+#include "ops/views.h"
 
 /* Where a new array goes, and how it lies there. */
 typedef struct lm_placement {
@@ -31,4 +32,6 @@ void lm_write_argument(const lm_call *call, const lm_array *target, int index, c
 lm_array lm_check_indices(const lm_call *call, const lm_array *array, int last);
 /* Argument `index`, the last: a whole number, or options that hold it as `name`, or 0 (views.c). */
 int64_t lm_check_offset(const lm_call *call, int index, const char *name);
+/* A table {first, last, step}, each of which may be missing (views.c). */
+lm_range lm_check_range(const lm_call *call, int index);
 void lm_register_views(lua_State *L);

@@ -1,6 +1,6 @@
 /* Looking at a sparse matrix, copying it and freeing it. */
 #include "ops/sparse.h"
-#include "bind/bind.h"
+#include "bind/sparse.h"
 
 /* The only argument. */
 static lm_sparse *check_alone(const lm_call *call) {
@@ -113,5 +113,7 @@ void lm_bind_sparse(lua_State *L) {
       {"free", free_now, LM_SPARSE_OVERLOAD_AND_METHOD},
   };
   lm_register(L, bindings, LM_COUNT(bindings));
+  lm_register_sparse_creation(L);
+  lm_register_sparse_parts(L);
   lm_push_module(L, "lumat.sparse");
 }

@@ -29,7 +29,7 @@ static int at(const lm_call *call) {
   return lm_push_view(call, lm_check_indices(call, array, lua_gettop(call->L)));
 }
 
-static lm_range check_range(const lm_call *call, int index) {
+lm_range lm_check_range(const lm_call *call, int index) {
   static const char *const names[] = {"a range's first", "a range's last", "a range's step"};
   lua_State *L = call->L;
   int64_t parts[] = {0, 0, 1};
@@ -51,7 +51,7 @@ static int slice(const lm_call *call) {
   check_index_count(call, &view, top - 1);
   for (int index = 2; index <= top; index++)
     if (lua_istable(call->L, index))
-      lm_check(call, lm_view_range(&view, axis++, check_range(call, index)));
+      lm_check(call, lm_view_range(&view, axis++, lm_check_range(call, index)));
     else
       lm_check(call,
                lm_view_index(&view, axis, index - 2, lm_check_integer(call, index, "an index")));

@@ -45,10 +45,20 @@ static lm_status describe_fault(const lm_device *device, const lm_fault *fault) 
   int64_t place = (int64_t)(first >> (LM_FAULT_DETAIL_BITS + LM_FAULT_KIND_BITS));
   const lm_shape *batch = fault->ticket == device->reporter_ticket ? &device->reporter_shape : NULL;
   bool many = fault->count > 1;
-  if (kind == LM_FAULT_BAD_INDEX)
+  if (kind == LM_FAULT_BAD_POINTER)
     return lm_fail(device->context, LM_ERROR_FAULT,
-                   "%s: entry %s of the indices is out of range; %" PRIu64 " bad %s", fault->call,
-                   place_text(batch, place).text, fault->count, many ? "indices" : "index");
+                   "%s: entry %s of ptr is out of order; the pointers must rise from the first "
+                   "entry to just past the last",
+                   fault->call, place_text(batch, place).text);
+  const char *indices = kind == LM_FAULT_BAD_INDEX    ? "the indices"
+                        : kind == LM_FAULT_BAD_ROW    ? "rows"
+                        : kind == LM_FAULT_BAD_COLUMN ? "cols"
+                                                      : NULL;
+  if (indices)
+    return lm_fail(device->context, LM_ERROR_FAULT,
+                   "%s: entry %s of %s is out of range; %" PRIu64 " bad %s", fault->call,
+                   place_text(batch, place).text, indices, fault->count,
+                   many ? "indices" : "index");
   return lm_fail(device->context, LM_ERROR_FAULT, "%s: member %s %s; %" PRIu64 " %s failed",
                  fault->call, place_text(batch, place).text, cause_text(kind, detail).text,
                  fault->count, many ? "members" : "member");

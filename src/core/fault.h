@@ -9,6 +9,9 @@ typedef enum lm_fault_kind {
   LM_FAULT_NOT_FINITE,
   LM_FAULT_BAD_PIVOT,
   LM_FAULT_BAD_INDEX, /* the "member" is the place in the index array */
+  LM_FAULT_BAD_ROW,   /* likewise, for the indices and pointers that make a sparse matrix */
+  LM_FAULT_BAD_COLUMN,
+  LM_FAULT_BAD_POINTER,
 } lm_fault_kind;
 
 /* The `info` code of a member that holds NaN or infinity. */

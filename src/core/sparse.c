@@ -14,15 +14,23 @@ lm_status lm_require_sparse_shape(lm_context *context, const lm_shape *shape) {
   return LM_OK;
 }
 
+lm_status lm_require_sparse_count(lm_context *context, double count) {
+  if (count <= LM_SPARSE_LIMIT) return LM_OK;
+  return lm_refuse(context, "%.0f entries are past the limit of 32-bit indices, %" PRId64, count,
+                   LM_SPARSE_LIMIT);
+}
+
+lm_status lm_require_no_recording(lm_context *context) {
+  if (!context->recording) return LM_OK;
+  return lm_refuse(context, "a new sparse pattern cannot be made inside a recording");
+}
+
 lm_status lm_pattern_new(lm_device *device, int64_t lines, int64_t width, int64_t capacity,
                          lm_pattern **result) {
   lm_context *context = device->context;
-  if (context->recording)
-    return lm_refuse(context, "a new sparse pattern cannot be made inside a recording");
+  LM_TRY(lm_require_no_recording(context));
   LM_TRY(lm_require_sparse_shape(context, &LM_SHAPE(lines, width)));
-  if (capacity > LM_SPARSE_LIMIT)
-    return lm_refuse(context, "%" PRId64 " entries are past the limit of 32-bit indices, %" PRId64,
-                     capacity, LM_SPARSE_LIMIT);
+  LM_TRY(lm_require_sparse_count(context, (double)capacity));
   lm_pattern *pattern = *result = malloc(sizeof *pattern);
   if (!pattern) return lm_no_host_memory(context);
   *pattern =

@@ -30,9 +30,25 @@ typedef struct lm_triplets {
 } lm_triplets;
 
 /* Sorts the triplets and sums duplicates in their input order; zeros are kept. Unless they are
- * verified it ends with lm_check_faults, and a triplet that is out of range is left out. */
+ * verified it waits in host mode, and a triplet that is out of range is left out. */
 lm_status lm_sparse_from_triplets(lm_triplets triplets, const lm_shape *shape, lm_format format,
                                   lm_sparse *result);
+
+/* The same for triplets with no values: a matrix of zeros, and each triplet's entry in it, as i32
+ * from 1. A triplet that is out of range gets 0. */
+lm_status lm_sparse_pattern_of(lm_triplets triplets, const lm_shape *shape, lm_format format,
+                               lm_dtype dtype, lm_sparse *result, lm_array *slots);
+
+/* The vectors of a CSR or CSC matrix whose lines may be unsorted and hold duplicates. */
+typedef struct lm_compressed {
+  const lm_array *pointers, *indices, *values;
+  lm_format format;
+  int base;
+  bool verified; /* the pointers too */
+} lm_compressed;
+
+lm_status lm_sparse_from_compressed(lm_compressed given, const lm_shape *shape, lm_format format,
+                                    lm_sparse *result);
 
 /* --- sparse_convert.c --- */
 

@@ -34,16 +34,23 @@ lm_status lm_view_index(lm_array *view, int axis, int shown_axis, int64_t index)
   return LM_OK;
 }
 
-lm_status lm_view_range(lm_array *view, int axis, lm_range range) {
-  if (range.step == 0) return lm_refuse(lm_array_context(view), "the step of a range cannot be 0");
+lm_status lm_range_places(lm_context *context, lm_range range, int64_t extent, int64_t *start,
+                          int64_t *count) {
+  if (range.step == 0) return lm_refuse(context, "the step of a range cannot be 0");
   if (range.first == 0 && range.step > 0)
-    return lm_refuse(lm_array_context(view), "a range cannot start at 0; indices count from 1");
-  int64_t extent = view->shape.extents[axis];
+    return lm_refuse(context, "a range cannot start at 0; indices count from 1");
   int64_t first = place_of(range.first, extent), last = place_of(range.last, extent);
   bool rising = range.step > 0;
   int64_t low = lm_max(rising ? first : last, 0), high = lm_min(rising ? last : first, extent - 1);
-  int64_t count = low > high ? 0 : (high - low) / (rising ? range.step : -range.step) + 1;
-  *view = lm_array_sliced(view, axis, rising ? low : high, count, range.step);
+  *count = low > high ? 0 : (high - low) / (rising ? range.step : -range.step) + 1;
+  *start = rising ? low : high;
+  return LM_OK;
+}
+
+lm_status lm_view_range(lm_array *view, int axis, lm_range range) {
+  int64_t start = 0, count = 0;
+  LM_TRY(lm_range_places(lm_array_context(view), range, view->shape.extents[axis], &start, &count));
+  *view = lm_array_sliced(view, axis, start, count, range.step);
   return LM_OK;
 }
 

@@ -11,6 +11,9 @@ typedef struct lm_range {
 
 /* Drops `axis` of `view` at `index`. Messages call the axis `shown_axis`, counted from 0. */
 lm_status lm_view_index(lm_array *view, int axis, int shown_axis, int64_t index);
+/* The first place of a range, from 0, and how many it has. */
+lm_status lm_range_places(lm_context *context, lm_range range, int64_t extent, int64_t *start,
+                          int64_t *count);
 /* Narrows `axis` of `view`. */
 lm_status lm_view_range(lm_array *view, int axis, lm_range range);
 
