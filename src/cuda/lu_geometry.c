@@ -7,9 +7,7 @@ static int words_of(lm_dtype dtype) { return (int)lm_dtype_size(dtype) / 4; }
 
 int lm_lu_largest(lm_dtype dtype) { return dtype == LM_C128 ? 64 : 128; }
 
-int lm_lu_chunk(lm_dtype dtype, int n, int64_t columns, bool has_b) {
-  /* An inverse in one chunk needs as many registers as elimination, and no more shared memory. */
-  if (!has_b && n * words_of(dtype) <= 160) return n;
+int lm_lu_chunk(lm_dtype dtype, int64_t columns) {
   return (int)lm_max(1, lm_min(columns, dtype == LM_C128 ? 8 : 16));
 }
 
@@ -25,16 +23,21 @@ static int registers_for(const lm_lu_problem *problem, int lanes) {
   int n = problem->n, rows = (int)lm_ceil_div(n, lanes), words = words_of(problem->dtype);
   int carried = lm_lu_carries_b(problem) ? problem->chunk : 0;
   int width = (int)lm_max(n + carried, problem->chunk) + panel_of(n);
-  int tracking = problem->job == LM_LU_SOLVE && carried ? 0 : rows + 4 * words;
-  return rows * width * words + 20 + tracking;
+  return rows * width * words + 20;
+}
+
+/* Fewer lanes share the overhead of a step among more rows, but leave room for fewer warps. The
+ * limits fit bench/tune_lu.lua's figures on an H200. */
+static bool wants_more_lanes(const lm_lu_problem *problem, int lanes) {
+  int rows = (int)lm_ceil_div(problem->n, lanes), registers = registers_for(problem, lanes);
+  bool splits_evenly = rows % 2 == 0 && lanes < WARP;
+  int comfortable = problem->dtype == LM_F64 && lm_lu_carries_b(problem) ? 170 : 165;
+  return rows > 8 || (rows > 1 && registers > (splits_evenly ? comfortable : 232));
 }
 
 static int choose_lanes(const lm_lu_problem *problem) {
   int lanes = 1;
-  while (lanes < problem->n && registers_for(problem, lanes) > (lanes < 2   ? 96
-                                                                : lanes < 8 ? 128
-                                                                            : 176))
-    lanes = lanes < WARP ? 2 * lanes : lanes + WARP;
+  while (wants_more_lanes(problem, lanes)) lanes = lanes < WARP ? 2 * lanes : lanes + WARP;
   return lanes;
 }
 
@@ -47,7 +50,7 @@ lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem, int lanes) {
                         lanes > WARP      ? lanes
                         : problem->n <= 3 ? 128
                                           : WARP,
-                        warps, 5};
+                        warps};
 }
 
 /* --- Shared memory --- */
@@ -119,7 +122,8 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tun
   int lanes = tuning->lanes, panel = tuning->panel;
   int n = problem->n, size = (int)lm_dtype_size(problem->dtype), job = problem->job;
   int slots = (int)lm_ceil_div(n, lanes) * lm_lu_team(lanes);
-  bool solves = job == LM_LU_SOLVE || job == LM_LU_APPLY;
+  bool inverts = lm_lu_inverts(problem);
+  bool solves = (job == LM_LU_SOLVE && !inverts) || job == LM_LU_APPLY;
   tile_shape square = {size, n, n, lanes}, chunk = {size, n, problem->chunk, lanes};
   tile_shape indices = {sizeof(int32_t), n, 1, lanes};
   lm_lu_memory memory = {
@@ -138,7 +142,13 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tun
   int factors =
       (int)lm_max(n * slots, n > panel ? last_panel * slots + members * memory.pivot_rows_step : 0);
   if (job != LM_LU_APPLY) first_bytes = (int)lm_max(first_bytes, factors * size);
-  if (job == LM_LU_FACTOR) first_bytes = (int)lm_max(first_bytes, tile_bytes(&square, &memory.lu));
+  /* Odd numbers of accesses keep rows, and members, in different banks. */
+  int packed = WIDEST_ACCESS / size;
+  memory.ordered_row_step = (int)(lm_ceil_div(last_panel + panel, packed) | 1) * packed;
+  memory.ordered_member_step = (n * memory.ordered_row_step / packed | 1) * packed;
+  if (inverts) first_bytes = (int)lm_max(first_bytes, members * memory.ordered_member_step * size);
+  if (job == LM_LU_FACTOR || inverts)
+    first_bytes = (int)lm_max(first_bytes, tile_bytes(&square, &memory.lu));
 
   int *end = &memory.team_bytes;
   place(end, first_bytes);

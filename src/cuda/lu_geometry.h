@@ -24,13 +24,14 @@ typedef struct lm_lu_tuning {
   int panel;          /* columns that are eliminated before the rest is updated */
   int threads;        /* in a block */
   int resident_warps; /* on one multiprocessor, which caps the registers; 0 for no cap */
-  int unroll;
+
 } lm_lu_tuning;
 
 /* One team's shared memory, in bytes. The members, and then their factors, are at its start. */
 typedef struct lm_lu_memory {
   lm_tile a, b, x, lu, pivots;
   int pivot_rows_step; /* elements from one member's part of a panel's pivot rows to the next's */
+  int ordered_row_step, ordered_member_step; /* the factors that an inverse is made from */
   int b_at, x_at, order_at, pivots_at, buffers_at, buffer_bytes, team_bytes;
 } lm_lu_memory;
 
@@ -38,7 +39,11 @@ typedef struct lm_lu_memory {
 int lm_lu_largest(lm_dtype dtype);
 
 /* The columns that pass through registers at once, of `columns` in all. */
-int lm_lu_chunk(lm_dtype dtype, int n, int64_t columns, bool has_b);
+int lm_lu_chunk(lm_dtype dtype, int64_t columns);
+
+LM_INLINE bool lm_lu_inverts(const lm_lu_problem *problem) {
+  return problem->job == LM_LU_SOLVE && !problem->has_b;
+}
 
 /* Whether b is eliminated along with A. */
 bool lm_lu_carries_b(const lm_lu_problem *problem);

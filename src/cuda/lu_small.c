@@ -43,8 +43,10 @@ static void write_kernel(lm_text *source, const void *key) {
               "BUFFER_BYTES = %d, TEAM_BYTES = %d;\n",
               memory.b_at, memory.x_at, memory.order_at, memory.pivots_at, memory.buffers_at,
               memory.buffer_bytes, memory.team_bytes);
-  lm_text_add(source, "constexpr int PIVOT_ROWS_STEP = %d, TRIAL = %d;\n", memory.pivot_rows_step,
-              tuning->unroll);
+  lm_text_add(
+      source,
+      "constexpr int PIVOT_ROWS_STEP = %d, ORDERED_ROW_STEP = %d, ORDERED_MEMBER_STEP = %d;\n",
+      memory.pivot_rows_step, memory.ordered_row_step, memory.ordered_member_step);
   write_tile(source, "A", memory.a);
   write_tile(source, "B", memory.b);
   write_tile(source, "X", memory.x);
@@ -97,8 +99,9 @@ static bool is_packed(const lm_batch *batch, const lm_lu_operands *on, int64_t c
 
 static lm_lu_problem problem_of(const lm_lu_command *command, const lm_lu_operands *on) {
   int n = (int)on->n;
-  bool solves = lm_lu_solves(command), has_b = solves && lm_batch_given(&on->b);
-  int chunk = solves ? lm_lu_chunk(command->dtype, n, on->columns, has_b) : 1;
+  bool has_b = lm_lu_solves(command) && lm_batch_given(&on->b);
+  bool by_chunks = has_b || command->job == LM_LU_APPLY;
+  int chunk = by_chunks ? lm_lu_chunk(command->dtype, on->columns) : 1;
   return (lm_lu_problem){
       .dtype = command->dtype,
       .n = n,
@@ -107,10 +110,10 @@ static lm_lu_problem problem_of(const lm_lu_command *command, const lm_lu_operan
       .transposed = command->transposed,
       .has_b = has_b,
       .chunk = chunk,
-      .one_chunk = !solves || on->columns == chunk,
+      .one_chunk = !by_chunks || on->columns == chunk,
       .a_by_columns = by_columns(&on->a, n, n),
       .b_by_columns = by_columns(&on->b, n, chunk),
-      .x_by_columns = by_columns(&on->x, n, command->job == LM_LU_FACTOR ? n : chunk),
+      .x_by_columns = by_columns(&on->x, n, by_chunks ? chunk : n),
   };
 }
 
@@ -118,8 +121,7 @@ static lm_lu_problem problem_of(const lm_lu_command *command, const lm_lu_operan
 static lm_lu_tuning tuning_of(const lm_lu_problem *problem) {
   const char *trial = getenv("LUMAT_LU_TUNING");
   lm_lu_tuning tuning = lm_lu_tune(problem, trial ? (int)strtol(trial, NULL, 10) : 0);
-  int *fields[] = {&tuning.lanes, &tuning.panel, &tuning.threads, &tuning.resident_warps,
-                   &tuning.unroll};
+  int *fields[] = {&tuning.lanes, &tuning.panel, &tuning.threads, &tuning.resident_warps};
   for (int i = 0; trial && *trial && i < LM_COUNT(fields); i++) {
     long value = strtol(trial, (char **)&trial, 10);
     if (value >= 0) *fields[i] = (int)value;
@@ -146,7 +148,8 @@ static void find_packed(const lm_lu_problem *problem, const lm_lu_operands *on, 
   int64_t spans = plan->spans;
   bool even = problem->one_chunk ||
               (plan->span_columns == problem->chunk && on->columns == spans * problem->chunk);
-  int64_t x_columns = problem->job == LM_LU_FACTOR ? on->n : problem->chunk;
+  int64_t x_columns =
+      problem->job == LM_LU_FACTOR || lm_lu_inverts(problem) ? on->n : problem->chunk;
   plan->a_packed = spans == 1 && is_packed(&on->a, on, on->n, 1);
   plan->pivots_packed = spans == 1 && is_packed(&on->pivots, on, 1, 1);
   plan->b_packed = even && is_packed(&on->b, on, problem->chunk, spans);

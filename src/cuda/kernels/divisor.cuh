@@ -88,3 +88,8 @@ template <class T> LM_INLINE auto moderate(T &pivot) {
   pivot = scale(pivot, factor);
   return factor;
 }
+
+template <class T> LM_INLINE T inverse_of(T pivot) {
+  auto factor = moderate(pivot);
+  return scale(Divisor<T>(pivot).divide(Element<T>::make(1)), factor);
+}

@@ -7,10 +7,11 @@
 // lu_small.c defines T, N and these:
 //   JOB, PIVOTING, TRANSPOSED, HAS_B   what to do; LM_LU_DET stands for LM_LU_SLOGDET too
 //   LANES, THREADS, PANEL, CHUNK       the geometry
-//   PIECE, PIVOT_ROWS_STEP             how a panel's pivot rows lie in shared memory
+//   *_STEP                             strides in shared memory, in elements
 //   ONE_CHUNK, CARRIES_B               there is just one chunk; and it rides with the elimination
 //   *_TILE                             the arguments of each Tile
 //   *_AT, TEAM_BYTES, BUFFER_BYTES     a team's shared memory
+#include "cuda/kernels/lu_invert.cuh"
 #include "cuda/kernels/lu_substitute.cuh"
 #include "cuda/kernels/tile.cuh"
 
@@ -100,8 +101,8 @@ LM_INLINE void eliminate(Work &work, Elimination &rows) {
   rows.run();
 }
 
-// The group's verdict on the pivots that elimination left.
-LM_INLINE int judge_pivots(Work &work, const Elimination &rows) {
+// This thread's verdict on the pivots that elimination left.
+LM_INLINE int judge_pivots(const Elimination &rows) {
   int verdict = LM_VERDICT_FINE;
 #pragma unroll
   for (int slot = 0; slot < ROWS; slot++) {
@@ -110,7 +111,7 @@ LM_INLINE int judge_pivots(Work &work, const Elimination &rows) {
       verdict = min(
           verdict, pivot_verdict(rows.factors[step * FACTOR_COLUMN_STEP + slot_place(slot)], step));
   }
-  return work.exchange.least(verdict);
+  return verdict;
 }
 
 // Comes after the member's results are stored, and replaces them if it has failed.
@@ -128,12 +129,8 @@ LM_INLINE void factor(Work &work) {
   Tile<T, N, LU_TILE> x{work.at<T>(0)};
   Elimination rows(work.exchange, work.at<T>(0), pivots.row(0));
   eliminate(work, rows);
-  int verdict = judge_pivots(work, rows);
-#pragma unroll
-  for (int slot = 0; slot < ROWS; slot++)
-#pragma unroll
-    for (int j = 0; j < N; j++)
-      rows.a[slot][j] = rows.factors[j * FACTOR_COLUMN_STEP + slot_place(slot)];
+  int verdict = work.exchange.least(judge_pivots(rows));
+  rows.reload();
   team_sync();
 #pragma unroll
   for (int slot = 0; slot < ROWS; slot++)
@@ -144,10 +141,36 @@ LM_INLINE void factor(Work &work) {
   conclude(work, verdict, N);
 }
 
+LM_INLINE void invert(Work &work) {
+  Elimination rows(work.exchange, work.at<T>(0), nullptr);
+  eliminate(work, rows);
+  int verdict = judge_pivots(rows);
+  Inversion inversion(rows);
+  inversion.solve<true>();
+  inversion.solve<false>();
+  team_sync();
+  Tile<T, N, LU_TILE> x{work.at<T>(0)};
+  T poison = {}; // stays 0 unless an element is not finite
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++) {
+    if (!holds_row(slot)) continue;
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+      T value = inversion.columns[slot][i];
+      poison = poison + scale(value, 0);
+      x.row(i)[held_row(slot) * x.COLUMN_STEP] = work.arguments.conjugated ? conj(value) : value;
+    }
+  }
+  if (!is_finite(poison)) verdict = min(verdict, LM_VERDICT_SOLUTION_NOT_FINITE);
+  team_sync();
+  work.store<T>(x, work.on.x, work.arguments.x_packed, 0, N);
+  conclude(work, work.exchange.least(verdict), N);
+}
+
 LM_INLINE void find_determinant(Work &work) {
   Elimination rows(work.exchange, work.at<T>(0), nullptr);
   eliminate(work, rows);
-  int verdict = judge_pivots(work, rows);
+  int verdict = work.exchange.least(judge_pivots(rows));
   if (work.writes && group_lane() == 0) rows.determinant.write(work.on, work.member, verdict);
   conclude(work, verdict, 0);
 }
@@ -303,6 +326,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     factor(work);
   else if constexpr (JOB == LM_LU_DET)
     find_determinant(work);
+  else if constexpr (JOB == LM_LU_SOLVE && !HAS_B)
+    invert(work);
   else
     solve(work);
 }

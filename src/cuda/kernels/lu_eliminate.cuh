@@ -30,6 +30,18 @@ constexpr int PANELS = (N + PANEL - 1) / PANEL;
 
 LM_INLINE constexpr int mask_for(int value) { return value ? mask_for(value / 2) * 2 + 1 : 0; }
 
+// value_of(slot) for the slot that leads. Registers cannot be indexed, so this is a chain of
+// selects.
+template <class Values> LM_INLINE auto of_leader(const bool (&leads)[ROWS], Values value_of) {
+  auto value = value_of(0);
+#pragma unroll
+  for (int slot = 1; slot < ROWS; slot++) {
+    auto other = value_of(slot);
+    value = leads[slot] ? other : value;
+  }
+  return value;
+}
+
 struct Elimination {
   // A search key is the top of a magnitude over a tag, which puts earlier rows first. A retired
   // row's tag is negative and holds its step.
@@ -109,25 +121,22 @@ struct Elimination {
     return best & TAG_MASK;
   }
 
-  // Element j of what a pivot row passes on: the panel, the carried columns, and its position.
+  // Element j of what a pivot row passes on: the panel, then the carried columns. In a wide group
+  // its position follows, dressed as an element, to share their barrier.
   __device__ __forceinline__ T passed(int slot, int j) const {
     if (j < PANEL) return a[slot][j];
     if (j < PANEL + CARRIED) return b[slot][j - PANEL];
-    T disguised = {};
-    memcpy(&disguised, &position[slot], sizeof(int));
-    return disguised;
+    T dressed = {};
+    memcpy(&dressed, &position[slot], sizeof(int));
+    return dressed;
   }
 
-  __device__ __forceinline__ void follow_swap(int step, T disguised_position, T pivot) {
-    int from = step;
-    if constexpr (TRACKS_SWAPS) {
-      memcpy(&from, &disguised_position, sizeof from);
+  // The pivot row, which was at position `from`, changes places with the row at `step`.
+  __device__ __forceinline__ void follow_swap(int step, int from) {
 #pragma unroll
-      for (int slot = 0; slot < ROWS; slot++)
-        if (position[slot] == step) position[slot] = from;
-      if (JOB == LM_LU_FACTOR && group_lane() == 0) pivots[step] = from + 1;
-    }
-    if constexpr (JOB == LM_LU_DET) determinant.include(pivot, from != step);
+    for (int slot = 0; slot < ROWS; slot++)
+      if (position[slot] == step) position[slot] = from;
+    if (JOB == LM_LU_FACTOR && group_lane() == 0) pivots[step] = from + 1;
   }
 
   // Stores the leading column, and gives each row's multiplier: 0 for a retired row.
@@ -153,7 +162,7 @@ struct Elimination {
   // As a column leaves the front of the panel, the weight of its pivot row enters at the back.
   __device__ __forceinline__ void take_step(int step) {
     // A lane's leading row is known before the group's, so its elements are ready early.
-    constexpr bool EARLY = PIVOTING && JOB != LM_LU_FACTOR && LANES > 1 && (TRIAL & 4);
+    constexpr bool EARLY = PIVOTING && JOB != LM_LU_FACTOR && LANES > 1;
     bool leads[ROWS];
     int pivot_tag = PIVOTING ? search(leads) : TAG_MASK - step;
 #pragma unroll
@@ -162,19 +171,21 @@ struct Elimination {
       if (tag[slot] == pivot_tag) tag[slot] = RETIRED | step;
     }
     int source = unsigned(TAG_MASK ^ pivot_tag) % LANES;
-    auto pivot_row = exchange.broadcast<PANEL + CARRIED + TRACKS_SWAPS>(source, [&](int j) {
-      T value = passed(0, j);
+    constexpr int COUNT = PANEL + CARRIED + (TRACKS_SWAPS && WIDE_GROUP);
+    auto pivot_row = exchange.broadcast<COUNT>(
+        source, [&](int j) { return of_leader(leads, [&](int slot) { return passed(slot, j); }); });
+    T above[COUNT], multipliers[ROWS];
 #pragma unroll
-      for (int slot = 1; slot < ROWS; slot++) {
-        T other = passed(slot, j);
-        value = leads[slot] ? other : value;
-      }
-      return value;
-    });
-    T above[PANEL + CARRIED + 1] = {}, multipliers[ROWS];
-#pragma unroll
-    for (int j = 0; j < PANEL + CARRIED + TRACKS_SWAPS; j++) above[j] = pivot_row(j);
-    follow_swap(step, above[PANEL + CARRIED], above[0]);
+    for (int j = 0; j < COUNT; j++) above[j] = pivot_row(j);
+    int from = step;
+    if constexpr (TRACKS_SWAPS) {
+      if constexpr (WIDE_GROUP)
+        memcpy(&from, &above[COUNT - 1], sizeof from);
+      else
+        from = from_lane<LANES>(of_leader(leads, [&](int slot) { return position[slot]; }), source);
+      follow_swap(step, from);
+    }
+    if constexpr (JOB == LM_LU_DET) determinant.include(above[0], from != step);
     divide_column(step, above[0], multipliers);
 #pragma unroll
     for (int slot = 0; slot < ROWS; slot++) {
@@ -252,6 +263,14 @@ struct Elimination {
     team_sync();
     update<PANEL>(first, weights);
     team_sync();
+  }
+
+  // Brings each row's factors back into its registers.
+  __device__ __forceinline__ void reload() {
+#pragma unroll
+    for (int slot = 0; slot < ROWS; slot++)
+#pragma unroll
+      for (int j = 0; j < N; j++) a[slot][j] = factors[j * FACTOR_COLUMN_STEP + slot_place(slot)];
   }
 
   __device__ __forceinline__ void run() {

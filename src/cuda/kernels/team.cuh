@@ -36,7 +36,7 @@ LM_INLINE bool team_any(bool condition) {
 template <int WIDTH> LM_INLINE int lanes_max(int value) {
 #if __CUDA_ARCH__ >= 800
   if constexpr (WIDTH == WARP) return __reduce_max_sync(ALL_LANES, value);
-  if constexpr (WIDTH >= 8 && (TRIAL & 3) == 2) {
+  if constexpr (WIDTH == WARP / 2) {
     int largest = value;
 #pragma unroll
     for (int group = 0; group < WARP / WIDTH; group++) {
@@ -49,7 +49,7 @@ template <int WIDTH> LM_INLINE int lanes_max(int value) {
 #endif
   if constexpr (WIDTH == 1)
     return value;
-  else if constexpr (WIDTH == 2 || (TRIAL & 3) == 0)
+  else if constexpr (WIDTH == 2)
     return lanes_max<WIDTH / 2>(max(value, from_partner(value, WIDTH / 2)));
   else {
     int first = from_partner(value, WIDTH / 4), second = from_partner(value, WIDTH / 2),
