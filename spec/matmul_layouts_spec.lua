@@ -52,7 +52,8 @@ describe("products of lists", function()
   end
 
   it("give a list, by each method and at any alignment #sanitize", function()
-    for _, case in ipairs { { "f32", "padded" }, { "f16", "padded" }, { "f16", "misaligned" }, { "f32", "reversed" } } do
+    local cases = { { "f32", "padded" }, { "f16", "padded" }, { "f16", "misaligned" }, { "f32", "reversed" } }
+    for _, case in ipairs(cases) do
       local A, B = placed(case[2], 5, 8, 8, case[1]), random({ 5, 8, 8 }, case[1])
       local expected = products.matmul(A, B)
       products.each_method(function()

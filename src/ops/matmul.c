@@ -48,16 +48,17 @@ static lm_status make_list(lm_context *context, listed *work, int operand,
   const char *name = lm_matmul_names(work->request.form)[operand];
   int64_t count = lm_matmul_leader(&work->request)->count;
   int axes = member_axes(work->request.form, operand);
-  const lm_array *array = given->is_list ? NULL : given->arrays;
-  bool repeats = array && operand != C && array->shape.ndim <= axes;
-  if (!array && given->count != count)
+  const lm_array *array = given->arrays;
+  bool repeats = !given->is_list && operand != C && array->shape.ndim <= axes;
+  if (given->is_list && given->count != count)
     return lm_refuse(context, "%s has %" PRId64 " members, but another list has %" PRId64, name,
                      given->count, count);
-  if (array && !repeats && (array->shape.ndim != axes + 1 || array->shape.extents[0] != count))
+  bool is_batch = !given->is_list && !repeats;
+  if (is_batch && (array->shape.ndim != axes + 1 || array->shape.extents[0] != count))
     return lm_refuse(context, "%s has shape %s, but beside a list it needs %" PRId64 " members",
                      name, lm_shape_text(&array->shape).text, count);
   lm_operand *list = &work->lists[operand];
-  if (array && !repeats) return lm_rows_as_list(array, list);
+  if (is_batch) return lm_rows_as_list(array, list);
   *list = (lm_operand){calloc((size_t)count + 1, sizeof(lm_array)), count, true};
   if (!list->arrays) return lm_no_host_memory(context);
   for (int64_t place = 0; place < count; place++)
