@@ -1,7 +1,6 @@
 #include "expr/evaluate.h"
 
 #include "expr/complex.h"
-#include "expr/types.h"
 
 #define CASE(name, rules, form)                                                                    \
   case LM_OP_##name: {                                                                             \
@@ -33,7 +32,7 @@ DEFINE_EVALUATE(REAL_CASE)
 DEFINE_EVALUATE(COMPLEX_CASE)
 #undef LM_TYPE
 
-lm_status lm_evaluate(lm_context *context, lm_op op, const lm_term operands[], lm_value *result) {
+lm_value lm_evaluate_as(lm_op op, lm_signature types, const lm_term operands[]) {
   static const struct {
     lm_dtype dtype;
     void (*evaluate)(lm_op op, const lm_c128 operands[], void *result);
@@ -42,8 +41,6 @@ lm_status lm_evaluate(lm_context *context, lm_op op, const lm_term operands[], l
                  {LM_F64, lm_evaluate_f64},
                  {LM_C128, lm_evaluate_c128}};
   const lm_operator *row = &lm_operators[op];
-  lm_signature types;
-  LM_TRY(lm_signature_of(context, op, operands, &types));
   lm_kind kind = lm_dtype_kind(types.operands), result_kind = lm_dtype_kind(types.result);
   lm_c128 cells[LM_MAX_ARITY] = {0}, cell = {0};
   for (int i = 0; i < row->arity; i++) {
@@ -54,7 +51,15 @@ lm_status lm_evaluate(lm_context *context, lm_op op, const lm_term operands[], l
       lm_value_store(kind == LM_KIND_BOOL ? truth : value, by_kind[kind].dtype, &cells[i]);
   }
   by_kind[kind].evaluate(op, cells, &cell);
-  *result = lm_value_load(row->rules & LM_GIVES_BOOL ? LM_I32 : by_kind[result_kind].dtype, &cell);
-  result->kind = result_kind;
+  lm_value result =
+      lm_value_load(row->rules & LM_GIVES_BOOL ? LM_I32 : by_kind[result_kind].dtype, &cell);
+  result.kind = result_kind;
+  return result;
+}
+
+lm_status lm_evaluate(lm_context *context, lm_op op, const lm_term operands[], lm_value *result) {
+  lm_signature types;
+  LM_TRY(lm_signature_of(context, op, operands, &types));
+  *result = lm_evaluate_as(op, types, operands);
   return LM_OK;
 }

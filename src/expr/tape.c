@@ -7,7 +7,8 @@ void lm_formula_copy(lm_formula *target, const lm_formula *source) {
   memcpy(&target->tape, &source->tape, lm_tape_bytes(&source->tape));
 }
 
-static lm_status append(lm_context *context, lm_tape *tape, lm_step step, lm_term *term) {
+lm_status lm_formula_append(lm_context *context, lm_formula *formula, lm_step step, lm_term *term) {
+  lm_tape *tape = &formula->tape;
   if (tape->length == LM_MAX_STEPS)
     return lm_refuse(context, "the traced function has more than %d steps; split it", LM_MAX_STEPS);
   *term = (lm_term){.step = tape->length, .dtype = step.dtype};
@@ -20,7 +21,7 @@ lm_status lm_formula_input(lm_context *context, lm_formula *formula, lm_dtype dt
   lm_tape *tape = &formula->tape;
   if (tape->inputs == LM_MAX_INPUTS)
     return lm_refuse(context, "the traced function reads more than %d arrays", LM_MAX_INPUTS);
-  LM_TRY(append(context, tape, (lm_step){LM_OP_INPUT, dtype, {tape->inputs}}, term));
+  LM_TRY(lm_formula_append(context, formula, (lm_step){LM_OP_INPUT, dtype, {tape->inputs}}, term));
   tape->input_dtypes[tape->inputs++] = dtype;
   return LM_OK;
 }
@@ -35,7 +36,8 @@ static lm_status append_number(lm_context *context, lm_formula *formula, lm_dtyp
                      LM_MAX_NUMBER_WORDS);
   formula->numbers[tape->number_words] = 0;
   lm_value_store(term->value, lm_working_dtype(dtype), &formula->numbers[tape->number_words]);
-  LM_TRY(append(context, tape, (lm_step){LM_OP_NUMBER, dtype, {tape->number_words}}, term));
+  LM_TRY(lm_formula_append(context, formula, (lm_step){LM_OP_NUMBER, dtype, {tape->number_words}},
+                           term));
   tape->number_words += words;
   return LM_OK;
 }
@@ -55,7 +57,7 @@ lm_status lm_formula_convert(lm_context *context, lm_formula *formula, lm_dtype 
   if (term->dtype == dtype) return LM_OK;
   LM_TRY(lm_require_convertible(context, term->dtype, dtype));
   lm_step step = {LM_OP_CONVERT, dtype, {(uint16_t)term->step}};
-  return append(context, &formula->tape, step, term);
+  return lm_formula_append(context, formula, step, term);
 }
 
 /* Brings an operand to the working type of `dtype`, which holds it. A number that is compared with
@@ -89,7 +91,7 @@ lm_status lm_formula_apply(lm_context *context, lm_formula *formula, lm_op op,
     LM_TRY(promote(context, formula, dtype, compares, &operand));
     step.from[i] = (uint16_t)operand.step;
   }
-  LM_TRY(append(context, &formula->tape, step, term));
+  LM_TRY(lm_formula_append(context, formula, step, term));
   return lm_formula_convert(context, formula, types.result, term);
 }
 

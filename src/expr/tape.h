@@ -83,5 +83,7 @@ lm_status lm_formula_apply(lm_context *context, lm_formula *formula, lm_op op,
 /* Makes `term` a step of this type, as astype does. A number must fit the type. */
 lm_status lm_formula_convert(lm_context *context, lm_formula *formula, lm_dtype dtype,
                              lm_term *term);
+/* Adds a step as it is, for code that rewrites a tape. */
+lm_status lm_formula_append(lm_context *context, lm_formula *formula, lm_step step, lm_term *term);
 /* `term` must be a step. */
 lm_status lm_formula_output(lm_context *context, lm_formula *formula, lm_term term);
