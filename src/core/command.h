@@ -31,7 +31,7 @@ typedef enum lm_command_kind {
       LM_COMMAND_KINDS
 } lm_command_kind;
 
-#define LM_MAX_OPERANDS 48
+#define LM_MAX_OPERANDS 112
 #define LM_PLAN_BYTES 256
 
 typedef struct lm_command {
