@@ -40,6 +40,7 @@ static lm_status transpose(lm_pattern *pattern) {
   pass.on.pattern = (lm_pattern_view){.lines = (int32_t)what.lines, .width = (int32_t)what.width};
   LM_TRY(lm_collect(&pass, what, &made));
   made.pattern->count = pattern->count;
+  made.pattern->basis = pattern->basis;
   pattern->transpose = lm_pattern_share(made.pattern);
   pattern->permutation = lm_array_share(&order);
   return LM_OK;
