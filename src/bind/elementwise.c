@@ -1,5 +1,6 @@
 /* The rows of the operator table as functions, methods and operators: on arrays, on plain numbers
  * and on traced values. */
+#include "bind/sparse_elementwise.h"
 #include "bind/tracing.h"
 #include "expr/evaluate.h"
 #include "ops/map.h"
@@ -35,7 +36,8 @@ static int map_numbers(const lm_call *call, const lm_term operands[]) {
 }
 
 /* The operands are the first arguments, and `out` is the index of that option, or 0. */
-static int apply(const lm_call *call, int out) {
+static int apply(const lm_call *call, int out, bool keeps_zeros) {
+  if (out && lm_is_sparse(call, out)) return lm_apply_with_sparse(call, out, keeps_zeros);
   lm_term operands[LM_MAX_ARITY];
   lm_map_arrays arrays;
   int count = 0;
@@ -47,6 +49,7 @@ static int apply(const lm_call *call, int out) {
       arrays.names[count] = name;
       arrays.inputs[count++] = array;
     } else if (!lm_to_value(call, i + 1, &operands[i].value)) {
+      if (lm_is_sparse(call, i + 1)) return lm_apply_with_sparse(call, out, keeps_zeros);
       if (!lm_is_traced(call->L, i + 1))
         lm_raise_expected(call, i + 1, name, "an array or a number");
       if (out) lm_raise(call, "out cannot be used with traced values; return the value instead");
@@ -57,11 +60,12 @@ static int apply(const lm_call *call, int out) {
 }
 
 static int function(const lm_call *call) {
-  int options = lm_check_options(call, lm_operators[call->tag].arity + 1, "out");
-  return apply(call, lm_option(call, options, "out"));
+  int options = lm_check_options(call, lm_operators[call->tag].arity + 1, "out keep_zeros");
+  bool keeps_zeros = lm_option_flag(call, options, "keep_zeros", false);
+  return apply(call, lm_option(call, options, "out"), keeps_zeros);
 }
 
-static int metamethod(const lm_call *call) { return apply(call, 0); }
+static int metamethod(const lm_call *call) { return apply(call, 0, false); }
 
 /* A real array needs no copy, so its conjugate transpose is a view. */
 static int conjugate_transpose(const lm_call *call) {
@@ -69,7 +73,7 @@ static int conjugate_transpose(const lm_call *call) {
   lm_push_view(call, lm_array_transposed(array));
   if (!lm_dtype_is_complex(array->dtype)) return 1;
   lua_insert(call->L, 1);
-  apply(call, 0);
+  apply(call, 0, false);
   lm_free_array(call, 1);
   return 1;
 }

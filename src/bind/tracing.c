@@ -1,5 +1,6 @@
 #include "bind/tracing.h"
 
+#include "bind/sparse_elementwise.h"
 #include "expr/types.h"
 #include "ops/map.h"
 
@@ -10,6 +11,8 @@
 typedef struct record {
   lm_term inputs[LM_MAX_INPUTS];
   const char *names[LM_MAX_INPUTS];
+  bool has_sparse;     /* among the inputs or in `out` */
+  int sparse_operands; /* among lm.broadcast's own arguments */
   lm_formula formula;
 } record;
 
@@ -82,6 +85,7 @@ static lm_term input_term(const tracer *self, int index, lm_dtype dtype, const c
   lm_term term;
   lm_check(self->call, lm_formula_input(self->call->context, &owner->formula, dtype, &term));
   owner->inputs[count] = term;
+  owner->has_sparse |= lm_is_sparse(self->call, index);
   owner->names[count] = self->trace->running ? "an array that f uses" : name;
   lua_pushvalue(L, index);
   lua_rawseti(L, self->table, count + 1);
@@ -92,7 +96,7 @@ static lm_term check_term(const tracer *self, int index, const char *name) {
   const lm_call *call = self->call;
   lm_value value;
   if (lm_to_value(call, index, &value)) return lm_number_term(value);
-  const lm_array *array = lm_to_array(call, index, name);
+  const lm_array *array = lm_to_elements(call, index, name);
   if (array) return input_term(self, index, array->dtype, name);
   if (!lm_is_traced(call->L, index)) lm_raise_expected(call, index, name, "an array or a number");
   const traced *operand = check_traced(call, index, name);
@@ -133,6 +137,7 @@ static tracer start_trace(const lm_call *call, record *empty) {
   lua_createtable(L, 4, 0);
   trace *fresh = lua_newuserdata(L, sizeof *fresh);
   *fresh = (trace){.record = empty};
+  empty->has_sparse = false, empty->sparse_operands = 0;
   lm_formula_start(&empty->formula);
   lua_rawseti(L, -2, 0);
   return (tracer){call, fresh, lua_gettop(L)};
@@ -160,6 +165,7 @@ static void run_function(const tracer *self, int operand_count) {
   lua_pushvalue(L, 1);
   for (int i = 1; i <= operand_count; i++) {
     lm_term term = check_term(self, i + 1, lm_operand_name(i));
+    self->trace->record->sparse_operands += lm_is_sparse(self->call, i + 1);
     if (term.is_number)
       lua_pushvalue(L, i + 1);
     else
@@ -172,8 +178,9 @@ static void run_function(const tracer *self, int operand_count) {
   if (failed) raise_from_function(L);
 }
 
-/* Pushes `count` values: an array, or nil, for each result. */
-static void push_outs(const lm_call *call, int out, int count) {
+/* Pushes `count` values: an array, a sparse matrix or nil for each result. */
+static void push_outs(const tracer *self, int out, int count) {
+  const lm_call *call = self->call;
   lua_State *L = call->L;
   bool is_list = out && lua_istable(L, out);
   int given = is_list ? (int)lm_min((int64_t)lua_objlen(L, out), INT32_MAX) : 1;
@@ -187,7 +194,10 @@ static void push_outs(const lm_call *call, int out, int count) {
       lua_pushvalue(L, out);
     else
       lua_pushnil(L);
-    if (out) lm_check_array(call, -1, "out");
+    if (lm_is_sparse(call, -1))
+      self->trace->record->has_sparse = true;
+    else if (out)
+      lm_check_array(call, -1, "out");
   }
 }
 
@@ -206,17 +216,29 @@ static void add_output(const tracer *self, int index, const lm_array *out) {
   lm_check(call, lm_formula_output(call->context, formula, term));
 }
 
+static int run_sparse_trace(const tracer *self, int first_out, bool keeps_zeros) {
+  lua_State *L = self->call->L;
+  const record *recorded = self->trace->record;
+  lm_stacked_operands stacked = {lua_gettop(L) + 1, first_out, recorded->names,
+                                 recorded->sparse_operands > 1, keeps_zeros};
+  luaL_checkstack(L, LM_MAX_INPUTS, "too many operands");
+  for (int i = 1; i <= recorded->formula.tape.inputs; i++) lua_rawgeti(L, self->table, i);
+  return lm_run_with_sparse(self->call, &recorded->formula, stacked);
+}
+
 /* Runs the finished trace, whose function's `count` results are on top of the stack. */
-static int run_trace(const tracer *self, int count, int out) {
+static int run_trace(const tracer *self, int count, int out, bool keeps_zeros) {
   const lm_call *call = self->call;
   lua_State *L = call->L;
   const lm_tape *tape = &self->trace->record->formula.tape;
   int outs = lua_gettop(L) + 1;
   lm_map_arrays arrays = {0};
-  push_outs(call, out, count);
+  push_outs(self, out, count);
+  for (int i = 0; i < count; i++)
+    add_output(self, outs - count + i, lm_to_elements(call, outs + i, "out"));
+  if (self->trace->record->has_sparse) return run_sparse_trace(self, out ? outs : 0, keeps_zeros);
   for (int i = 0; i < count; i++) {
     arrays.outs[i] = lm_to_array(call, outs + i, "out");
-    add_output(self, outs - count + i, arrays.outs[i]);
     if (out) continue;
     arrays.results[i] = lm_push_array(call);
     lua_replace(L, outs + i);
@@ -256,7 +278,9 @@ int lm_broadcast(const lm_call *call) {
   if (!lua_isfunction(L, 1)) lm_raise_expected(call, 1, "f", "a function");
   int last = lua_gettop(L);
   if (lua_isnil(L, last) || lm_is_options(call, last)) last--;
-  int out = lm_option(call, lm_check_options(call, last + 1, "out"), "out");
+  int options = lm_check_options(call, last + 1, "out keep_zeros");
+  bool keeps_zeros = lm_option_flag(call, options, "keep_zeros", false);
+  int out = lm_option(call, options, "out");
   if (any_traced(L, 2, last)) return run_inline(call, last - 1, out);
   luaL_checkstack(L, last + LUA_MINSTACK, "too many operands");
   record recorded;
@@ -266,5 +290,5 @@ int lm_broadcast(const lm_call *call) {
   if (count < 1 || count > LM_MAX_OUTPUTS)
     lm_raise(call, "f must return from 1 to %d values, not %d", LM_MAX_OUTPUTS, count);
   luaL_checkstack(L, count + LUA_MINSTACK, "too many results");
-  return run_trace(&self, count, out);
+  return run_trace(&self, count, out, keeps_zeros);
 }

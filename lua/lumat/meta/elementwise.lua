@@ -27,20 +27,20 @@ local Array = {}
 ---@operator pow(lumat.Array): lumat.Array
 ---@operator unm: lumat.Complex
 
----An array, a value that `lm.broadcast` traces, or one element.
----@alias lumat.Operand lumat.Array|lumat.Scalar
+---An array, a sparse matrix, a value that `lm.broadcast` traces, or one element.
+---@alias lumat.Operand lumat.Array|lumat.Sparse|lumat.Scalar
 
 ---@class lumat.ElementwiseOptions
----@field out? lumat.Array Gets the result, whose shape and type it must have. It may overlap an operand.
+---@field out? lumat.Array|lumat.Sparse Gets the result, whose shape and type it must have. It may overlap an operand.
 
 ---@class lumat.BroadcastOptions
----@field out? lumat.Array|lumat.Array[] Gets the results: an array, or a list with one for each.
+---@field out? lumat.Array|lumat.Sparse|(lumat.Array|lumat.Sparse)[] Gets the results; a list with one for each.
 
 ---Runs `f` over the elements of its operands, which broadcast together, as one kernel. `f` is called once, with a
 ---traced value for each array and with each number as it is. A table of `lumat.BroadcastOptions` may come last.
 ---@param f function
 ---@param ... lumat.Operand|lumat.BroadcastOptions
----@return lumat.Array ... One for each value that `f` returns.
+---@return any ... An array or a sparse matrix for each value that `f` returns.
 function lm.broadcast(f, ...) end
 
 ---@alias lumat.Unary fun(x: lumat.Operand, options?: lumat.ElementwiseOptions): any
