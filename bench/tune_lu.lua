@@ -26,16 +26,13 @@ end
 ---@param case bench.LuCase
 ---@return string[]
 local function sensible_lanes(case)
-  local found = {}
-  for _, lanes in ipairs { 1, 2, 4, 8, 16, 32, 64, 96, 128 } do
+  local found, last_rows = {}, 0
+  for _, lanes in ipairs { 1, 2, 3, 4, 5, 6, 8, 10, 16, 32, 64, 96, 128, 160, 192 } do
     local rows = math.ceil(case.n / lanes)
     local registers = rows * (case.n + 1) * lm.dtype(case.dtype).size / 4
-    local enough = registers >= math.min(40, 2.5 * case.n) or #found == 0
-    if enough and (rows == 1 or registers <= 170 and rows <= 9) then
-      found[#found + 1] = tostring(lanes)
-    end
-    if rows == 1 then
-      break
+    local enough = registers >= math.min(60, 3 * case.n) or #found == 0
+    if enough and rows ~= last_rows and (rows == 1 or registers <= 170 and rows <= 8) then
+      found[#found + 1], last_rows = tostring(lanes), rows
     end
   end
   return found

@@ -38,10 +38,11 @@ typedef enum lm_lu_step {
 enum { LM_LU_STEP_THREADS = 256, LM_LU_COPY_TILE = 32, LM_LU_COPY_ROWS = 64 };
 
 /* cuBLAS squares complex numbers to compare and divide them, which leaves the range from 1e±154 on,
- * or 1e±19 in single precision. So each complex member is brought near to 1 by a power of two. */
+ * or 1e±19 in single precision. So a complex member that is far from 1 is scaled by a power of two.
+ */
 typedef enum lm_lu_scaling {
   LM_LU_UNSCALED,
-  LM_LU_MEASURE, /* find the power, and copy nothing */
+  LM_LU_MEASURE, /* find the power on the way */
   LM_LU_SCALE,
   LM_LU_UNSCALE,
 } lm_lu_scaling;

@@ -5,7 +5,10 @@ enum { WARP = 32, BANK_ROW_BYTES = 128, WIDEST_ACCESS = 16 };
 /* 32-bit registers for one element. */
 static int words_of(lm_dtype dtype) { return (int)lm_dtype_size(dtype) / 4; }
 
-int lm_lu_largest(lm_dtype dtype) { return dtype == LM_C128 ? 64 : 128; }
+/* A thread holds a row, and a large inverse is slow to compile. */
+int lm_lu_largest(lm_dtype dtype, bool inverts) {
+  return dtype == LM_C128 ? 64 : dtype == LM_F32 && !inverts ? 192 : 128;
+}
 
 int lm_lu_chunk(lm_dtype dtype, int64_t columns) {
   return (int)lm_max(1, lm_min(columns, dtype == LM_C128 ? 8 : 16));
@@ -31,7 +34,7 @@ static int registers_for(const lm_lu_problem *problem, int lanes) {
 static bool wants_more_lanes(const lm_lu_problem *problem, int lanes) {
   int rows = (int)lm_ceil_div(problem->n, lanes), registers = registers_for(problem, lanes);
   bool splits_evenly = rows % 2 == 0 && lanes < WARP;
-  int comfortable = problem->dtype == LM_F64 && lm_lu_carries_b(problem) ? 170 : 165;
+  int comfortable = !lm_lu_carries_b(problem) ? 160 : problem->dtype == LM_F64 ? 170 : 165;
   return rows > 8 || (rows > 1 && registers > (splits_evenly ? comfortable : 232));
 }
 
@@ -82,7 +85,8 @@ static int bank_passes(const tile_shape *shape, const lm_tile *tile) {
     for (int thread = first; thread < first + banks; thread++) {
       int row = thread % shape->lanes;
       int place = thread / shape->lanes * member_step(shape, tile) + row * row_step;
-      if (row < shape->rows) most = (int)lm_max(most, ++hits[place / tile->access % banks]);
+      if (row < shape->rows && thread - row + shape->lanes <= lm_lu_team(shape->lanes))
+        most = (int)lm_max(most, ++hits[place / tile->access % banks]);
     }
     passes += most;
   }

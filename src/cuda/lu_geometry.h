@@ -20,7 +20,7 @@ typedef struct lm_lu_problem {
 
 /* What tuning decides. */
 typedef struct lm_lu_tuning {
-  int lanes;          /* threads for each member: a power of two up to 32, or a multiple of 32 */
+  int lanes;          /* threads for each member: up to 10, 16, or a multiple of 32 */
   int panel;          /* columns that are eliminated before the rest is updated */
   int threads;        /* in a block */
   int resident_warps; /* on one multiprocessor, which caps the registers; 0 for no cap */
@@ -36,7 +36,7 @@ typedef struct lm_lu_memory {
 } lm_lu_memory;
 
 /* The largest n for which our kernel beats the vendor's routines. */
-int lm_lu_largest(lm_dtype dtype);
+int lm_lu_largest(lm_dtype dtype, bool inverts);
 
 /* The columns that pass through registers at once, of `columns` in all. */
 int lm_lu_chunk(lm_dtype dtype, int64_t columns);

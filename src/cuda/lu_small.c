@@ -156,12 +156,20 @@ static void find_packed(const lm_lu_problem *problem, const lm_lu_operands *on, 
   plan->x_packed = even && is_packed(&on->x, on, x_columns, spans);
 }
 
+static int members_in_block(const lm_lu_tuning *tuning) {
+  int team = lm_lu_team(tuning->lanes);
+  return tuning->threads / team * (team / tuning->lanes);
+}
+
 lm_status lm_lu_small_prepare(lm_lu_command *command) {
   static const lm_kernel_family family = {"lu", write_kernel, shared_bytes};
   lm_cuda *cuda = lm_cuda_of(&command->base);
   lm_lu_plan *plan = lm_lu_plan_of(command);
   int64_t n = command->on.n;
-  if (n == 0 || n > lm_lu_largest(command->dtype) || command->job == LM_LU_CHECK_PIVOTS)
+  if (n == 0 ||
+      n > lm_lu_largest(command->dtype,
+                        command->job == LM_LU_SOLVE && !lm_batch_given(&command->on.b)) ||
+      command->job == LM_LU_CHECK_PIVOTS)
     return LM_OK;
 
   lm_lu_operands on;
@@ -179,7 +187,7 @@ lm_status lm_lu_small_prepare(lm_lu_command *command) {
   cut_columns(&cuda->card, &key, &on, plan);
   find_packed(&key.problem, &on, plan);
   plan->launch =
-      (lm_launch){lm_ceil_div(on.shape.count * plan->spans, key.tuning.threads / key.tuning.lanes),
+      (lm_launch){lm_ceil_div(on.shape.count * plan->spans, members_in_block(&key.tuning)),
                   key.tuning.threads, lm_kernel_shared_bytes(kernel)};
   if (plan->spans > 1 || plan->columns_are_members) {
     command->base.workspace_bytes = command->on.shape.count * (int64_t)sizeof(int32_t);

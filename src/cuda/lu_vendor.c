@@ -24,12 +24,13 @@ static bool substitutes(const lm_lu_command *command) {
   return lm_lu_solves(command) && command->on.n > 0 && command->on.columns > 0;
 }
 
-/* cuSOLVER takes one matrix at a time but uses the whole card for it. On an H100, in f32 and c128,
- * cuBLAS's batched routines overtake it at 2 members for n = 129, 4 for 256, 9 for 512, 30 for 1024
- * and 160 for 2048. */
+/* cuSOLVER takes one matrix at a time but uses the whole card for it. On Hopper, cuBLAS's batched
+ * routines overtake it at 2, 4, 9 and 30 members for n = 129, 256, 512 and 1024 in f32, a little
+ * later in c128, and at 2, 4, 6 and 13 in f64. */
 static bool prefers_batched(const lm_lu_command *command) {
-  double n = (double)command->on.n;
-  return (double)command->on.shape.count > 1 + n / 256 + n * n / 32768;
+  double n = (double)command->on.n, count = (double)command->on.shape.count;
+  if (command->dtype == LM_F64) return count > fmax(1, 0.5 + n / 110 + n * n / 400000);
+  return count > (0.8 + n / 300 + n * n / 40000) * (command->dtype == LM_F32 ? 1 : 1.25);
 }
 
 /* The leading dimension if BLAS can read this square matrix as column-major, or else 0. */
@@ -154,7 +155,9 @@ static lm_status copy_matrices(const lm_lu_command *command, const workspace *sp
                      .verdict = factors_anew(command) ? LM_VERDICT_NOT_FINITE : LM_VERDICT_FINE,
                      .scaling = LM_LU_MEASURE,
                      .scales_upper = !factors_anew(command)};
-  if (lm_dtype_is_complex(command->dtype)) LM_TRY(copy(command, &copier, what));
+  LM_TRY(copy(command, &copier, what));
+  if (!lm_dtype_is_complex(command->dtype)) return LM_OK;
+  what.source = what.target;
   what.scaling = LM_LU_SCALE;
   return copy(command, &copier, what);
 }

@@ -182,7 +182,7 @@ struct Elimination {
       if constexpr (WIDE_GROUP)
         memcpy(&from, &above[COUNT - 1], sizeof from);
       else
-        from = from_lane<LANES>(of_leader(leads, [&](int slot) { return position[slot]; }), source);
+        from = from_group_lane(of_leader(leads, [&](int slot) { return position[slot]; }), source);
       follow_swap(step, from);
     }
     if constexpr (JOB == LM_LU_DET) determinant.include(above[0], from != step);
@@ -276,7 +276,7 @@ struct Elimination {
   __device__ __forceinline__ void run() {
 #pragma unroll 1
     for (int first = 0;; first += PANEL) {
-#pragma unroll
+#pragma unroll(N > PANEL && N <= 8 ? 1 : PANEL) // small sizes wait for memory anyway
       for (int step = 0; step < PANEL; step++) {
         if (N % PANEL && step == N % PANEL && first + step == N) return;
         take_step(first + step);

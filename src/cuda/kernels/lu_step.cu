@@ -34,9 +34,16 @@ LM_INLINE int *exponent_of(const Arguments &arguments, int64_t member) {
   return member_of<int>(arguments.exponents, arguments.on, member);
 }
 
+// The field to balance: that of 1 for a member within 2^±10 of it.
+LM_INLINE int scaling_field(const Arguments &arguments, int64_t member) {
+  using E = Exponent<Real>;
+  int field = *exponent_of(arguments, member), of_one = E::BIAS << E::SHIFT;
+  return abs(field - of_one) <= 10 << E::SHIFT ? of_one : field;
+}
+
 LM_INLINE Real scaling_factor(const Arguments &arguments, int64_t member) {
-  if (arguments.copy.scaling < LM_LU_SCALE) return 1;
-  Real factor = Exponent<Real>::balance(*exponent_of(arguments, member));
+  if (!Element<T>::is_complex || arguments.copy.scaling < LM_LU_SCALE) return 1;
+  Real factor = Exponent<Real>::balance(scaling_field(arguments, member));
   return arguments.copy.scaling == LM_LU_SCALE ? factor : 1 / factor;
 }
 
@@ -52,12 +59,14 @@ LM_INLINE void copy(const Arguments &arguments) {
   int64_t left = int64_t(blockIdx.x / down % across) * LM_LU_COPY_TILE;
   int rows = lm_min(on.n - top, LM_LU_COPY_ROWS),
       columns = lm_min(copy.columns - left, LM_LU_COPY_TILE);
-  if (arguments.verdicts[member] == LM_VERDICT_BAD_PIVOT) return;
+  Real factor = scaling_factor(arguments, member);
+  bool in_place = copy.source.data == copy.target.data && copy.target.data;
+  if (arguments.verdicts[member] == LM_VERDICT_BAD_PIVOT || (in_place && factor == 1)) return;
 
   const T *source = lm_batch_given(&copy.source) ? member_of<T>(copy.source, on, member) : nullptr;
   bool finite = true;
   int exponent = 0;
-  Real factor = Element<T>::is_complex ? scaling_factor(arguments, member) : 1;
+
   each_of_tile(copy.source, copy.columns == 1, [&](int i, int j) {
     if (i >= rows || j >= columns) return;
     int64_t row = copy.source_rows ? copy.source_rows[member * on.n + top + i] : top + i;
@@ -73,7 +82,6 @@ LM_INLINE void copy(const Arguments &arguments) {
   if (Element<T>::is_complex && copy.scaling == LM_LU_MEASURE) {
     for (int bit = 1; bit < WARP; bit *= 2) exponent = max(exponent, from_partner(exponent, bit));
     if (threadIdx.x % WARP == 0) atomicMax(exponent_of(arguments, member), exponent);
-    return;
   }
   if (!__syncthreads_and(finite) && threadIdx.x == 0)
     atomicMin(arguments.verdicts + member, copy.verdict);
@@ -105,7 +113,7 @@ LM_INLINE int trace_origin(const Arguments &arguments, int64_t member, int row) 
     swaps[threadIdx.x] = other < 0 ? step : other;
     __syncthreads();
 #pragma unroll 16
-    for (int k = THREADS - 1; k >= 0; k--)
+    for (int k = min(n - first, THREADS) - 1; k >= 0; k--)
       row = row == first + k ? swaps[k] : row == swaps[k] ? first + k : row;
   }
   return row;
@@ -147,7 +155,7 @@ LM_INLINE void write_determinant(const Arguments &arguments, int64_t member, int
   Determinant determinant;
   if (arguments.exponents.data)
     determinant.power =
-        -int(arguments.on.n) * Exponent<Real>::balance_power(*exponent_of(arguments, member));
+        -int(arguments.on.n) * Exponent<Real>::balance_power(scaling_field(arguments, member));
   for (int step = 0; step < arguments.on.n; step++)
     determinant.include(
         diagonal(arguments, member_of<T>(arguments.factors, arguments.on, member), step),

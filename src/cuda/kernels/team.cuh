@@ -2,6 +2,7 @@
 //
 // A group of LANES threads works on one member, and lane g holds its rows g, g + LANES, and so on.
 // A team moves data together: it is one warp of several groups, or a block that is one wide group.
+// Lanes that a warp has left over tag along with its last group, and hold no rows.
 #pragma once
 
 #include "cuda/kernels/prelude.cuh"
@@ -11,12 +12,29 @@ constexpr bool WIDE_GROUP = LANES > WARP;
 constexpr int TEAM = WIDE_GROUP ? LANES : WARP;
 constexpr int MEMBERS = TEAM / LANES;
 
+constexpr bool SPARE_LANES = MEMBERS * LANES < TEAM;
+
 LM_INLINE int team_thread() { return threadIdx.x % unsigned(TEAM); }
-LM_INLINE int group_lane() { return threadIdx.x % unsigned(LANES); }
-LM_INLINE int team_member() { return unsigned(team_thread()) / LANES; }
+LM_INLINE int team_member() {
+  int member = unsigned(team_thread()) / LANES;
+  return SPARE_LANES ? min(member, MEMBERS - 1) : member;
+}
+LM_INLINE int group_lane() {
+  return SPARE_LANES ? team_thread() - team_member() * LANES : threadIdx.x % unsigned(LANES);
+}
 LM_INLINE int held_row(int slot) { return slot * LANES + group_lane(); }
 // The last slot of some lanes is padding.
-LM_INLINE bool holds_row(int slot) { return (slot + 1) * LANES <= N || held_row(slot) < N; }
+LM_INLINE bool holds_row(int slot) {
+  return (!SPARE_LANES || group_lane() < LANES) && ((slot + 1) * LANES <= N || held_row(slot) < N);
+}
+
+// The value in lane `lane` of this group, which is within a warp.
+template <class T> LM_INLINE T from_group_lane(T value, int lane) {
+  if constexpr (SPARE_LANES)
+    return from_lane(value, team_member() * LANES + lane);
+  else
+    return from_lane<LANES>(value, lane);
+}
 
 LM_INLINE void team_sync() {
   if constexpr (WIDE_GROUP)
@@ -32,29 +50,29 @@ LM_INLINE bool team_any(bool condition) {
     return __any_sync(ALL_LANES, condition);
 }
 
-// The time goes to waiting for shuffles, so a round takes three at once where it can.
-template <int WIDTH> LM_INLINE int lanes_max(int value) {
+// The largest value in each group of a warp, or in the whole warp. The time goes to waiting, so a
+// round takes up to three shuffles at once. Before it, each lane knows the largest of SEEN lanes.
+template <int WIDTH, int SEEN = 1> LM_INLINE int lanes_max(int value) {
 #if __CUDA_ARCH__ >= 800
   if constexpr (WIDTH == WARP) return __reduce_max_sync(ALL_LANES, value);
   if constexpr (WIDTH == WARP / 2) {
-    int largest = value;
-#pragma unroll
-    for (int group = 0; group < WARP / WIDTH; group++) {
-      bool own = threadIdx.x % WARP / WIDTH == group;
-      int found = __reduce_max_sync(ALL_LANES, own ? value : -0x7fffffff - 1);
-      largest = own ? found : largest;
-    }
-    return largest;
+    constexpr int LEAST = -0x7fffffff - 1;
+    bool upper = threadIdx.x & WIDTH;
+    int of_lower = __reduce_max_sync(ALL_LANES, upper ? LEAST : value);
+    int of_upper = __reduce_max_sync(ALL_LANES, upper ? value : LEAST);
+    return upper ? of_upper : of_lower;
   }
 #endif
-  if constexpr (WIDTH == 1)
+  if constexpr (SEEN >= WIDTH) {
     return value;
-  else if constexpr (WIDTH == 2)
-    return lanes_max<WIDTH / 2>(max(value, from_partner(value, WIDTH / 2)));
-  else {
-    int first = from_partner(value, WIDTH / 4), second = from_partner(value, WIDTH / 2),
-        third = from_partner(value, WIDTH / 4 * 3);
-    return lanes_max<WIDTH / 4>(max(max(value, first), max(second, third)));
+  } else {
+    int largest = value;
+#pragma unroll
+    for (int offset = SEEN; offset < (4 * SEEN < WIDTH ? 4 * SEEN : WIDTH); offset += SEEN)
+      largest = max(largest, SPARE_LANES
+                                 ? from_group_lane(value, (group_lane() + offset) % unsigned(WIDTH))
+                                 : from_partner(value, offset));
+    return lanes_max<WIDTH, 4 * SEEN>(largest);
   }
 }
 
@@ -112,7 +130,7 @@ template <class T, int BUFFER_BYTES> struct Exchange {
   template <int COUNT, class Values>
   __device__ __forceinline__ auto broadcast(int source, Values value_at) {
     if constexpr (!WIDE_GROUP) {
-      return [=](int j) { return from_lane<LANES>(value_at(j), source); };
+      return [=](int j) { return from_group_lane(value_at(j), source); };
     } else {
       auto *packs = reinterpret_cast<Pack<T, PACKED> *>(next_buffer());
       if (group_lane() == source) {
