@@ -97,4 +97,9 @@ foreach(source IN LISTS unit_sources cuda_unit_sources)
   set_target_properties(unit_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit OUTPUT_NAME ${name})
 endforeach()
 
+if(LUMAT_CUDA_INCLUDE_DIR)
+  add_executable(compile_kernel spec/unit/tools/compile_kernel.c)
+  target_link_libraries(compile_kernel PRIVATE lumat_objects PkgConfig::LUAJIT)
+endif()
+
 add_subdirectory(bench)

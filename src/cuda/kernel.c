@@ -3,6 +3,8 @@
 #include "cuda/compiler.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { BUCKETS = 1024 };
@@ -63,12 +65,25 @@ static lm_status load(lm_cuda *cuda, lm_kernel *kernel, const lm_bytes *cubin) {
                cuda->card.block_shared_bytes - static_bytes);
 }
 
+/* Leaves the source in FOLDER/ENTRY-HASH.sm_ARCH, for CI to choose from. */
+static lm_status list(lm_cuda *cuda, const char *folder, const char *entry, const lm_text *source) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/%s-%016" PRIx64 ".sm_%d", folder, entry,
+           lm_hash(LM_HASH_START, source->chars, source->length), cuda->card.arch);
+  FILE *file = fopen(path, "we");
+  bool written = file && fputs(source->chars, file) >= 0;
+  if (file && fclose(file) == 0 && written) return LM_OK;
+  return lm_refuse(cuda->base.context, "LUMAT_KERNEL_LIST: cannot write %s", path);
+}
+
 static lm_status build(lm_cuda *cuda, lm_kernel *kernel, const void *key) {
   if (kernel->family->shared_bytes) kernel->shared_bytes = kernel->family->shared_bytes(key);
   if (kernel->shared_bytes > cuda->card.block_shared_bytes) return LM_OK;
   LM_SCOPED_TEXT lm_text source = {0};
   kernel->family->write(&source, key);
   if (source.failed) return lm_no_host_memory(cuda->base.context);
+  const char *folder = lm_cuda_is_dry(cuda) ? getenv("LUMAT_KERNEL_LIST") : NULL;
+  if (folder && *folder) return list(cuda, folder, kernel->family->entry, &source);
   lm_bytes cubin = {0};
   lm_status status =
       lm_compile(cuda->kernels->compiler, kernel->family->entry, source.chars, &cubin);
