@@ -40,30 +40,35 @@ stage_asan() {
   sum_up
 }
 
-# require_compiled FOLDER: its kernel log must hold every kernel of the source.
-require_compiled() {
-  local entries entry missing=0
+# require_families SAMPLE: that list of files must hold every kernel of the source, for each architecture.
+require_families() {
+  local entries entry architecture missing=0
   entries=$("$build/lumat" scripts/lib/kernel_entries.lua src/cuda/kernels/*) || return
   for entry in $entries; do
-    compgen -G "$1/$entry-*.cubin" >/dev/null && continue
-    echo "no spec outside #sweep and #large compiles the kernel $entry"
-    missing=1
+    for architecture in ${LUMAT_COMPILE_FOR//,/ }; do
+      grep -q "/$entry-.*\.$architecture\$" "$1" && continue
+      echo "no spec outside #large needs the kernel $entry on $architecture"
+      missing=1
+    done
   done
-  echo "$(find "$1" -name '*.cubin' | wc -l) kernels compiled, of $(wc -w <<<"$entries") families"
   return $missing
 }
 
-# An empty cache, because only a kernel that is compiled anew is logged.
+# The specs only list their kernels, so that each is compiled once, whichever files need it.
 stage_kernels() {
   install_test_packages && ensure_built || return
   if "$build/lumat" --info | grep 'built without CUDA'; then
     say "compiling the kernels needs the CUDA toolkit"
     return 1
   fi
-  export LUMAT_COMPILE_FOR=sm_75,sm_90 LUMAT_KERNEL_LOG=$job_folder/kernels XDG_CACHE_HOME=$job_folder/cache
-  mkdir -p "$LUMAT_KERNEL_LOG"
-  run_specs "$LUMAT_COMPILE_FOR" cpu '' --exclude-tags=sweep,large
-  local status=0
-  require_compiled "$LUMAT_KERNEL_LOG" || status=1
-  sum_up && return $status
+  local status=0 list=$job_folder/kernels sample=$job_folder/sample
+  export LUMAT_COMPILE_FOR=sm_75,sm_90 LUMAT_KERNEL_LIST=$list XDG_CACHE_HOME=$job_folder/cache
+  mkdir -p "$list"
+  run_specs "$LUMAT_COMPILE_FOR" cpu '' --exclude-tags=large
+  sum_up || status=1
+  (cd "$list" && "$build/lumat" "$root/.ci/sample_kernels.lua" ./*) >"$sample" || return
+  require_families "$sample" || status=1
+  echo "compiling $(wc -l <"$sample") of $(find "$list" -type f | wc -l) kernels"
+  (cd "$list" && xargs -n 1 -P "$job_slots" "$build/compile_kernel" <"$sample") || status=1
+  return $status
 }

@@ -104,10 +104,7 @@ describe("failed members", function()
     local pivots, first_info = lm.lapack.getrf(factors)
     assert.same(codes, first_info:totable())
     lu.assert_inverts(A, lm.lapack.getri(factors, pivots, { info = info }), codes)
-    -- getri has only the factors to go by, where a zero pivot may have kept a NaN off the diagonal.
-    for member, code in ipairs(info:totable()) do
-      assert.is_true(code == codes[member] or code > 0 and codes[member] == NOT_FINITE)
-    end
+    assert.same(codes, info:totable())
   end)
 
   with_spoiled("of det are 0 if singular", 0, lu.mixed, function(A, codes, info)
