@@ -1,7 +1,7 @@
 /* Reductions, which follow the pointer mode, and running sums. */
 #include "bind/bind.h"
 #include "ops/copy.h"
-#include "ops/reduce.h"
+#include "ops/sparse_reduce.h"
 
 /* `axis`, one or a list, as a set of bits. */
 static unsigned option_axes(const lm_call *call, int options, int ndim) {
@@ -45,14 +45,29 @@ static int push_reduced(const lm_call *call, lm_reduction reduction, const lm_ar
   return finish(call, options, result);
 }
 
+/* Argument 1 as an array, or NULL for a sparse matrix. */
+static const lm_array *check_reduced(const lm_call *call) {
+  return lm_to_sparse(call, 1, "A") ? NULL : lm_check_array(call, 1, "A");
+}
+
+/* `a` is from check_reduced. */
+static int push_reduced_alone(const lm_call *call, lm_reduction reduction, const lm_array *a,
+                              int options) {
+  if (a) return push_reduced(call, reduction, a, NULL, options, (lm_tolerance){0});
+  lm_reduce_options read = read_options(call, options, 2);
+  lm_array *result = lm_push_array(call);
+  lm_check(call, lm_sparse_reduce(reduction, lm_check_sparse(call, 1, "A"), &read, result));
+  return finish(call, options, result);
+}
+
 static int reduce(const lm_call *call) {
-  const lm_array *a = lm_check_array(call, 1, "A");
+  const lm_array *a = check_reduced(call);
   int options = lm_check_options(call, 2, "axis keepdims out");
-  return push_reduced(call, (lm_reduction)call->tag, a, NULL, options, (lm_tolerance){0});
+  return push_reduced_alone(call, (lm_reduction)call->tag, a, options);
 }
 
 static int norm(const lm_call *call) {
-  const lm_array *a = lm_check_array(call, 1, "A");
+  const lm_array *a = check_reduced(call);
   int options = lm_check_options(call, 2, "axis keepdims out ord");
   int index = lm_option(call, options, "ord");
   double ord = !index                                    ? 2
@@ -63,7 +78,7 @@ static int norm(const lm_call *call) {
   lm_reduction reduction = ord == 2   ? LM_REDUCE_NORM_2
                            : ord == 1 ? LM_REDUCE_NORM_1
                                       : LM_REDUCE_NORM_INF;
-  return push_reduced(call, reduction, a, NULL, options, (lm_tolerance){0});
+  return push_reduced_alone(call, reduction, a, options);
 }
 
 static int dot(const lm_call *call) {
@@ -114,11 +129,12 @@ static int allclose(const lm_call *call) {
 }
 
 static int trace(const lm_call *call) {
-  const lm_array *a = lm_check_array(call, 1, "A");
+  const lm_array *a = check_reduced(call);
   int options = lm_check_options(call, 2, "out");
   const lm_array *out = lm_option_array(call, options, "out");
   lm_array *result = lm_push_array(call);
-  lm_check(call, lm_trace(a, out, result));
+  lm_check(call, a ? lm_trace(a, out, result)
+                   : lm_sparse_trace(lm_check_sparse(call, 1, "A"), out, result));
   return finish(call, options, result);
 }
 
@@ -135,21 +151,22 @@ static int cumsum(const lm_call *call) {
 }
 
 void lm_bind_reductions(lua_State *L) {
+  enum { OF_ANY_MATRIX = LM_FUNCTION_AND_METHOD | LM_SPARSE_METHOD };
   static const lm_binding bindings[] = {
-      {"sum", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_SUM},
-      {"mean", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_MEAN},
-      {"prod", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_PROD},
-      {"min", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_MIN},
-      {"max", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_MAX},
-      {"argmin", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_ARGMIN},
-      {"argmax", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_ARGMAX},
-      {"any", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_ANY},
-      {"all", reduce, LM_FUNCTION_AND_METHOD, LM_REDUCE_ALL},
-      {"norm", norm, LM_FUNCTION_AND_METHOD},
+      {"sum", reduce, OF_ANY_MATRIX, LM_REDUCE_SUM},
+      {"mean", reduce, OF_ANY_MATRIX, LM_REDUCE_MEAN},
+      {"prod", reduce, OF_ANY_MATRIX, LM_REDUCE_PROD},
+      {"min", reduce, OF_ANY_MATRIX, LM_REDUCE_MIN},
+      {"max", reduce, OF_ANY_MATRIX, LM_REDUCE_MAX},
+      {"argmin", reduce, OF_ANY_MATRIX, LM_REDUCE_ARGMIN},
+      {"argmax", reduce, OF_ANY_MATRIX, LM_REDUCE_ARGMAX},
+      {"any", reduce, OF_ANY_MATRIX, LM_REDUCE_ANY},
+      {"all", reduce, OF_ANY_MATRIX, LM_REDUCE_ALL},
+      {"norm", norm, OF_ANY_MATRIX},
       {"dot", dot, LM_FUNCTION_AND_METHOD},
       {"allclose", allclose, LM_FUNCTION_AND_METHOD},
       {"cumsum", cumsum, LM_FUNCTION_AND_METHOD},
-      {"trace", trace, LM_FUNCTION_AND_METHOD},
+      {"trace", trace, OF_ANY_MATRIX},
   };
   lm_register(L, bindings, LM_COUNT(bindings));
 }

@@ -17,7 +17,7 @@ typedef enum type_rule {
 #define TYPE_RULE(NAME, operands, combine, parts, types) types,
 static const type_rule type_rules[] = {LM_REDUCTIONS(TYPE_RULE)};
 
-static lm_reduce_types types_of(lm_reduction reduction, lm_dtype x, lm_dtype y) {
+lm_reduce_types lm_reduce_types_of(lm_reduction reduction, lm_dtype x, lm_dtype y) {
   type_rule rule = type_rules[reduction];
   lm_dtype common = x == y ? x : lm_dtype_promote(x, y);
   if (rule >= FRACTION && lm_dtype_kind(common) < LM_KIND_REAL) common = LM_F64;
@@ -55,17 +55,18 @@ static lm_status common_shape(lm_reduction reduction, const lm_array *x, const l
   return LM_OK;
 }
 
-static lm_status require_elements(lm_reduction reduction, const lm_array *a, unsigned axes) {
+lm_status lm_require_elements(lm_context *context, lm_reduction reduction, const lm_shape *shape,
+                              unsigned axes) {
   bool needs_elements = lm_reduction_combine(reduction) >= LM_COMBINE_MIN &&
                         (type_rules[reduction] == ELEMENT || type_rules[reduction] == PLACE);
-  for (int axis = 0; needs_elements && axis < a->shape.ndim; axis++)
-    if (axes >> axis & 1 && a->shape.extents[axis] == 0)
-      return lm_refuse(lm_array_context(a), "A has shape %s, but needs elements along axis %d",
-                       lm_shape_text(&a->shape).text, axis + 1);
+  for (int axis = 0; needs_elements && axis < shape->ndim; axis++)
+    if (axes >> axis & 1 && shape->extents[axis] == 0)
+      return lm_refuse(context, "A has shape %s, but needs elements along axis %d",
+                       lm_shape_text(shape).text, axis + 1);
   return LM_OK;
 }
 
-static lm_shape result_shape(const lm_shape *shape, const lm_reduce_options *options) {
+lm_shape lm_reduced_shape(const lm_shape *shape, const lm_reduce_options *options) {
   lm_shape kept = {0};
   for (int axis = 0; axis < shape->ndim; axis++)
     if (!(options->axes >> axis & 1))
@@ -121,9 +122,9 @@ lm_status lm_reduce(lm_reduction reduction, const lm_array *x, const lm_array *y
   lm_shape shape = x->shape;
   if (y) LM_TRY(common_shape(reduction, x, y, options->axes, &shape));
   if (!y) y = x;
-  LM_TRY(require_elements(reduction, x, options->axes));
-  lm_reduce_types types = types_of(reduction, x->dtype, y->dtype);
-  lm_shape kept = result_shape(&shape, options);
+  LM_TRY(lm_require_elements(lm_array_context(x), reduction, &x->shape, options->axes));
+  lm_reduce_types types = lm_reduce_types_of(reduction, x->dtype, y->dtype);
+  lm_shape kept = lm_reduced_shape(&shape, options);
 
   const lm_array *out = options->out;
   if (out) LM_TRY(lm_require_target(out, "out", lm_array_device(x), types.out, &kept));

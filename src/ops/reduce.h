@@ -19,6 +19,12 @@ typedef struct lm_reduce_options {
 lm_status lm_reduce(lm_reduction reduction, const lm_array *x, const lm_array *y,
                     const lm_reduce_options *options, lm_array *result);
 
+/* Its rules, which sparse matrices share. Extremes and their places need elements. */
+lm_reduce_types lm_reduce_types_of(lm_reduction reduction, lm_dtype x, lm_dtype y);
+lm_shape lm_reduced_shape(const lm_shape *shape, const lm_reduce_options *options);
+lm_status lm_require_elements(lm_context *context, lm_reduction reduction, const lm_shape *shape,
+                              unsigned axes);
+
 /* Running sums along an axis, from 0, or with LM_FLATTENED over all elements in row-major order,
  * as a vector unless `keepdims`. `out` is optional. */
 #define LM_FLATTENED (-1)

@@ -1,0 +1,2 @@
+#define LM_PART_TYPE i64
+#include "cpu/sparse_reduce.h"
