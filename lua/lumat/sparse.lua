@@ -25,5 +25,33 @@ function meta.__newindex()
   raise "S[i] = v: the pattern of a sparse matrix never changes; write to the array S.values"
 end
 
+local SHOWN_ENTRIES = 10
+
+---A heading, then the first entries with their places.
+---@param matrix lumat.Sparse
+---@return string
+function meta.__tostring(matrix)
+  local alive, dtype = pcall(properties.dtype, matrix)
+  if not alive then
+    return "freed sparse matrix"
+  end
+  local shape, count = matrix.shape, matrix.nnz
+  local lines = {
+    ("%s %s matrix (%d, %d) on %s, %d stored %s"):format(
+      dtype, matrix.format, shape[1], shape[2], matrix.device, count, count == 1 and "entry" or "entries"
+    ),
+  }
+  local function texts(array)
+    return require("lumat.printing").format_values(core.internal.exact_table(array), array.dtype)
+  end
+  local rows, cols = core.internal.first_coordinates(matrix, SHOWN_ENTRIES)
+  local row_texts, col_texts = texts(rows), texts(cols)
+  for i, value in ipairs(texts(matrix.values:slice { 1, SHOWN_ENTRIES })) do
+    lines[i + 1] = ("  (%s, %s)  %s"):format(row_texts[i], col_texts[i], value)
+  end
+  lines[#lines + 1] = count > SHOWN_ENTRIES and "  ..." or nil
+  return table.concat(lines, "\n")
+end
+
 -- Lua calls a comparison's metamethod only if both operands have the very same one.
 meta.__lt, meta.__le, meta.__eq = core.array_meta.__lt, core.array_meta.__le, core.array_meta.__eq

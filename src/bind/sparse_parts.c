@@ -34,6 +34,14 @@ static int triplets(const lm_call *call) {
   return 3;
 }
 
+static int first_coordinates(const lm_call *call) {
+  lm_sparse *matrix = lm_check_sparse(call, 1, "S");
+  int64_t most = lm_max(lm_check_integer(call, 2, "the count"), 0);
+  lm_array *rows = lm_push_array(call), *cols = lm_push_array(call);
+  lm_check(call, lm_sparse_first_coordinates(matrix, most, 1, rows, cols));
+  return 2;
+}
+
 static int prune(const lm_call *call) {
   lm_check_count(call, 1);
   const lm_sparse *matrix = lm_check_sparse(call, 1, "S");
@@ -108,6 +116,7 @@ void lm_register_sparse_parts(lua_State *L) {
       {"tocsr", to_format, LM_SPARSE_OVERLOAD_AND_METHOD, LM_CSR},
       {"tocsc", to_format, LM_SPARSE_OVERLOAD_AND_METHOD, LM_CSC},
       {"triplets", triplets, LM_SPARSE_OVERLOAD_AND_METHOD},
+      {"first_coordinates", first_coordinates, LM_INTERNAL, 0, "tostring"},
       {"prune", prune, LM_SPARSE_OVERLOAD_AND_METHOD},
       {"tril", triangle, LM_SPARSE_OVERLOAD_AND_METHOD, 0},
       {"triu", triangle, LM_SPARSE_OVERLOAD_AND_METHOD, 1},

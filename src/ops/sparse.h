@@ -68,3 +68,6 @@ lm_status lm_sparse_to_format(const lm_sparse *matrix, lm_format format, lm_spar
 /* Settles the matrix, and gives the row and the column of each entry as new i32 vectors that count
  * from `base`. */
 lm_status lm_sparse_coordinates(lm_sparse *matrix, int base, lm_array *rows, lm_array *cols);
+/* The same for at most `most` entries. */
+lm_status lm_sparse_first_coordinates(lm_sparse *matrix, int64_t most, int base, lm_array *rows,
+                                      lm_array *cols);

@@ -70,13 +70,19 @@ lm_status lm_sparse_to_format(const lm_sparse *matrix, lm_format format, lm_spar
   return lm_pass_run(&pass, LM_SPARSE_PERMUTE, lm_pattern_bound(result->pattern));
 }
 
-lm_status lm_sparse_coordinates(lm_sparse *matrix, int base, lm_array *rows, lm_array *cols) {
+lm_status lm_sparse_first_coordinates(lm_sparse *matrix, int64_t most, int base, lm_array *rows,
+                                      lm_array *cols) {
   LM_TRY(lm_sparse_settle(matrix));
-  LM_TRY(lm_array_new(lm_sparse_device(matrix), LM_I32, &matrix->values.shape, rows));
-  LM_TRY(lm_array_new(lm_sparse_device(matrix), LM_I32, &matrix->values.shape, cols));
+  int64_t count = lm_min(matrix->pattern->count, most);
+  LM_TRY(lm_array_new(lm_sparse_device(matrix), LM_I32, &LM_SHAPE(count), rows));
+  LM_TRY(lm_array_new(lm_sparse_device(matrix), LM_I32, &LM_SHAPE(count), cols));
   lm_pass pass = lm_pass_over_pattern(matrix->pattern);
   pass.on.base = base;
   pass.on.out.lines = lm_pass_use(&pass, matrix->format == LM_CSR ? rows : cols);
   pass.on.out.indices = lm_pass_use(&pass, matrix->format == LM_CSR ? cols : rows);
-  return lm_pass_run(&pass, LM_SPARSE_COORDINATES, matrix->pattern->count);
+  return lm_pass_run(&pass, LM_SPARSE_COORDINATES, count);
+}
+
+lm_status lm_sparse_coordinates(lm_sparse *matrix, int base, lm_array *rows, lm_array *cols) {
+  return lm_sparse_first_coordinates(matrix, LM_SPARSE_LIMIT, base, rows, cols);
 }
