@@ -1,4 +1,5 @@
 local checks = require "spec.support.checks"
+local failures = require "spec.support.lu_failures"
 local lm = require "lumat"
 local lu = require "spec.support.lu"
 
@@ -132,4 +133,16 @@ describe("slogdet", function()
     sign, logabs = lm.pointer_mode("device", lm.slogdet, A)
     assert.same({ {}, {}, -1 }, { sign.shape, logabs.shape, sign:item() })
   end)
+end)
+
+describe("failed members", function()
+  failures.with_spoiled("of det are 0 if singular", 0, lu.mixed, function(A, codes, info)
+    local found = lu.read(lm.det(A:array(), { info = info }), 1, 1)
+    assert.same(codes, info:totable())
+    for member, code in ipairs(codes) do
+      local re, im = found:get(member, 1, 1)
+      assert.equal(code == lu.NOT_FINITE, re ~= re)
+      assert.is_true(code <= 0 or re == 0 and im == 0)
+    end
+  end, " #sanitize")
 end)

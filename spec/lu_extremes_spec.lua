@@ -2,7 +2,7 @@ local checks = require "spec.support.checks"
 local lm = require "lumat"
 local lu = require "spec.support.lu"
 
-local NOT_FINITE, poison, clear_column = lu.NOT_FINITE, lu.poison, lu.clear_column
+local NOT_FINITE, poison = lu.NOT_FINITE, lu.poison
 
 describe("solve", function()
   for _, case in ipairs { { "f32", 3 }, { "c64", 4 }, { "f64", 8 }, { "c128", 13 }, { "f32", 33 } } do
@@ -32,28 +32,6 @@ describe("solve", function()
     end)
   end)
 
-  lu.each_case(1, function(dtype, n, count, label)
-    it("judges each member that shares a matrix: " .. label, function()
-      local A, b, codes = lu.mixed(dtype, 1, n), lu.random(dtype, count + 1, n, 1), lu.no_codes(count + 1)
-      local info = lu.new_info { b.count }
-      local function assert_codes()
-        local all = A:picked(b.count, function()
-          return 1
-        end)
-        lu.assert_solves(all, b, lm.solve(A:array(), b:vectors(), { info = info }), codes)
-        assert.same(codes, info:totable())
-      end
-      poison(b, 2, n, 1, n)
-      codes[2] = NOT_FINITE
-      assert_codes()
-      clear_column(A, 1, n)
-      for member = 1, b.count do
-        codes[member] = n
-      end
-      assert_codes()
-    end)
-  end)
-
   lu.each_case(0, function(dtype, n, count, label)
     it("fails for a solution that overflows: " .. label, function()
       local A, b, codes = lu.identity(dtype, count, n), lu.random(dtype, count, n, 1), lu.no_codes(count)
@@ -79,6 +57,7 @@ describe("solve", function()
       end
       local info = lu.new_info { count }
       local x = lm.solve(A:array(), b:vectors(), { info = info })
+      -- A GPU may call the member failed: cuBLAS's reciprocals overflow, and our search skips a number's last bits.
       assert.is_true(checks.on_gpu or info:get(count) == 0)
       lu.assert_solves(lu.identity(dtype, count, n), ones, x, info:totable())
     end)

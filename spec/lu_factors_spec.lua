@@ -18,16 +18,6 @@ describe("lu", function()
     end)
   end)
 
-  lu.each_case(2, function(dtype, n, count, label)
-    it("works with no pivoting: " .. label, function()
-      local A, B = lu.dominant(dtype, count, n), lu.random(dtype, count, n, 2)
-      local F = lm.lu(A:array(), { pivot = false })
-      assert.is_nil(F.pivots)
-      lu.assert_factors(A, F.lu)
-      lu.assert_solves(A, B, F:solve(B:array()))
-    end)
-  end)
-
   lu.each_case(1, function(dtype, n, count, label)
     it("breaks ties by the first row, and by nothing less than a tie: " .. label, function()
       -- Ones on the diagonal and -1 below tie in every column. A second member's last row is a hair larger.

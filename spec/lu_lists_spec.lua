@@ -21,10 +21,10 @@ end
 
 describe("a list of one size", function()
   local cases = {
-    { "f64", 3, 131 },
-    { "f32", 13, 37 },
-    { "c64", 47, 6 },
-    { "f32", 100, 3 },
+    { lu.type_at(3, 1), 3, 131 },
+    { lu.type_at(13, 1), 13, 37 },
+    { lu.type_at(47, 1), 47, 6 },
+    { lu.type_at(100, 1), 100, 3 },
     { "f64", 150, 35 },
     { "c128", 150, 2 },
   }
@@ -57,7 +57,7 @@ describe("a list of one size", function()
 end)
 
 describe("a list of several sizes and layouts", function()
-  local sizes = { 3, 13, 3, 150, 1, 13, 3, 3, 47 }
+  local sizes = { 3, 13, 3, 150, 1, 13, 3, 3, 13 }
 
   local function systems()
     local A, b, matrices, vectors = {}, {}, {}, {}

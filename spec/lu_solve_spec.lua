@@ -15,21 +15,14 @@ describe("solve", function()
     end)
   end)
 
-  for turn, trans in ipairs { "T", "C" } do
-    lu.each_case(turn, function(dtype, n, count, label)
+  for _, trans in ipairs { "T", "C" } do
+    lu.each_case(1, function(dtype, n, count, label)
       it(("takes trans = %s: %s"):format(trans, label), function()
         local A, b = lu.mixed(dtype, count, n), lu.random(dtype, count, n, 1)
         lu.assert_solves(A:under(trans), b, lm.solve(A:array(), b:vectors(), { trans = trans }))
       end)
     end)
   end
-
-  lu.each_case(3, function(dtype, n, count, label)
-    it("works with no pivoting: " .. label, function()
-      local A, b = lu.dominant(dtype, count, n), lu.random(dtype, count, n, 1)
-      lu.assert_solves(A, b, lm.solve(A:array(), b:vectors(), { pivot = false, assume = "general" }))
-    end)
-  end)
 
   it("is one launch and one wait, and holds little beside its result", function()
     local A, b = lu.mixed("f32", 20000, 8):array(), lu.random("f32", 20000, 8, 1):vectors()

@@ -32,12 +32,17 @@ local SHAPES = {
 }
 local TYPE_PLACES = { [1] = 0, [3] = 1, [8] = 2, [13] = 3, [32] = 0, [47] = 1, [64] = 2, [100] = 3, [128] = 0 }
 
--- Calls visit(dtype, n, count, label) for each of those. Each kernel takes a while to compile, so a size has one
--- type, which `turn` rotates.
+-- Each kernel takes a while to compile, so a size has one type, which `turn` rotates. Specs that run the same job
+-- share its kernels by taking the same turn.
+function lu.type_at(n, turn)
+  return lu.types[(TYPE_PLACES[n] + turn) % 4 + 1]
+end
+
+-- Calls visit(dtype, n, count, label) for each of those shapes.
 function lu.each_case(turn, visit)
   for place, shape in ipairs(SHAPES) do
     local n, count = shape[1], shape[2]
-    local dtype = lu.types[((TYPE_PLACES[n] or place) + turn) % 4 + 1]
+    local dtype = TYPE_PLACES[n] and lu.type_at(n, turn) or lu.types[(place + turn) % 4 + 1]
     visit(dtype, n, count, ("%s, %d of %dx%d"):format(dtype, count, n, n))
   end
 end

@@ -1,5 +1,6 @@
 -- The ways that a batch of matrices can lie in memory.
 local lm = require "lumat"
+local lu = require "spec.support.lu"
 
 local GUARD = 7
 
@@ -53,6 +54,29 @@ function layouts.place(name, batch)
   local view, whole = makers[name](batch.count, batch.rows, batch.columns, batch.dtype)
   view:assign(batch:array())
   return view, whole
+end
+
+-- Nothing was written outside the view.
+function layouts.assert_guarded(view, whole)
+  view:fill(GUARD)
+  local found = lu.read(whole, 1, 1)
+  for element = 1, found.count do
+    assert(found:get(element, 1, 1) == GUARD, "a write outside the view")
+  end
+end
+
+-- Calls visit(name, dtype, n, count, label) for each layout at a small, a medium and a large size.
+function layouts.each_case(visit)
+  local function case(name, dtype, n, count)
+    local tag = n <= 13 and " #sanitize" or ""
+    visit(name, dtype, n, count, ("%s, %s, %d of order %d%s"):format(name, dtype, count, n, tag))
+  end
+  for place, name in ipairs(layouts.names) do
+    local small, medium = ({ 3, 8, 13, 32 })[place % 4 + 1], ({ 47, 64, 100 })[place % 3 + 1]
+    case(name, lu.type_at(small, 1), small, 37)
+    case(name, lu.type_at(medium, 1), medium, 6)
+    case(name, lu.types[(place + 2) % 4 + 1], 150, place % 2 == 0 and 2 or 35)
+  end
 end
 
 return layouts
