@@ -144,6 +144,6 @@ static void check_jobs(lm_dtype dtype, int n) {
 int main(void) {
   static const lm_dtype dtypes[] = {LM_F32, LM_F64, LM_C64, LM_C128};
   for (int i = 0; i < LM_COUNT(dtypes); i++)
-    for (int n = 1; n <= lm_lu_largest(dtypes[i]); n++) check_jobs(dtypes[i], n);
+    for (int n = 1; n <= lm_lu_largest(dtypes[i], false); n++) check_jobs(dtypes[i], n);
   return 0;
 }
