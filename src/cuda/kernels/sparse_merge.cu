@@ -54,7 +54,7 @@ LM_INLINE Tile tile_between(const lm_cut &start, const lm_cut &end) {
 
 // Where the card can, the copy takes no register and does not block, so all are in flight at once.
 template <class T, class Cell> LM_INLINE void start_copy(Cell *cells, const T *source, int count) {
-#pragma unroll 2
+#pragma unroll 1
   for (int i = threadIdx.x; i < count; i += THREADS) {
 #if __CUDA_ARCH__ >= 800
     if constexpr (sizeof(T) >= 4)
@@ -119,6 +119,24 @@ LM_INLINE T read_input(const Arguments &arguments, const Tile &tile, const Share
   }
 }
 
+// As lm_last_at_most. A first probe leaves a power of two, and the place is kept in bytes, so that
+// the last steps load at constant offsets and take four instructions each, not ten.
+LM_INLINE int last_at_most(const int *sorted, int at, int count, int value) {
+  constexpr int WORD = sizeof(int);
+  int left = 1 << (31 - __clz(count | 1)), bytes = at * WORD;
+  auto passes = [&](int step) {
+    return ((const int *)((const char *)sorted + bytes))[step] <= value;
+  };
+  if (count > left && passes(count - left)) bytes += (count - left) * WORD;
+#pragma unroll 1
+  for (int step = left >> 1; step >= WARP; step >>= 1)
+    if (passes(step)) bytes += step * WORD;
+#pragma unroll
+  for (int step = WARP / 2; step > 0; step /= 2)
+    if (step < left && passes(step)) bytes += step * WORD;
+  return (unsigned)bytes / WORD;
+}
+
 LM_INLINE void merge_cell(const Arguments &arguments, const Tile &tile, Shared &shared, int cell) {
   const int *words = shared.words;
   int own = 0, own_entry = cell - tile.shift[0];
@@ -126,7 +144,7 @@ LM_INLINE void merge_cell(const Arguments &arguments, const Tile &tile, Shared &
   for (int p = 1; p < PATTERNS; p++)
     if (cell >= tile.first_cell[p]) own = p, own_entry = cell - tile.shift[p];
   int own_bounds = tile.first_bound(own);
-  int line = lm_last_at_most(words, own_bounds, tile.line_ends + 1, own_entry) - own_bounds;
+  int line = last_at_most(words, own_bounds, tile.line_ends + 1, own_entry) - own_bounds;
 
   Place place = {tile.line + line, words[cell]};
   int rank = 0, earlier_twins = 0;
@@ -137,7 +155,7 @@ LM_INLINE void merge_cell(const Arguments &arguments, const Tile &tile, Shared &
     if (p != own) {
       const int *bounds = words + tile.first_bound(p) + line;
       int count = bounds[1] - bounds[0];
-      at = lm_last_at_most(words, bounds[0] + tile.shift[p], count, place.index);
+      at = last_at_most(words, bounds[0] + tile.shift[p], count, place.index);
       int nearest = words[at]; // with no entries this is some other word, and is not used
       found = count > 0 && nearest == place.index;
       at += count > 0 && nearest < place.index;
@@ -164,8 +182,9 @@ LM_INLINE void merge_cell(const Arguments &arguments, const Tile &tile, Shared &
 LM_INLINE void mark_kept(const Tile &tile, Shared &shared) {
 #pragma unroll
   for (int step = 0; step < CELLS; step += THREADS) {
-    int rank = step + threadIdx.x;
-    unsigned kept = __ballot_sync(ALL_LANES, rank < tile.cells() && shared.merged[rank] != DROPPED);
+    unsigned rank = step + threadIdx.x;
+    unsigned kept =
+        __ballot_sync(ALL_LANES, (rank < tile.cells()) & (shared.merged[rank] != DROPPED));
     if (threadIdx.x % WARP == 0) shared.kept[rank / WARP] = kept;
   }
 }
