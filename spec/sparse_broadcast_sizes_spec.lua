@@ -51,7 +51,7 @@ describe("a sparse broadcast over many tiles", function()
   end)
 
   it("handles full patterns, where every entry has its twins", function()
-    check_pattern({ 2, 2500 }, 40000)
+    check_pattern({ 3, 5000 }, 40000)
   end)
 
   it("handles a single row, and a single column", function()

@@ -12,7 +12,7 @@
 #define WITH_TYPE(type, body)                                                                      \
   {                                                                                                \
     typedef type T;                                                                                \
-    for (int i = 0; i < count; i++) body;                                                          \
+    _Pragma("GCC unroll 4") for (int i = 0; i < count; i++) body;                                  \
   }                                                                                                \
   break;
 

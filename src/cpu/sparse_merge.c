@@ -1,11 +1,13 @@
-/* The SPARSE_MERGE command. Threads take tiles of equal work in turn. A tile is merged, computed
- * and compacted in the cache, and copied out once the tiles before it have told their counts. */
+/* The SPARSE_MERGE command. Each thread takes an equal share of the work, and merges, computes and
+ * compacts it a tile at a time in the cache. No thread waits for another: each writes where the
+ * shares before it would end if they kept every entry, and the gaps are closed afterwards. */
 #include "core/merge_path.h"
 #include "cpu/sparse_entries.h"
 
 enum {
   MOST_CELLS = 8192,            /* entries and line ends of a tile */
   ENTRY_WORDS = 4 * MOST_CELLS, /* so tiles shrink from five patterns on */
+  MOST_SHARES = 64,
   NO_INDEX = INT32_MAX,
 };
 
@@ -60,20 +62,17 @@ LM_INLINE void merge_lines(const lm_lines lines[], int patterns, const lm_cut *s
 }
 
 /* A constant number of patterns keeps their cursors in registers. */
-static void merge_tile(const lm_sparse_command *command, int64_t first_work, int64_t end_work,
+static void merge_tile(const lm_sparse_command *command, const lm_cut *start, const lm_cut *finish,
                        lm_tile *tile) {
   const lm_lines *lines = command->patterns;
   int patterns = command->layout.patterns;
-  lm_cut start, finish;
-  lm_cut_at(lines, patterns, command->lines, command->width, first_work, &start);
-  lm_cut_at(lines, patterns, command->lines, command->width, end_work, &finish);
-  tile->line = start.line, tile->line_ends = finish.line - start.line;
+  tile->line = start->line, tile->line_ends = finish->line - start->line;
   switch (patterns) {
-  case 1: merge_lines(lines, 1, &start, &finish, tile); break;
-  case 2: merge_lines(lines, 2, &start, &finish, tile); break;
-  case 3: merge_lines(lines, 3, &start, &finish, tile); break;
-  case 4: merge_lines(lines, 4, &start, &finish, tile); break;
-  default: merge_lines(lines, patterns, &start, &finish, tile); break;
+  case 1: merge_lines(lines, 1, start, finish, tile); break;
+  case 2: merge_lines(lines, 2, start, finish, tile); break;
+  case 3: merge_lines(lines, 3, start, finish, tile); break;
+  case 4: merge_lines(lines, 4, start, finish, tile); break;
+  default: merge_lines(lines, patterns, start, finish, tile); break;
   }
 }
 
@@ -110,19 +109,21 @@ static uint64_t magnitude_bits(lm_dtype dtype) {
   return UINT64_MAX >> (65 - 8 * lm_dtype_size(lm_dtypes[dtype].real));
 }
 
+/* One flat loop, since a loop for each line would be mispredicted at each line's end. */
 LM_INLINE void drop_zeros_of(size_t size, uint64_t magnitude, lm_tile *tile) {
-  int kept = 0;
-  for (int line = 0, place = 0; line <= tile->line_ends; line++) {
-    for (int end = line < tile->line_ends ? tile->ends[line] : tile->count; place < end; place++) {
-      uint64_t words[2] = {0};
-      memcpy(words, tile->results + place * size, size);
-      memcpy(tile->results + kept * size, words, size);
-      tile->indices[kept] = tile->indices[place];
-      kept += ((words[0] | words[1]) & magnitude) != 0;
-    }
-    if (line < tile->line_ends) tile->ends[line] = kept;
+  int32_t *kept_before = tile->entries; /* which have served by now */
+  int kept = 0, count = tile->count;
+  for (int place = 0; place < count; place++) {
+    uint64_t words[2] = {0};
+    memcpy(words, tile->results + place * size, size);
+    memcpy(tile->results + kept * size, words, size);
+    tile->indices[kept] = tile->indices[place];
+    kept_before[place] = kept;
+    kept += ((words[0] | words[1]) & magnitude) != 0;
   }
-  tile->count = kept;
+  kept_before[count] = tile->count = kept;
+  for (int line = 0; line < tile->line_ends; line++)
+    tile->ends[line] = kept_before[tile->ends[line]];
 }
 
 static void drop_zeros(lm_dtype dtype, lm_tile *tile) {
@@ -145,29 +146,79 @@ static void store_tile(const lm_sparse_command *command, const lm_tile *tile, in
     command->result_starts[tile->line + i + 1] = (int32_t)first + tile->ends[i];
 }
 
+/* --- Shares --- */
+
+typedef struct share {
+  lm_cut start;
+  int64_t first, count; /* of its results */
+} share;
+
+static lm_cut cut_at(const lm_sparse_command *command, int64_t work) {
+  lm_cut cut;
+  lm_cut_at(command->patterns, command->layout.patterns, command->lines, command->width, work,
+            &cut);
+  return cut;
+}
+
+static void run_share(const lm_entry_job *job, int64_t done, int64_t end, bool stores, share *own) {
+  const lm_sparse_command *command = job->command;
+  lm_cut start = own->start;
+  lm_tile tile;
+  for (own->count = 0; done < end; own->count += tile.count) {
+    done = lm_min(end, done + cells_for(command->layout.patterns) - LM_CUT_SLACK);
+    lm_cut finish = cut_at(command, done);
+    merge_tile(command, &start, &finish, &tile);
+    compute_tile(job, &tile);
+    if (!command->keeps_zeros) drop_zeros(result_dtype(command), &tile);
+    if (stores) store_tile(command, &tile, own->first + own->count);
+    start = finish;
+  }
+}
+
+static void run_shares(const lm_entry_job *job, int threads, int64_t each, bool stores,
+                       share shares[]) {
+#pragma omp parallel for num_threads(threads) schedule(static, 1) if (threads > 1)
+  for (int i = 0; i < threads; i++) run_share(job, i * each, (i + 1) * each, stores, &shares[i]);
+}
+
+/* Moves the results of a share, which another one follows in the list, down to `first`. */
+static void move_share(const lm_sparse_command *command, const share *own, int64_t first) {
+  int64_t size = lm_dtype_size(result_dtype(command));
+  char *results = command->operands[command->formula.tape.inputs].data;
+  int32_t *indices = command->result_indices, gap = (int32_t)(own->first - first);
+  memmove(results + first * size, results + own->first * size, (size_t)(own->count * size));
+  memmove(indices + first, indices + own->first, (size_t)own->count * sizeof(int32_t));
+  for (int32_t line = own->start.line; line < own[1].start.line; line++)
+    command->result_starts[line + 1] -= gap;
+}
+
+/* Where the result has no room for gaps, a first pass counts. */
 static lm_status run(const lm_command *base) {
   const lm_sparse_command *command = (const lm_sparse_command *)base;
   int patterns = command->layout.patterns;
-  int64_t work = lm_work_before(command->patterns, patterns, command->lines);
-  int64_t tile_work = cells_for(patterns) - LM_CUT_SLACK, count = 0;
-  int threads = lm_cpu_threads(2.0 * (double)work);
+  int64_t work = lm_work_before(command->patterns, patterns, command->lines), count = 0;
+  int threads = (int)lm_min(MOST_SHARES, lm_cpu_threads(2.0 * (double)work));
+  int64_t each = lm_ceil_div(work, threads);
   lm_entry_job job;
   lm_entry_job_plan(command, &job);
-#pragma omp parallel for ordered num_threads(threads) schedule(dynamic) if (threads > 1)
-  for (int64_t done = 0; done < work; done += tile_work) {
-    lm_tile tile;
-    int64_t first = 0;
-    merge_tile(command, done, done + tile_work, &tile);
-    compute_tile(&job, &tile);
-    if (!command->keeps_zeros) drop_zeros(result_dtype(command), &tile);
-#pragma omp ordered
-    first = count, count += tile.count;
-    if (!command->count) store_tile(command, &tile, first);
+  share shares[MOST_SHARES + 1];
+  for (int i = 0; i <= threads; i++) {
+    shares[i] = (share){cut_at(command, i * each)};
+    for (int p = 0; p < patterns; p++) shares[i].first += shares[i].start.entries[p];
   }
-  if (command->count)
+  if (command->count || (threads > 1 && shares[threads].first > command->capacity)) {
+    run_shares(&job, threads, each, false, shares);
+    for (int i = 0; i < threads; count += shares[i++].count) shares[i].first = count;
+  }
+  if (command->count) {
     *command->count = count;
-  else
-    command->result_starts[0] = 0;
+    return LM_OK;
+  }
+  command->result_starts[0] = 0;
+  run_shares(&job, threads, each, true, shares);
+  count = 0;
+  for (int i = 0; i < threads; count += shares[i++].count)
+    if (shares[i].first != count) move_share(command, &shares[i], count);
   return LM_OK;
 }
 

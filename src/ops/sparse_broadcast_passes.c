@@ -176,6 +176,7 @@ static lm_status submit_merge(const lm_broadcast_work *work, int output, const l
   command.keeps_zeros = work->operands->keeps_zeros;
   set_values(&command, command.formula.tape.inputs, target, 0);
   if (pattern) {
+    command.capacity = lm_pattern_capacity(pattern);
     command.result_starts = (int32_t *)pattern->starts.data;
     command.result_indices = (int32_t *)pattern->indices.data;
     lm_command_use(&command.base, &pattern->starts);

@@ -2,7 +2,7 @@
 
 ---An operator gives a sparse matrix if it is zero wherever its sparse operands are, and else a dense array.
 ---@class lumat.Sparse: lumat.Elementwise
----@field H lumat.Sparse The conjugate transpose, on the same pattern: a view of real values, and a copy of complex ones.
+---@field H lumat.Sparse The conjugate transpose, on the same pattern: a view of real values, and a copy of others.
 ---@operator add(lumat.Sparse): lumat.Sparse
 ---@operator add(lumat.Array|lumat.Scalar): lumat.Array
 ---@operator sub(lumat.Sparse): lumat.Sparse

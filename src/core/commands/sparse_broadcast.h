@@ -72,7 +72,8 @@ typedef struct lm_sparse_command {
   int32_t lines, width;
   int64_t bound;       /* on the entries of the walked pattern, or of all merged ones together */
   bool bound_is_count; /* SPARSE_MAP */
-  bool keeps_zeros;    /* SPARSE_MERGE, like the next three */
+  bool keeps_zeros;    /* SPARSE_MERGE, like the next four */
+  int64_t capacity;    /* of the result */
   int32_t *result_starts, *result_indices;
   int64_t *count; /* if not NULL, it gets the count of the result, and nothing else is written */
   lm_entry_layout layout;
