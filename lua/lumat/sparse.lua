@@ -1,7 +1,9 @@
--- The metamethods of sparse matrices that are written in Lua.
+-- The parts of sparse matrices that are written in Lua.
 local core = require "lumat.core"
 local meta, methods, properties = core.sparse_meta, core.sparse_methods, core.sparse_properties
-local raise = core.internal.raise
+local lm, raise = core.lm, core.internal.raise
+
+local sparse = {}
 
 ---@param matrix lumat.Sparse
 ---@param key any
@@ -55,3 +57,25 @@ end
 
 -- Lua calls a comparison's metamethod only if both operands have the very same one.
 meta.__lt, meta.__le, meta.__eq = core.array_meta.__lt, core.array_meta.__le, core.array_meta.__eq
+
+---lm.allclose with a sparse operand. It looks for elements that are apart, since two zeros are not, and so the mask
+---of two sparse matrices is sparse too.
+---@param x any
+---@param y any
+---@param options? lumat.CloseOptions
+---@param rtol number
+---@param atol number
+---@return any
+function sparse.allclose(x, y, options, rtol, atol)
+  options = options or {}
+  local apart = lm.broadcast(function(a, b)
+    local distance = lm.abs(a / 1 - b / 1) -- a quotient is never an integer, which could wrap
+    local close = lm.lor(lm.land(lm.le(distance, atol + rtol * lm.abs(b / 1)), lm.isfinite(distance)), lm.eq(a, b))
+    return lm.lnot(options.equal_nan and lm.lor(close, lm.land(lm.isnan(a), lm.isnan(b))) or close)
+  end, x, y)
+  local any_apart = apart:any { axis = options.axis, keepdims = options.keepdims }
+  apart:free()
+  return (lm.lnot(any_apart, { out = options.out }))
+end
+
+return sparse

@@ -118,11 +118,25 @@ static const lm_array *check_comparand(const lm_call *call, int index, const cha
   return scalar;
 }
 
+/* The operands and the options are the first three values on the stack. */
+static int allclose_sparse(const lm_call *call, lm_tolerance tolerance) {
+  lua_State *L = call->L;
+  lm_push_module(L, "lumat.sparse");
+  lua_getfield(L, -1, "allclose");
+  for (int index = 1; index <= 3; index++) lua_pushvalue(L, index);
+  lua_pushnumber(L, tolerance.relative);
+  lua_pushnumber(L, tolerance.absolute);
+  lua_call(L, 5, 1);
+  return 1;
+}
+
 static int allclose(const lm_call *call) {
   int options = lm_check_options(call, 3, "rtol atol equal_nan axis keepdims out");
   lm_tolerance tolerance = {.relative = option_tolerance(call, options, "rtol", 1e-5)};
   tolerance.absolute = option_tolerance(call, options, "atol", 1e-8);
   tolerance.equal_nan = lm_option_flag(call, options, "equal_nan", false);
+  if (lm_to_sparse(call, 1, "x") || lm_to_sparse(call, 2, "y"))
+    return allclose_sparse(call, tolerance);
   const lm_array *x = check_comparand(call, 1, "x", lm_to_array(call, 2, "y"));
   const lm_array *y = check_comparand(call, 2, "y", x);
   return push_reduced(call, LM_REDUCE_ALLCLOSE, x, y, options, tolerance);
@@ -164,7 +178,7 @@ void lm_bind_reductions(lua_State *L) {
       {"all", reduce, OF_ANY_MATRIX, LM_REDUCE_ALL},
       {"norm", norm, OF_ANY_MATRIX},
       {"dot", dot, LM_FUNCTION_AND_METHOD},
-      {"allclose", allclose, LM_FUNCTION_AND_METHOD},
+      {"allclose", allclose, OF_ANY_MATRIX},
       {"cumsum", cumsum, LM_FUNCTION_AND_METHOD},
       {"trace", trace, OF_ANY_MATRIX},
   };
