@@ -7,6 +7,9 @@
 ---@field properties table<string, fun(A: lumat.Array): any> What `A.name` calls.
 ---@field array_meta table The metatable of arrays.
 ---@field complex_meta table The metatable of complex numbers.
+---@field sparse_methods table<string, function> What `S:name()` calls.
+---@field sparse_properties table<string, fun(S: lumat.Sparse): any> What `S.name` calls.
+---@field sparse_meta table The metatable of sparse matrices.
 ---@field internal lumat.internal
 local core = {}
 
@@ -16,6 +19,13 @@ local internal = {}
 ---Raises "name: message" at the first line outside lumat.
 ---@param message string
 function internal.raise(message) end
+
+---The rows and columns of the first entries of a sparse matrix.
+---@param S lumat.Sparse
+---@param most integer
+---@return lumat.Array rows
+---@return lumat.Array cols
+function internal.first_coordinates(S, most) end
 
 ---The default device as lines of a key, a tab and a value.
 ---@return string
