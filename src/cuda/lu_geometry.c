@@ -18,6 +18,11 @@ bool lm_lu_carries_b(const lm_lu_problem *problem) {
   return problem->job == LM_LU_SOLVE && problem->has_b && problem->one_chunk && problem->chunk <= 4;
 }
 
+bool lm_lu_stores_by_rows(const lm_lu_problem *problem, int lanes) {
+  return problem->job == LM_LU_FACTOR && !problem->x_by_columns && lanes >= WARP &&
+         lanes >= problem->n;
+}
+
 static int panel_of(int n) { return n <= 5 ? n : 4; }
 
 /* What a thread needs for its rows, the panel's weights and its bookkeeping, as ptxas 13.0 finds.
@@ -38,8 +43,12 @@ static bool wants_more_lanes(const lm_lu_problem *problem, int lanes) {
   return rows > 8 || (rows > 1 && registers > (splits_evenly ? comfortable : 232));
 }
 
+/* Groups that leave lanes of the warp over are slower to search, and win only where a power of two
+ * would hold much padding in registers that are already short. */
 static int choose_lanes(const lm_lu_problem *problem) {
-  int lanes = 1;
+  int n = problem->n, words = words_of(problem->dtype), lanes = 1;
+  if (problem->job != LM_LU_APPLY && words > 1 && n >= 17 && n <= 20)
+    return words == 2 && n <= 18 ? 6 : 10;
   while (wants_more_lanes(problem, lanes)) lanes = lanes < WARP ? 2 * lanes : lanes + WARP;
   return lanes;
 }
@@ -143,8 +152,10 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tun
   /* One access of padding keeps the members' pivot rows in different banks. */
   memory.pivot_rows_step = panel * panel + WIDEST_ACCESS / size;
   int last_panel = (n - 1) / panel * panel, members = lm_lu_team(lanes) / lanes;
+  bool by_rows = lm_lu_stores_by_rows(problem, lanes);
+  int step = slots + by_rows;
   int factors =
-      (int)lm_max(n * slots, n > panel ? last_panel * slots + members * memory.pivot_rows_step : 0);
+      (int)lm_max(n * step, n > panel ? last_panel * step + members * memory.pivot_rows_step : 0);
   if (job != LM_LU_APPLY) first_bytes = (int)lm_max(first_bytes, factors * size);
   /* Odd numbers of accesses keep rows, and members, in different banks. */
   int packed = WIDEST_ACCESS / size;
@@ -159,7 +170,8 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tun
   memory.b_at = place(end, lm_max(problem->has_b ? tile_bytes(&chunk, &memory.b) : 0,
                                   problem->one_chunk ? 0 : x_bytes));
   memory.x_at = problem->one_chunk ? 0 : memory.b_at;
-  memory.order_at = place(end, solves && problem->pivoting ? slots * (int)sizeof(int32_t) : 0);
+  memory.order_at =
+      place(end, by_rows || (solves && problem->pivoting) ? slots * (int)sizeof(int32_t) : 0);
   bool has_pivots = problem->pivoting && (job == LM_LU_FACTOR || job == LM_LU_APPLY);
   memory.pivots_at = place(end, has_pivots ? tile_bytes(&indices, &memory.pivots) : 0);
   if (lanes > WARP)

@@ -48,6 +48,9 @@ LM_INLINE bool lm_lu_inverts(const lm_lu_problem *problem) {
 /* Whether b is eliminated along with A. */
 bool lm_lu_carries_b(const lm_lu_problem *problem);
 
+/* Whether row-major factors are stored with a lane for each column. */
+bool lm_lu_stores_by_rows(const lm_lu_problem *problem, int lanes);
+
 /* With `lanes` 0, it chooses those too. */
 lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem, int lanes);
 

@@ -30,9 +30,10 @@ static void write_kernel(lm_text *source, const void *key) {
               "#include \"core/commands/lu.h\"\n#include \"core/scalar.h\"\nusing T = lm_%s;\n"
               "constexpr lm_lu_job JOB = lm_lu_job(%d);\n"
               "constexpr bool PIVOTING = %d, TRANSPOSED = %d, HAS_B = %d, ONE_CHUNK = %d, "
-              "CARRIES_B = %d;\n",
+              "CARRIES_B = %d, STORES_BY_ROWS = %d;\n",
               lm_dtype_name(problem->dtype), problem->job, problem->pivoting, problem->transposed,
-              problem->has_b, problem->one_chunk, lm_lu_carries_b(problem));
+              problem->has_b, problem->one_chunk, lm_lu_carries_b(problem),
+              lm_lu_stores_by_rows(problem, tuning->lanes));
   lm_text_add(source,
               "constexpr int N = %d, CHUNK = %d, LANES = %d, PANEL = %d, THREADS = %d, "
               "RESIDENT_BLOCKS = %d;\n",

@@ -9,6 +9,7 @@
 //   LANES, THREADS, PANEL, CHUNK       the geometry
 //   *_STEP                             strides in shared memory, in elements
 //   ONE_CHUNK, CARRIES_B               there is just one chunk; and it rides with the elimination
+//   STORES_BY_ROWS                     see store_by_rows
 //   *_TILE                             the arguments of each Tile
 //   *_AT, TEAM_BYTES, BUFFER_BYTES     a team's shared memory
 #include "cuda/kernels/lu_invert.cuh"
@@ -124,12 +125,9 @@ LM_INLINE void conclude(const Work &work, int verdict, int64_t columns) {
     spoil(work.on, work.member, N, columns, group_lane(), LANES);
 }
 
-LM_INLINE void factor(Work &work) {
-  PivotTile pivots{work.at<int>(PIVOTS_AT)};
+// Puts the factors in order in a tile, by way of the registers, and stores that.
+LM_INLINE void store_through_tile(Work &work, Elimination &rows) {
   Tile<T, N, LU_TILE> x{work.at<T>(0)};
-  Elimination rows(work.exchange, work.at<T>(0), pivots.row(0));
-  eliminate(work, rows);
-  int verdict = work.exchange.least(judge_pivots(rows));
   rows.reload();
   team_sync();
 #pragma unroll
@@ -137,6 +135,30 @@ LM_INLINE void factor(Work &work) {
     if (holds_row(slot)) x.write_row(rows.final_row(slot), rows.a[slot]);
   team_sync();
   work.store<T>(x, work.on.x, work.arguments.x_packed, 0, N);
+}
+
+// With a lane for each column, the factors go out row by row from where they are, which is a third
+// of the traffic in shared memory. An odd step between columns keeps the lanes in different banks.
+LM_INLINE void store_by_rows(Work &work, const Elimination &rows) {
+  int *origins = work.at<int>(ORDER_AT);
+  if (holds_row(0)) origins[rows.final_row(0)] = group_lane();
+  team_sync();
+  if (!holds_row(0)) return;
+  const T *column = rows.factors + group_lane() * FACTOR_COLUMN_STEP;
+  T *x = member_of<T>(work.on.x, work.on, work.member) + group_lane() * work.on.x.col_stride;
+#pragma unroll 8
+  for (int row = 0; row < N; row++, x += work.on.x.row_stride) *x = column[origins[row]];
+}
+
+LM_INLINE void factor(Work &work) {
+  PivotTile pivots{work.at<int>(PIVOTS_AT)};
+  Elimination rows(work.exchange, work.at<T>(0), pivots.row(0));
+  eliminate(work, rows);
+  int verdict = work.exchange.least(judge_pivots(rows));
+  if constexpr (STORES_BY_ROWS)
+    store_by_rows(work, rows);
+  else
+    store_through_tile(work, rows);
   if (PIVOTING) work.store<int>(pivots, work.on.pivots, work.arguments.pivots_packed, 0, 1);
   conclude(work, verdict, N);
 }

@@ -15,7 +15,7 @@
 using GroupExchange = Exchange<T, BUFFER_BYTES>;
 
 // The factors as elimination leaves them: a column holds one element for each slot of each thread.
-constexpr int FACTOR_COLUMN_STEP = ROWS * TEAM;
+constexpr int FACTOR_COLUMN_STEP = ROWS * TEAM + STORES_BY_ROWS;
 LM_INLINE int slot_place(int slot) { return slot * TEAM + team_thread(); }
 LM_INLINE int row_place(unsigned row) {
   return row / LANES * TEAM + team_member() * LANES + row % LANES;
