@@ -59,7 +59,7 @@ end
 --- Frees the arrays among what a timed function returned, also inside a table.
 local function discard(...)
   for _, result in pairs { ... } do
-    if lm.is_array(result) then
+    if lm.is_array(result) or lm.is_sparse(result) then
       result:free()
     elseif type(result) == "table" then
       for _, part in pairs(result) do

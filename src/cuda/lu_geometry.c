@@ -40,6 +40,7 @@ static bool wants_more_lanes(const lm_lu_problem *problem, int lanes) {
   int rows = (int)lm_ceil_div(problem->n, lanes), registers = registers_for(problem, lanes);
   bool splits_evenly = rows % 2 == 0 && lanes < WARP;
   int comfortable = !lm_lu_carries_b(problem) ? 160 : problem->dtype == LM_F64 ? 170 : 165;
+  if (lanes > WARP) return rows > 1;
   return rows > 8 || (rows > 1 && registers > (splits_evenly ? comfortable : 232));
 }
 
