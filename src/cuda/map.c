@@ -28,7 +28,7 @@ static void write_source(lm_text *source, const void *bytes) {
   const map_key *key = bytes;
   const lm_map_variant *variant = &key->variant;
   const lm_tape *tape = &key->tape;
-  int bits = variant->wide ? 64 : 32, cells = LM_MAP_THREADS * variant->unroll;
+  int bits = variant->wide ? 64 : 32;
   lm_text_add(source, "#include \"cuda/kernels/formula.cuh\"\n");
   lm_print_tape(source, tape, "evaluate");
   write_operands(source, key, "INPUTS", 0, tape->inputs);
@@ -40,7 +40,7 @@ static void write_source(lm_text *source, const void *bytes) {
               variant->width, variant->unroll);
   if (variant->tiled)
     lm_text_add(source, "constexpr int FIXED_TILE = %d, FIXED_ACROSS = %d, SLOTS = %d;\n",
-                variant->fixed_tile, lm_tile_across(cells), lm_tile_slots(cells));
+                variant->fixed_tile, lm_tile_across(variant->cells), lm_tile_slots(variant->cells));
   lm_text_add(source, "#include \"cuda/kernels/map_%s.cu\"\n", variant->tiled ? "tiles" : "rows");
 }
 

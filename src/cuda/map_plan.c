@@ -136,6 +136,8 @@ static void choose_sides(const lm_map_command *command, int cells, lm_map_plan *
   int64_t lines = lm_min(cells / sides[1], slots / (sides[1] | 1));
   sides[0] = even_side(across, lines);
   sides[2] = lm_min(extent_of(command, plan->axes[2]), lines / sides[0]);
+  /* A cell costs the same whether or not it is in use. */
+  plan->variant.unroll = (uint16_t)lm_ceil_div(sides[0] * sides[1] * sides[2], LM_MAP_THREADS);
 }
 
 /* The axis of the first input that is worth staging, or -1. */
@@ -157,7 +159,7 @@ static void plan_tiles(const lm_map_command *command, int axis, lm_map_plan *pla
   variant->rank = (uint8_t)lm_max(command->shape.ndim, 3);
   variant->unroll =
       (uint16_t)lm_max(elements_per_thread(command, TILE_BYTES_IN_FLIGHT), FEWEST_CELLS);
-  int cells = LM_MAP_THREADS * variant->unroll;
+  int cells = variant->cells = (uint16_t)(LM_MAP_THREADS * variant->unroll);
   int64_t shared_bytes = 0;
   for (int i = 0; i < command->formula.tape.inputs; i++) {
     if (lm_map_crossing_axis(command, i) != axis) continue;
@@ -205,7 +207,9 @@ static uint64_t *put_head(const lm_map_command *command, const lm_map_plan *plan
   for (int place = 0; place < 3; place++) {
     *words++ = (uint64_t)extent_of(command, plan->axes[place]);
     *words++ = (uint64_t)plan->sides[place];
-    *words++ = (uint64_t)lm_ceil_div(INT64_C(1) << 31, plan->sides[place]);
+    int shift = 16 + 64 - __builtin_clzll((uint64_t)plan->sides[place]);
+    *words++ = (uint64_t)lm_ceil_div(INT64_C(1) << shift, plan->sides[place]);
+    *words++ = (uint64_t)shift;
   }
   return words;
 }

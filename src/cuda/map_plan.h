@@ -21,6 +21,7 @@ typedef struct lm_map_variant {
   uint8_t rank;       /* at least the command's axes; the others have extent 1 */
   uint16_t width;     /* elements in a pack */
   uint16_t unroll;    /* packs or cells for each thread */
+  uint16_t cells;     /* that a tile has room for */
   uint8_t access[LM_MAX_MAP_OPERANDS];
 } lm_map_variant;
 
@@ -44,7 +45,7 @@ typedef struct lm_divisor {
 lm_divisor lm_divisor_of(int64_t value, int bits);
 
 #define LM_MAP_ARGUMENT_WORDS                                                                      \
-  (9 + 3 * LM_MAX_AXES + LM_MAX_MAP_OPERANDS * (1 + LM_MAX_AXES) + LM_MAX_NUMBER_WORDS + 1)
+  (12 + 3 * LM_MAX_AXES + LM_MAX_MAP_OPERANDS * (1 + LM_MAX_AXES) + LM_MAX_NUMBER_WORDS + 1)
 
 /* Writes the kernel's `Arguments`, whose size depends on the variant and the tape. */
 void lm_map_arguments(const lm_map_command *command, const lm_map_plan *plan, uint64_t words[]);

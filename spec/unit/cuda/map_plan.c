@@ -40,7 +40,8 @@ static void check_tiles(lm_dtype dtype, int64_t rows, int64_t cols) {
   int cells = LM_MAP_THREADS * plan.variant.unroll;
   CHECK(plan.variant.access[0] == LM_STAGED);
   CHECK(sides[0] * sides[1] * sides[2] <= cells);
-  CHECK(sides[0] * (sides[1] | 1) * sides[2] <= lm_tile_slots(cells));
+  CHECK(sides[0] * (sides[1] | 1) * sides[2] <= lm_tile_slots(plan.variant.cells));
+  CHECK(!plan.variant.fixed_tile || cells == plan.variant.cells);
   CHECK(plan.blocks ==
         lm_ceil_div(cols, sides[0]) * lm_ceil_div(rows, sides[1]) * lm_ceil_div(members, sides[2]));
   CHECK(4 * members * rows * cols >= plan.blocks * cells);

@@ -50,6 +50,12 @@ LM_COMPLEX_OPERATORS(c128)
 // COUNT elements that move in one access; their size must be a power of two up to 16 bytes.
 template <class T, int COUNT> struct alignas(sizeof(T) * COUNT) Pack { T at[COUNT]; };
 
+// Hides how a pointer was formed, or the compiler works out each address from it anew, in 64 bits.
+template <class T> LM_INLINE T *opaque(T *pointer) {
+  asm("" : "+l"(pointer));
+  return pointer;
+}
+
 // Applies a 32-bit shuffle to each word of a value.
 template <class T, class Shuffle> LM_INLINE T shuffle_words(T value, Shuffle shuffle_word) {
   constexpr int WORDS = (sizeof(T) + 3) / 4;

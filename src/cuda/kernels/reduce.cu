@@ -17,13 +17,6 @@ struct Thread {
   int slot, lane; // a thread left over has a lane past the last
 };
 
-// The empty asm hides the sum's origin, or the compiler works out each address anew in 64 bits.
-template <class T> LM_INLINE const T *advanced(const T *pointer, int64_t elements) {
-  pointer += elements;
-  asm("" : "+l"(pointer));
-  return pointer;
-}
-
 // Takes in packs first, first + lanes and so on, before `end`. A step's loads all precede their
 // use.
 LM_INLINE Item reduce_range(const lm_reduce_arguments &a, lm_offsets origin, int64_t first,
@@ -46,7 +39,7 @@ LM_INLINE Item reduce_range(const lm_reduce_arguments &a, lm_offsets origin, int
         __builtin_assume(__isGlobal(y));
         packs[k] = load(x + at.x, y + at.y);
       }
-      if (!NESTED) x = advanced(x, hop.x), y = HAS_Y ? advanced(y, hop.y) : x;
+      if (!NESTED) x = opaque(x + hop.x), y = HAS_Y ? opaque(y + hop.y) : x;
     }
 #pragma unroll
     for (int k = 0; k < DEPTH; k++)
