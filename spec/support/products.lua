@@ -1,4 +1,5 @@
 -- Products in plain Lua. Entries are small whole numbers, so every sum is exact on every device.
+-- Arrays are converted on the CPU, so that a card compiles only the kernels under test.
 local assert = require "luassert"
 local checks = require "spec.support.checks"
 local ffi = require "ffi"
@@ -8,6 +9,8 @@ local nested = require "spec.support.nested"
 ffi.cdef "int setenv(const char *name, const char *value, int overwrite);"
 
 local products = {}
+
+local ON_CPU = { device = "cpu" }
 
 products.types = { "f32", "f64", "c64", "c128", "f16", "bf16", "i8" }
 
@@ -31,7 +34,7 @@ end
 -- The real and imaginary parts of a matrix or a batch, as nested tables with one batch axis.
 local function parts(array, count)
   local shape = array.shape
-  local wide = array:astype("c128"):reshape { -1, shape[#shape - 1], shape[#shape] }
+  local wide = array:to("cpu"):astype("c128"):reshape { -1, shape[#shape - 1], shape[#shape] }
   wide = wide:expand { count, shape[#shape - 1], shape[#shape] }
   return lm.real(wide):totable(), lm.imag(wide):totable()
 end
@@ -74,7 +77,7 @@ function products.gemm(transa, transb, alpha, A, B, beta, C)
       end
     end
   end
-  return (lm.array(c_re) + lm.array(c_im) * lm.complex(0, 1)):reshape(C.shape)
+  return (lm.array(c_re, ON_CPU) + lm.array(c_im, ON_CPU) * lm.complex(0, 1)):reshape(C.shape):to(C.device)
 end
 
 -- A B for matrices or batches with one batch axis.
@@ -88,7 +91,7 @@ end
 -- Asserts that `actual` is the exact result, rounded once to its type.
 function products.assert_equal(expected, actual, label)
   assert.same(expected.shape, actual.shape, label)
-  local exact = products.is_complex(actual.dtype) and expected or lm.real(expected)
+  local exact = products.is_complex(actual.dtype) and expected:to "cpu" or lm.real(expected:to "cpu")
   local wanted, got = nested.values(exact:astype(actual.dtype)), nested.values(actual)
   for i = 1, #wanted do
     if wanted[i] ~= got[i] then

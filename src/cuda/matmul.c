@@ -1,11 +1,11 @@
-/* Products on a card: our exact-size and tiled kernels, and cuBLAS. */
+/* Products on a card: our exact-size, tiled and matrix-vector kernels, and cuBLAS. */
 #include "cuda/cublas_coefficients.h"
 #include "cuda/kernels/matmul_arguments.h"
 #include "cuda/matmul_plan.h"
 
 #include <stdlib.h>
 
-enum { TILE_THREADS = 256, TILE_THREADS_A_SIDE = 16, LISTING_THREADS = 256 };
+enum { TILE_THREADS = 256, TILE_THREADS_A_SIDE = 16, LISTING_THREADS = 256, WARP = 32 };
 
 typedef struct plan {
   lm_matmul_method method;
@@ -89,6 +89,41 @@ static lm_status prepare_tiles(const lm_matmul_command *command, plan *chosen) {
   chosen->launch = (lm_launch){
       on->shape.count * lm_ceil_div(on->m, tile) * lm_ceil_div(on->n, tile), TILE_THREADS};
   return lm_kernel_find(lm_cuda_of(&command->base), &family, &key, sizeof key, &chosen->kernel);
+}
+
+/* --- The matrix-vector kernel --- */
+
+static void write_vector(lm_text *source, const void *key) {
+  const lm_matmul_vector_variant *variant = key;
+  write_types(source, variant->dtype, variant->result_dtype);
+  lm_text_add(source,
+              "constexpr int ACROSS = %d, PACK = %d, SLOTS = %d, CONJUGATE = %d;\n"
+              "#include \"cuda/kernels/matmul_vector.cu\"\n",
+              variant->across, variant->pack, variant->slots, variant->conjugated);
+}
+
+static lm_status prepare_vector(const lm_matmul_command *command, plan *chosen) {
+  static const lm_kernel_family family = {"matmul_vector", write_vector};
+  lm_matmul_vector_variant key = lm_matmul_vector_variant_of(command);
+  int results = key.across ? key.slots * key.pack : LM_VECTOR_THREADS / WARP;
+  chosen->launch =
+      (lm_launch){lm_ceil_div(command->on.m * command->on.n, results), LM_VECTOR_THREADS};
+  return lm_kernel_find(lm_cuda_of(&command->base), &family, &key, sizeof key, &chosen->kernel);
+}
+
+static lm_status run_vector(const lm_matmul_command *command, const plan *chosen) {
+  const lm_matmul_operands *on = &command->on;
+  lm_matmul_gemv form = lm_matmul_vector_form(command);
+  lm_matmul_vector_arguments arguments = {.by = on->by,
+                                          .matrix = form.matrix->data,
+                                          .x = form.x->data,
+                                          .y = on->c.data,
+                                          .leading = form.leading,
+                                          .x_step = form.x_step,
+                                          .y_step = form.y_step,
+                                          .results = (int32_t)(on->m * on->n),
+                                          .depth = (int32_t)on->k};
+  return lm_kernel_launch(lm_cuda_of(&command->base), chosen->kernel, chosen->launch, &arguments);
 }
 
 /* --- cuBLAS --- */
@@ -196,7 +231,7 @@ static lm_status call_vendor(const lm_command *base, const void *alpha, const vo
 
 /* LUMAT_MATMUL_METHOD is how specs and benchmarks reach each method at any size. */
 static lm_matmul_method wanted_method(void) {
-  static const char *const names[LM_MATMUL_METHODS] = {"exact", "tiles", "cublas"};
+  static const char *const names[LM_MATMUL_METHODS] = {"exact", "tiles", "vector", "cublas"};
   const char *name = getenv("LUMAT_MATMUL_METHOD");
   for (lm_matmul_method method = 0; name && method < LM_MATMUL_METHODS; method++)
     if (strcmp(name, names[method]) == 0) return method;
@@ -212,6 +247,7 @@ static lm_status prepare(lm_command *base) {
   chosen->method = lm_matmul_choose(&cuda->card, command, wanted_method());
   if (chosen->method == LM_MATMUL_EXACT) return prepare_exact(command, chosen);
   if (chosen->method == LM_MATMUL_TILES) return prepare_tiles(command, chosen);
+  if (chosen->method == LM_MATMUL_VECTOR) return prepare_vector(command, chosen);
   return prepare_vendor(command, chosen);
 }
 
@@ -222,6 +258,7 @@ static lm_status run(const lm_command *base) {
     if (chosen->lister) LM_TRY(list_members(command, chosen->lister));
     return lm_cublas_run_scaled(base, &command->on.by, &chosen->staging, call_vendor);
   }
+  if (chosen->method == LM_MATMUL_VECTOR) return run_vector(command, chosen);
   lm_matmul_operands split;
   const lm_matmul_operands *on =
       chosen->method == LM_MATMUL_EXACT ? exact_operands(command, &split) : &command->on;

@@ -11,6 +11,11 @@ enum {
   FEWEST_SPLIT_COLUMNS = 4096,
   LONGEST_EXACT_SIDE = 1024,
   SMALL_SIDE = 32, /* up to here one block of the tiled kernel does a member in one step */
+  /* With more to read, the card's time hides what a call of cuBLAS costs the host. */
+  MOST_BYTES_ALONG = 48 << 20,
+  MOST_BYTES_ACROSS = 16 << 20,
+  MOST_LINE_BYTES = 8192, /* for one warp, unless the lines are at least as many as they are long */
+  MOST_DEPTH_ACROSS = 2048,
   BF16_ARCH = 80,
 };
 
@@ -113,10 +118,24 @@ static bool suits_exact(const lm_matmul_command *command) {
          3 * m * n * k <= largest_cube[command->dtype] * (m * n + (m + n) * k);
 }
 
+/* No result is shared between blocks, so a long sum for few results is left to cuBLAS. */
+static bool suits_vector(const lm_matmul_command *command) {
+  lm_matmul_gemv form;
+  if (command->on.shape.count > 1 || lm_matmul_has_lists(&command->on) ||
+      !lm_matmul_as_gemv(command, &form))
+    return false;
+  int64_t line_bytes = form.rows * lm_dtype_size(command->dtype), bytes = line_bytes * form.columns;
+  if (!form.transposed) return bytes <= MOST_BYTES_ACROSS && form.columns <= MOST_DEPTH_ACROSS;
+  /* A warp for each of very many short lines would have most of its lanes idle. */
+  if (form.rows < SMALL_SIDE && form.columns >= FEWEST_SPLIT_COLUMNS) return false;
+  return bytes <= MOST_BYTES_ALONG && (line_bytes <= MOST_LINE_BYTES || form.rows <= form.columns);
+}
+
 lm_matmul_method lm_matmul_choose(const lm_card *card, const lm_matmul_command *command,
                                   lm_matmul_method wanted) {
   const lm_matmul_operands *on = &command->on;
   if (wanted == LM_MATMUL_TILES || (wanted == LM_MATMUL_EXACT && exact_can(card, command)) ||
+      (wanted == LM_MATMUL_VECTOR && suits_vector(command)) ||
       (wanted == LM_MATMUL_VENDOR && vendor_can(command)))
     return wanted;
   if (suits_exact(command)) return LM_MATMUL_EXACT;
@@ -124,7 +143,28 @@ lm_matmul_method lm_matmul_choose(const lm_card *card, const lm_matmul_command *
   /* These end before cuBLAS has chosen a kernel. */
   bool small = (side <= SMALL_SIDE && count < FEWEST_EXACT_MEMBERS) ||
                (side <= (int64_t)2 * SMALL_SIDE && count <= FEWEST_EXACT_MEMBERS / 8);
+  if (!small && suits_vector(command)) return LM_MATMUL_VECTOR;
   return small || !vendor_can(command) ? LM_MATMUL_TILES : LM_MATMUL_VENDOR;
+}
+
+/* --- The matrix-vector kernel --- */
+
+lm_matmul_gemv lm_matmul_vector_form(const lm_matmul_command *command) {
+  lm_matmul_gemv form = {&command->on.a, &command->on.b};
+  lm_matmul_as_gemv(command, &form);
+  return form;
+}
+
+lm_matmul_vector_variant lm_matmul_vector_variant_of(const lm_matmul_command *command) {
+  lm_matmul_gemv form = lm_matmul_vector_form(command);
+  int64_t size = lm_dtype_size(command->dtype);
+  int64_t bits = (int64_t)(uintptr_t)form.matrix->data | (form.rows | form.leading) * size;
+  if (form.transposed) bits |= form.x_step == 1 ? (int64_t)(uintptr_t)form.x->data : 1;
+  int32_t pack = bits % ACCESS_BYTES == 0 ? (int32_t)(ACCESS_BYTES / size) : 1;
+  /* Neighbouring threads read two 32-byte sectors, or one of a half type that is not aligned. */
+  int32_t slots = pack * size == ACCESS_BYTES ? 4 : 16;
+  return (lm_matmul_vector_variant){command->dtype, command->result_dtype, !form.transposed, pack,
+                                    slots,          form.conjugated};
 }
 
 /* --- The exact-size kernel --- */

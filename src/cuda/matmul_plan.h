@@ -1,4 +1,4 @@
-/* Which method a product takes on a card, and the geometry of the exact-size kernel. */
+/* Which method a product takes on a card, and the geometry of our kernels. */
 #pragma once
 
 #include "core/commands/matmul.h"
@@ -7,6 +7,7 @@
 typedef enum lm_matmul_method {
   LM_MATMUL_EXACT,  /* kernels/matmul_exact.cu */
   LM_MATMUL_TILES,  /* kernels/matmul_tiles.cu */
+  LM_MATMUL_VECTOR, /* kernels/matmul_vector.cu */
   LM_MATMUL_VENDOR, /* cuBLAS */
   LM_MATMUL_METHODS
 } lm_matmul_method;
@@ -29,6 +30,11 @@ typedef struct lm_matmul_geometry {
   int32_t shared_bytes;
 } lm_matmul_geometry;
 
+/* The key of a matrix-vector kernel, whose head explains the names. */
+typedef struct lm_matmul_vector_variant {
+  int32_t dtype, result_dtype, across, pack, slots, conjugated;
+} lm_matmul_vector_variant;
+
 /* Refuses a type that the card cannot multiply. */
 lm_status lm_matmul_require_card(lm_context *context, const lm_card *card, lm_dtype dtype);
 
@@ -43,6 +49,10 @@ lm_matmul_operands lm_matmul_split_columns(const lm_matmul_operands *on);
 /* For a product that lm_matmul_choose gave to the exact-size kernel, with its columns split. */
 lm_matmul_geometry lm_matmul_geometry_of(const lm_matmul_command *command,
                                          const lm_matmul_operands *on);
+
+/* For a product that lm_matmul_choose gave to the matrix-vector kernel. */
+lm_matmul_gemv lm_matmul_vector_form(const lm_matmul_command *command);
+lm_matmul_vector_variant lm_matmul_vector_variant_of(const lm_matmul_command *command);
 
 /* Whether cuBLAS needs the address of every member. */
 bool lm_matmul_needs_addresses(const lm_matmul_operands *on);

@@ -28,6 +28,10 @@ static void check_methods(void) {
   CHECK(method_of(packed(LM_F16, 64, 64, 1, 1000, 0)) == LM_MATMUL_EXACT);
   CHECK(method_of(packed(LM_F32, 3, 1000000, 3, 1, 0)) == LM_MATMUL_EXACT);
   CHECK(method_of(packed(LM_F32, 4, 4, 4, 1, 0)) == LM_MATMUL_TILES);
+  CHECK(method_of(packed(LM_F32, 1024, 1, 1024, 1, 0)) == LM_MATMUL_VECTOR);
+  CHECK(method_of(packed(LM_F16, 1, 4096, 4096, 1, 0)) == LM_MATMUL_VECTOR);
+  CHECK(method_of(packed(LM_F32, 1, 8, 100000, 1, 0)) == LM_MATMUL_VENDOR);
+  CHECK(method_of(packed(LM_F32, 8192, 1, 8192, 1, 0)) == LM_MATMUL_VENDOR);
   CHECK(method_of(packed(LM_F32, 512, 512, 0, 1000, 0)) == LM_MATMUL_TILES);
   CHECK(method_of(packed(LM_F16, 128, 128, 128, 1000, 1)) == LM_MATMUL_VENDOR);
   CHECK(method_of(packed(LM_I8, 128, 128, 128, 1, 0)) == LM_MATMUL_VENDOR);

@@ -27,10 +27,9 @@ struct Coefficients {
   Sum alpha, beta;
   bool plain; // alpha is 1 and beta is 0
 
-  __device__ __forceinline__ explicit Coefficients(const lm_matmul_operands &on)
-      : alpha(on.k == 0 ? Sum{} : lm_coefficient_value<Sum>(on.by.alpha)),
-        beta(lm_coefficient_value<Sum>(on.by.beta)),
-        plain(is_zero(alpha - Sum{1}) && is_zero(beta)) {}
+  __device__ __forceinline__ Coefficients(const lm_coefficients &by, int64_t k)
+      : alpha(k == 0 ? Sum{} : lm_coefficient_value<Sum>(by.alpha)),
+        beta(lm_coefficient_value<Sum>(by.beta)), plain(is_zero(alpha - Sum{1}) && is_zero(beta)) {}
 
   // target = alpha sums + beta target, for COUNT elements that move in one access.
   template <int COUNT> __device__ __forceinline__ void store(Out *target, Sum *sums) const {

@@ -1,4 +1,4 @@
-/* The arguments of matmul_addresses.cu. */
+/* The arguments of matmul_addresses.cu and matmul_vector.cu. */
 #pragma once
 
 #include "core/commands/matmul.h"
@@ -8,3 +8,14 @@ typedef struct lm_matmul_listing {
   int64_t size, result_size; /* of an element */
   void **addresses;          /* gets those of a's members, then b's, then c's */
 } lm_matmul_listing;
+
+enum { LM_VECTOR_THREADS = 256 };
+
+/* y = alpha matrix x + beta y. Steps count elements. */
+typedef struct lm_matmul_vector_arguments {
+  lm_coefficients by;
+  const char *matrix, *x;
+  char *y;
+  int64_t leading, x_step, y_step;
+  int32_t results, depth;
+} lm_matmul_vector_arguments;

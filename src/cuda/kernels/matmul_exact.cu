@@ -36,7 +36,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   unsigned members = MEMBERS == 1 ? 1 : lm_min(MEMBERS, on.shape.count - first);
   a.start_staging(on.a, on.shape, first, members, on.a.row_stride, on.a.col_stride);
   b.start_staging(on.b, on.shape, first, members, on.b.col_stride, on.b.row_stride);
-  Coefficients coefficients(on);
+  Coefficients coefficients(on.by, on.k);
   finish_staging();
 
 #pragma unroll 1

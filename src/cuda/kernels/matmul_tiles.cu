@@ -41,7 +41,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
              on.a.row_stride, on.a.col_stride};
   Strip b = {member_of<In>(on.b, on.shape, member) + column * on.b.col_stride, on.n - column,
              on.b.col_stride, on.b.row_stride};
-  Coefficients coefficients(on);
+  Coefficients coefficients(on.by, on.k);
   int x = threadIdx.x % SIDE, y = threadIdx.x / SIDE;
 
   Sum sums[SPAN][SPAN] = {};
