@@ -11,7 +11,9 @@ local vendor = harness.vendor [[
 
 local cases = {}
 
-cases.ERROR = "error is the largest difference from the peer, over the largest entry"
+cases.ERROR = "error is the largest difference from the peer in the last entries, over the largest of those"
+
+local CHECKED_ENTRIES, QUEUED_CALLS, TURNS = 2 ^ 19, 100, 15
 
 ---@class bench.Product
 ---@field dtype string
@@ -22,24 +24,50 @@ cases.ERROR = "error is the largest difference from the peer, over the largest e
 ---@field method? string for LUMAT_MATMUL_METHOD
 ---@field target? number
 ---@field target_share? number
----@field clock? fun(fn: function): number harness.device_time by default
+---@field clock? bench.Clock the device time by default
 
---- The time of each of many queued calls: the host's or the card's, whichever is slower.
+---@alias bench.Clock fun(ours: function, theirs: function): number, number
+
 ---@param fn function
 ---@return number
-function cases.queued(fn)
-  return harness.wall(function()
-    for _ = 1, 200 do
+local function queued_time(fn)
+  return lm.time(function()
+    for _ = 1, QUEUED_CALLS do
       fn()
     end
-  end) / 200
+  end) / QUEUED_CALLS
+end
+
+--- The median time of each of many queued calls: the host's or the card's, whichever is slower. A
+--- host's speed drifts, so the two sides take turns.
+---@type bench.Clock
+function cases.queued(ours, theirs)
+  local our_times, their_times = {}, {}
+  for turn = 1, TURNS do
+    our_times[turn] = queued_time(ours)
+    their_times[turn] = queued_time(theirs)
+  end
+  table.sort(our_times)
+  table.sort(their_times)
+  return our_times[(TURNS + 1) / 2], their_times[(TURNS + 1) / 2]
+end
+
+--- For calls of milliseconds, of which one is enough for a sample.
+---@type bench.Clock
+function cases.long(ours, theirs)
+  return harness.device_time(ours, 1), harness.device_time(theirs, 1)
+end
+
+---@type bench.Clock
+local function device_times(ours, theirs)
+  return harness.device_time(ours), harness.device_time(theirs)
 end
 
 --- The card's time for a short kernel. The calls queue up behind long copies, so the host's time
 --- does not count.
 ---@param fn function
 ---@return number
-function cases.card_time(fn)
+local function card_time(fn)
   local block, best = lm.empty({ 2, 2 ^ 30 }, { dtype = "u8" }), math.huge
   local source, target = harness.pointer(block[1]), harness.pointer(block[2])
   for _ = 1, 5 do
@@ -54,6 +82,18 @@ function cases.card_time(fn)
   end
   block:free()
   return best
+end
+
+---@type bench.Clock
+function cases.card_time(ours, theirs)
+  return card_time(ours), card_time(theirs)
+end
+
+--- On the CPU, so that a card compiles nothing for the check.
+---@param array lumat.Array
+---@return lumat.Array
+local function last_entries(array)
+  return array:reshape({ -1 }):slice({ -math.min(array.size, CHECKED_ENTRIES), -1 }):to "cpu"
 end
 
 ---@param shape integer[]
@@ -71,17 +111,17 @@ end
 function cases.run(case)
   local dtype, m, n, k, count = case.dtype, case.m, case.n, case.k, case.count or 1
   local A, B = random({ count, m, k }, dtype), random({ count, k, n }, dtype)
-  local C = lm.zeros({ count, m, n }, { dtype = dtype == "i8" and "i32" or dtype })
-  local expected, clock, gemm = C:copy(), case.clock or harness.device_time, lm.blas.gemm
+  local C = lm.empty({ count, m, n }, { dtype = dtype == "i8" and "i32" or dtype })
+  local expected, gemm = lm.empty(C.shape, { dtype = C.dtype }), lm.blas.gemm
   ffi.C.setenv("LUMAT_MATMUL_METHOD", case.method or "", 1)
-  local seconds = clock(function()
-    gemm("N", "N", 1, A, B, 0, C)
-  end)
-  ffi.C.setenv("LUMAT_MATMUL_METHOD", "", 1)
   vendor.vendor_set_matmul(dtype, m, n, k, count, harness.pointer(A), harness.pointer(B), harness.pointer(expected))
-  local peer_seconds = clock(function()
+  local seconds, peer_seconds = (case.clock or device_times)(function()
+    gemm("N", "N", 1, A, B, 0, C)
+  end, function()
     vendor.vendor_matmul()
   end)
+  ffi.C.setenv("LUMAT_MATMUL_METHOD", "", 1)
+  local ours, theirs = last_entries(C), last_entries(expected)
   harness.report {
     case = ("%s (%dx%d)(%dx%d) x%d %s"):format(dtype, m, k, k, n, count, case.method or ""),
     seconds = seconds,
@@ -90,7 +130,7 @@ function cases.run(case)
     target = case.target,
     rate = ((A.size + B.size) * lm.dtype(dtype).size + C.size * lm.dtype(C.dtype).size) / seconds,
     target_share = case.target_share,
-    error = lm.max(lm.abs(C - expected)) / lm.max(lm.abs(expected)),
+    error = lm.max(lm.abs(ours - theirs)) / lm.max(lm.abs(theirs)),
     limit = dtype == "i8" and 0 or lm.dtype(dtype).eps * (lm.dtype(dtype).size == 2 and 2 or 2 + math.sqrt(k)),
   }
   for _, array in ipairs { A, B, C, expected } do

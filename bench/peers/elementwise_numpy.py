@@ -15,10 +15,7 @@ cases = {
     "a*b + exp(-c)*2": lambda: a * b + np.exp(-c) * 2,
     "a + b": lambda: a + b,
     "row + matrix": lambda: b[0] + a,
-    "column + matrix": lambda: b[0][:, None] + a,
     "matrix + transposed": lambda: a + b.T,
-    "a^2": lambda: a**2,
-    "tanh(a)": lambda: np.tanh(a),
     f"transposed copy f32 {SIDE}x{SIDE}": lambda: a.T.copy(),
 }
 for name, case in cases.items():

@@ -32,13 +32,10 @@ cases = {
     "a*b + exp(-c)*2": (lambda: a * b + torch.exp(-c) * 2, 20),
     "a + b": (lambda: a + b, 20),
     "row + matrix": (lambda: b[0] + a, 20),
-    "column + matrix": (lambda: b[0][:, None] + a, 20),
     "matrix + transposed": (lambda: a + b.T, 20),
-    "a^2": (lambda: a**2, 20),
-    "tanh(a)": (lambda: torch.tanh(a), 20),
     f"transposed copy f32 {SIDE}x{SIDE}": (lambda: a.T.contiguous(), 20),
-    "queued a + b, 1024": (lambda: x + y, 5000),
-    "queued a*b + exp(-c)*2, 1024": (lambda: x * y + torch.exp(-z) * 2, 5000),
+    "queued a + b, 1024": (lambda: x + y, 2000),
+    "queued a*b + exp(-c)*2, 1024": (lambda: x * y + torch.exp(-z) * 2, 2000),
 }
 for name, (case, calls) in cases.items():
     print(f"{name}\t{seconds(case, calls)}")

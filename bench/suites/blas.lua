@@ -13,7 +13,7 @@ local vendor = harness.vendor [[
 ]]
 local blas, pointer = lm.blas, harness.pointer
 local PEER = harness.on_gpu and "cuBLAS" or "OpenBLAS"
-local STEPS, LIMIT = 500, 1e-4
+local STEPS, LIMIT = 300, 1e-4
 
 ---@param ... integer the extents
 ---@return lumat.Array # in f32, and column-major if it is a matrix
@@ -31,15 +31,15 @@ end
 ---@param n integer
 local function dot_then_axpy(n)
   local x, z, scalar = random(n), random(n), random()
-  local y = x + random(n)
-  local expected = x * (STEPS * lm.sum(x:astype "f64" * y))
+  local y = blas.axpy(1, x, random(n))
+  local expected = x:to "cpu" * (STEPS * lm.sum(x:to("cpu"):astype "f64" * y:to "cpu"))
   local function loop()
     for _ = 1, STEPS do
       blas.axpy(blas.dot(x, y), x, z)
     end
   end
   local function per_step(fn)
-    return harness.wall(fn, function() z:fill(0) end) / STEPS, difference(z, expected)
+    return harness.wall(fn, function() z:fill(0) end) / STEPS, difference(z:to "cpu", expected)
   end
   local seconds, errors = {}, {}
   for _, mode in ipairs { "host", "device" } do

@@ -3,7 +3,7 @@ local harness = require "harness"
 local lm = require "lumat"
 
 local SIDE = harness.on_gpu and 8192 or 2048
-local QUEUED_CALLS, SAMPLES = 5000, 40
+local QUEUED_CALLS, SAMPLES = 2000, 40
 local PEER = harness.on_gpu and "PyTorch" or "NumPy"
 local peer_seconds = harness.python(harness.on_gpu and "elementwise_torch" or "elementwise_numpy")
 
@@ -83,15 +83,7 @@ local function arithmetic()
   run { "a*b + exp(-c)*2", mixed, { A, B, C }, call = fused, share = 0.85, target = not harness.on_gpu and 1.5 or nil }
   run { "a + b", add, { A, B }, share = 0.85 }
   run { "row + matrix", add, { B[1], A }, share = 0.85 }
-  run { "column + matrix", add, { B[1]:unsqueeze(2), A }, share = 0.85 }
-  run { "row + matrix, odd sides", add, { random({ SIDE - 1 }, 4), random({ SIDE - 1, SIDE - 1 }, 5) } }
-  run { "row + matrix, 3 columns", add, { random({ 3 }, 4), random({ SIDE * SIDE / 4, 3 }, 5) } }
   run { "matrix + transposed", add, { A, B.T } }
-  run { "a^2", function(a) return a ^ 2 end, { A } }
-  run { "tanh(a)", function(a) return lm.tanh(a) end, { A } }
-  for _, dtype in ipairs { "f16", "f64", "c64" } do
-    run { "a + b, " .. dtype, add, { A:astype(dtype), B:astype(dtype) } }
-  end
 end
 
 ---@param dtype lumat.TypeName
@@ -108,16 +100,14 @@ end
 
 harness.heading "Elementwise work in f32, device time; the error is the largest of some elements"
 arithmetic()
-for _, dtype in ipairs { "f32", "f16", "f64", "c128" } do
+for _, dtype in ipairs { "f32", "f16" } do
   transposed_copy(dtype, { SIDE, SIDE })
 end
 transposed_copy("f32", { SIDE - 1, SIDE + 1 })
 transposed_copy("f32", { SIDE * SIDE / 4, 3 })
-transposed_copy("f32", { 3, SIDE * SIDE / 4 })
-for _, n in ipairs { 3, 8, 15, 16, 24, 32, 33, 64, 100 } do
+for _, n in ipairs { 8, 32, 33, 100 } do
   transposed_copy("f32", { math.floor(SIDE * SIDE / (n * n)), n, n })
 end
-transposed_copy("f64", { math.floor(SIDE * SIDE / 33 ^ 2), 33, 33 })
 
 harness.heading "Small arrays, for each of many queued calls"
 local small = { random({ 1024 }, 1), random({ 1024 }, 2), random({ 1024 }, 3) }

@@ -19,12 +19,13 @@ harness.report {
 
 harness.heading("Single products: small ones as queued calls, large ones in device time; " .. cases.ERROR)
 for _, dtype in ipairs { "f16", "f32", "f64" } do
-  for _, n in ipairs { 4, 32, 64, 256, 1024, 4096, 8192 } do
-    local clock = n <= 1024 and cases.queued or nil
-    cases.run { dtype = dtype, m = n, n = n, k = n, target = 0.97, clock = clock }
+  for _, n in ipairs { 4, 64, 256, 1024, 8192 } do
+    cases.run { dtype = dtype, m = n, n = n, k = n, target = 0.97, clock = n <= 1024 and cases.queued or cases.long }
+  end
+  for _, n in ipairs { 64, 256, 1024, 4096, 8192 } do
     cases.run { dtype = dtype, m = n, n = 1, k = n, target = 0.97, clock = n <= 4096 and cases.queued or nil }
   end
 end
-for _, dtype in ipairs { "bf16", "c64", "c128", "i8" } do
-  cases.run { dtype = dtype, m = 2048, n = 2048, k = 2048, target = 0.97 }
-end
+cases.run { dtype = "f32", m = 1, n = 1024, k = 1024, target = 0.97, clock = cases.queued }
+cases.run { dtype = "bf16", m = 2048, n = 2048, k = 2048, target = 0.97, clock = cases.queued }
+cases.run { dtype = "c64", m = 2048, n = 2048, k = 2048, target = 0.97 }

@@ -24,6 +24,11 @@ for _, dtype in ipairs { "c64", "c128", "i8" } do
   end
 end
 
+harness.heading("One large product of the other types; " .. cases.ERROR)
+for _, dtype in ipairs { "c128", "i8" } do
+  cases.run { dtype = dtype, m = 2048, n = 2048, k = 2048, target = 0.97 }
+end
+
 harness.heading("Batches of matrix-vector products; " .. cases.ERROR)
 for _, dtype in ipairs { "f16", "f32", "f64" } do
   for _, n in ipairs { 4, 8, 16, 32, 64, 128 } do
