@@ -95,6 +95,29 @@ describe("a sparse broadcast over many tiles", function()
   end)
 end)
 
+describe("operands with more entries together than a matrix can store #large", function()
+  local roomy = checks.on_gpu and tonumber(lm.info().memory_bytes) > 40e9
+  local on_a_large_card = roomy and it or pending
+
+  on_a_large_card("give a result that fits, and an error for one that does not", function()
+    local side, i8, bands = 16400, { dtype = "i8" }, {}
+    local column = lm.sparse(lm.ones({ side, 1 }, i8))
+    for n = 1, 8 do
+      local row = lm.zeros({ 1, 8 * side }, i8)
+      row:slice({}, { (n - 1) * side + 1, n * side }):fill(1)
+      bands[n] = lm.sparse.kron(column, lm.sparse(row))
+    end
+    local function weighted(weight)
+      return lm.broadcast(function(a, b, c, d, e, f, g, h)
+        return (a + b + c + d + e + f + g) * weight + h
+      end, unpack(bands))
+    end
+    local last = weighted(0)
+    assert.same({ side ^ 2, 0 }, { last.nnz, (last - bands[8]).nnz })
+    checks.raises(function() return weighted(1) end, "broadcast: 2151680000 entries are past the limit")
+  end)
+end)
+
 describe("a sparse broadcast of each type", function()
   local shape = { 30, 200 }
   for _, dtype in ipairs { "i8", "u32", "i64", "f16", "bf16", "f64", "c64", "c128" } do

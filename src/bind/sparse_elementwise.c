@@ -64,7 +64,7 @@ int lm_apply_with_sparse(const lm_call *call, int out, bool keeps_zeros) {
   int arity = lm_operators[op].arity;
   for (int index = 1; index <= arity && !out; index++)
     if (lm_is_traced(call->L, index)) return lm_trace_operator(call, op, index);
-  const char *names[LM_MAX_ARITY];
+  const char *names[LM_MAX_ARITY] = {0};
   lm_stacked_operands stacked = {lua_gettop(call->L) + 1, out, names, .keeps_zeros = keeps_zeros};
   lm_term operands[LM_MAX_ARITY], result;
   lm_formula formula;

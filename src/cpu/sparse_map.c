@@ -26,7 +26,7 @@ static void run_share(const lm_entry_job *job, int64_t first, int64_t end) {
   const lm_sparse_command *command = job->command;
   const lm_entry_layout *layout = &command->layout;
   _Alignas(64) char scratch[LM_ENTRY_SCRATCH];
-  int32_t lines[LM_MOST_PLACES], entries[LM_MAX_PATTERNS][LM_MOST_PLACES], line = 0;
+  int32_t lines[LM_MOST_PLACES] = {0}, entries[LM_MAX_PATTERNS][LM_MOST_PLACES], line = 0;
   bool needs_lines = lm_walk_needs(layout, LM_ACCESS_BY_LINE);
   lm_places places = {.lines = lines};
   for (; first < end; first += job->block) {
