@@ -6,8 +6,10 @@
 
 #include <stdlib.h>
 
+/* The threads and the most unrolling are the best of bench/tune_sparse.lua for f32 on an H200. */
 enum {
-  THREADS = 256,
+  MAP_THREADS = 128,
+  MERGE_THREADS = 256,
   CUT_THREADS = 64,
   WARP = 32,
   PACK_BYTES = 16,
@@ -56,7 +58,7 @@ static geometry tuned(geometry chosen) {
   char *trial = getenv("LUMAT_SPARSE_TUNING");
   if (!trial || !*trial) return chosen;
   long threads = strtol(trial, &trial, 10), unroll = strtol(trial, NULL, 10);
-  chosen.threads = (int)lm_round_up(lm_min(lm_max(threads, THREADS / 2), 1024), WARP);
+  chosen.threads = (int)lm_round_up(lm_min(lm_max(threads, MAP_THREADS), 1024), WARP);
   chosen.unroll = (int)lm_min(lm_max(unroll, 2), 32);
   return chosen;
 }
@@ -126,7 +128,7 @@ static void write_map(lm_text *source, const void *bytes) {
 /* Searches in other patterns take the time, and then one entry a thread is enough. */
 static geometry map_geometry(const lm_sparse_command *command) {
   const lm_tape *tape = &command->formula.tape;
-  if (command->layout.patterns > 1) return (geometry){THREADS, 1, 1};
+  if (command->layout.patterns > 1) return (geometry){MAP_THREADS, 1, 1};
   int width = MOST_WIDTH, input_bytes = 0;
   uintptr_t addresses = (uintptr_t)command->patterns[0].indices;
   for (int i = 0; i < lm_tape_operands(tape); i++) {
@@ -137,7 +139,7 @@ static geometry map_geometry(const lm_sparse_command *command) {
   if (addresses % PACK_BYTES != 0) width = 1;
   int64_t unroll = lm_min(THREAD_INPUT_BYTES / lm_max(1, (int64_t)input_bytes * width),
                           UNROLLED_STEPS / tape->length);
-  return tuned((geometry){THREADS, (int)lm_max(1, lm_min(unroll, MOST_UNROLL)), width});
+  return tuned((geometry){MAP_THREADS, (int)lm_max(1, lm_min(unroll, MOST_UNROLL)), width});
 }
 
 static lm_status prepare_map(lm_command *base) {
@@ -214,8 +216,8 @@ static lm_status prepare_merge(lm_command *base) {
   prepared *self = LM_PLAN(prepared, base);
   uint8_t patterns = command->layout.patterns;
   staging staged = staging_of(&command->layout, &command->formula.tape);
-  int each = (int)lm_min(MOST_CELLS_EACH, TILE_BYTES / (THREADS * staged.cell_bytes));
-  geometry chosen = tuned((geometry){THREADS, each});
+  int each = (int)lm_min(MOST_CELLS_EACH, TILE_BYTES / (MERGE_THREADS * staged.cell_bytes));
+  geometry chosen = tuned((geometry){MERGE_THREADS, each});
 
   int cells = chosen.threads * chosen.unroll;
   int64_t work = command->bound + (int64_t)patterns * command->lines;

@@ -64,6 +64,19 @@ LM_INLINE int search_line(const int *starts, unsigned lines, int entry) {
   return line;
 }
 
+// Fills in a pack's lines after the first. A pack seldom meets more than two, which need no branch.
+LM_INLINE void follow_lines(const int *starts, int last, unsigned first, unsigned count,
+                            Pack<int, WIDTH> &lines) {
+  auto entry = [=](int i) { return (int)min(first + i, count - 1); };
+  int line = lines.at[0], end = starts[line + 1], next_end = starts[line + 1 + (line < last)];
+#pragma unroll
+  for (int i = 1; i < WIDTH; i++) lines.at[i] = line + (entry(i) >= end);
+  if (entry(WIDTH - 1) < next_end) return;
+#pragma unroll
+  for (int i = 1; i < WIDTH; i++)
+    lines.at[i] = lm_line_after(starts, lines.at[i - 1], last, entry(i));
+}
+
 // The first two warps find the lines of the block's ends, and each thread searches between those.
 LM_INLINE void find_lines(const int *starts, int line_count, unsigned count,
                           Pack<int, WIDTH> (&lines)[UNROLL]) {
@@ -84,12 +97,7 @@ LM_INLINE void find_lines(const int *starts, int line_count, unsigned count,
       if (starts[lines[u].at[0] + (left >> 1)] <= first_of_pack(u)) lines[u].at[0] += left >> 1;
   }
 #pragma unroll
-  for (int u = 0; u < UNROLL; u++) {
-#pragma unroll
-    for (int i = 1; i < WIDTH; i++)
-      lines[u].at[i] =
-          lm_line_after(starts, lines[u].at[i - 1], last, min(first_of_pack(u) + i, count - 1));
-  }
+  for (int u = 0; u < UNROLL; u++) follow_lines(starts, last, first_of_pack(u), count, lines[u]);
 }
 
 LM_INLINE Place place_at(const Arguments &arguments, int line, int index) {
