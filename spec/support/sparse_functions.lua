@@ -1,6 +1,7 @@
 -- Random functions of sparse and dense operands, judged by plain Lua. All values are small multiples of a power of two,
 -- so every type computes them exactly.
 local assert = require "luassert"
+local busted = require "busted"
 local checks = require "spec.support.checks"
 local lm = require "lumat"
 local model = require "spec.support.sparse_broadcast"
@@ -123,7 +124,7 @@ local function random_signature(random, sparse_count)
 end
 
 -- Checks one seeded function on several patterns. `result` is "sparse", "out" or "dense".
-return function(seed, sparse_count, result)
+local function check_function(seed, sparse_count, result)
   local random = checks.generator(seed)
   local signature = random_signature(random, sparse_count)
   local tree = random_tree(random, 1, sparse_count, #signature.dense)
@@ -153,4 +154,16 @@ return function(seed, sparse_count, result)
       model.check_sparse(run { keep_zeros = true }, model.union(sparse), expected, true)
     end
   end
+end
+
+-- Declares a spec for each seed. They are spread over several files, since each compiles its own kernels.
+return function(result, first_seed, last_seed)
+  busted.describe(("a random function (%s result)"):format(result), function()
+    for seed = first_seed, last_seed do
+      local operands = seed % 4 + 1
+      busted.it(("matches plain Lua for seed %d, with %d sparse operands"):format(seed, operands), function()
+        check_function(seed, operands, result)
+      end)
+    end
+  end)
 end

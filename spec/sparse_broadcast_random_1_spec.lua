@@ -1,0 +1,1 @@
+require "spec.support.sparse_functions"("sparse", 1, 10)

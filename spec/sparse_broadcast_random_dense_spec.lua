@@ -1,0 +1,1 @@
+require "spec.support.sparse_functions"("dense", 201, 208)

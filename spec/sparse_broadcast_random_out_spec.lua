@@ -1,0 +1,1 @@
+require "spec.support.sparse_functions"("out", 101, 112)
