@@ -7,7 +7,7 @@ local lm = require "lumat"
 local LIMIT = 1e-6
 local CPU_SHRINK = 16 -- of the large matrices, as in bench/peers/sparse_broadcast_scipy.py
 local SUM_TARGETS = { 1.7, 12, 20 }
-local peers = harness.python(harness.on_gpu and "sparse_broadcast_gpu" or "sparse_broadcast_scipy")
+local against_python = {} -- rows that are reported last, since Python is slow to start
 
 --- The sum in f64 of the values, each weighted by its place.
 ---@param S lumat.Sparse
@@ -81,9 +81,10 @@ local function vendor_seconds(A, B)
 end
 
 --- The name and the time of the fastest Python peer for a row.
+---@param peers table<string, number>
 ---@param name string
 ---@return string?, number?
-local function fastest_peer(name)
+local function fastest_peer(peers, name)
   local best, least
   for _, peer in ipairs { "CuPy", "PyTorch", "SciPy" } do
     local seconds = peers[peer .. " " .. name]
@@ -106,11 +107,7 @@ local function merge_row(name, operands, fn, expected)
   for _, operand in ipairs(operands) do
     bytes = bytes + 8 * operand.nnz + 4 * operand.shape[1]
   end
-  local peer, peer_seconds = fastest_peer(name)
-  return {
-    case = name, seconds = seconds, rate = bytes / seconds, peer = peer, peer_seconds = peer_seconds,
-    error = error_of(result, expected), limit = LIMIT,
-  }
+  return { case = name, seconds = seconds, rate = bytes / seconds, error = error_of(result, expected), limit = LIMIT }
 end
 
 local function fused(a, b, c)
@@ -120,17 +117,19 @@ end
 ---@return number seconds of A + B
 local function report_merges(case, sum_target, A, B, C)
   local sum = merge_row("A + B, " .. case.name, { A, B }, function() return A + B end, checksum(A) + checksum(B))
+  sum.target = harness.on_gpu and sum_target or 1
   if harness.on_gpu then
     sum.peer, sum.peer_seconds = "csrgeam2", vendor_seconds(A, B)
+    harness.report(sum)
+  else
+    table.insert(against_python, sum)
   end
-  sum.target = harness.on_gpu and sum_target or 1
-  harness.report(sum)
   local expected = 2 * checksum(A) + checksum(lm.mul(B, C, { out = B:copy() }))
   local three = merge_row("2A + B*C, " .. case.name, { A, B, C }, function()
     return lm.broadcast(fused, A, B, C)
   end, expected)
   three.target = harness.on_gpu and 5 or 2
-  harness.report(three)
+  table.insert(against_python, three)
   return sum.seconds
 end
 
@@ -141,12 +140,14 @@ local function report_maps(case, A)
   local function cubic(a) return a * (a * a + 1) end
   local function into_out() return lm.add(A, twin, { out = out }) end
   -- The name, the call, the same on triplets, and the 4-byte words that move for each entry and for each row.
-  for _, map in ipairs {
+  ---@type any[][]
+  local maps = {
     { "f(S)", function() return lm.broadcast(cubic, A) end, cubic, 2, 0 },
     { "S * column", function() return A * column end, function(v, i) return v * i end, 2, 2 },
     { "S * row", function() return A * row end, function(v, _, j) return v * j end, 3, 1 },
     { "S + T into out", into_out, function(v) return 4 * v end, 3, 0 },
-  } do
+  }
+  for _, map in ipairs(maps) do
     local name, fn, on_triplets, entry_words, row_words = unpack(map)
     local seconds = harness.device_time(fn == into_out and function() fn() end or dropping(fn))
     harness.report {
@@ -176,3 +177,10 @@ for i, full in ipairs(cases.all) do
 end
 print(("A + B with skewed rows takes %.2f times as long as with even ones; the target is 2 at most")
   :format(sum_seconds[3] / sum_seconds[2]))
+io.stdout:flush()
+
+local peers = harness.python(harness.on_gpu and "sparse_broadcast_gpu" or "sparse_broadcast_scipy")
+for _, row in ipairs(against_python) do
+  row.peer, row.peer_seconds = fastest_peer(peers, row.case)
+  harness.report(row)
+end
