@@ -59,6 +59,11 @@ static lm_status describe_fault(const lm_device *device, const lm_fault *fault) 
                    "%s: entry %s of %s is out of range; %" PRIu64 " bad %s", fault->call,
                    place_text(batch, place).text, indices, fault->count,
                    many ? "indices" : "index");
+  if (kind == LM_FAULT_ZERO_DIAGONAL)
+    return lm_fail(device->context, LM_ERROR_FAULT,
+                   "%s: A is singular: its diagonal is zero or missing in row %" PRId64 "; %" PRIu64
+                   " such %s",
+                   fault->call, place + 1, fault->count, many ? "rows" : "row");
   return lm_fail(device->context, LM_ERROR_FAULT, "%s: member %s %s; %" PRIu64 " %s failed",
                  fault->call, place_text(batch, place).text, cause_text(kind, detail).text,
                  fault->count, many ? "members" : "member");

@@ -12,6 +12,7 @@ typedef enum lm_fault_kind {
   LM_FAULT_BAD_ROW,   /* likewise, for the indices and pointers that make a sparse matrix */
   LM_FAULT_BAD_COLUMN,
   LM_FAULT_BAD_POINTER,
+  LM_FAULT_ZERO_DIAGONAL, /* the "member" is the row of a sparse triangle */
 } lm_fault_kind;
 
 /* The `info` code of a member that holds NaN or infinity. */
