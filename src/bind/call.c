@@ -71,16 +71,20 @@ void lm_push_core(lua_State *L, const char *field) {
   lua_pop(L, 1);
 }
 
+/* Leaves the table that holds `name` on top of the stack, and returns the key in it. */
+static const char *push_holder(lua_State *L, const char *table, const char *name) {
+  lm_push_core(L, table);
+  const char *dot = strchr(name, '.');
+  if (!dot) return name;
+  lua_pushlstring(L, name, (size_t)(dot - name));
+  luaL_findtable(L, -2, lua_tostring(L, -1), 0);
+  return dot + 1;
+}
+
 /* Stores the function on top of the stack, and leaves it there. */
 static void place(lua_State *L, const char *table, const char *name) {
   int top = lua_gettop(L);
-  lm_push_core(L, table);
-  const char *dot = strchr(name, '.');
-  if (dot) {
-    lua_pushlstring(L, name, (size_t)(dot - name));
-    luaL_findtable(L, -2, lua_tostring(L, -1), 0);
-    name = dot + 1;
-  }
+  name = push_holder(L, table, name);
   lua_pushvalue(L, top);
   lua_setfield(L, -2, name);
   lua_settop(L, top);
@@ -90,8 +94,7 @@ static void place(lua_State *L, const char *table, const char *name) {
 static void overload(lua_State *L, const lm_binding *binding) {
   int top = lua_gettop(L);
   const char *table = strncmp(binding->name, "__", 2) == 0 ? "array_meta" : "lm";
-  lm_push_core(L, table);
-  lua_getfield(L, -1, binding->name);
+  lua_getfield(L, -1, push_holder(L, table, binding->name));
   bool found = lua_tocfunction(L, -1) == enter && lua_getupvalue(L, -1, 1);
   if (found) ((closure *)lua_touserdata(L, -1))->overload = *binding;
   lua_settop(L, top);
