@@ -17,6 +17,13 @@ typedef struct lm_cublas_staging {
 lm_status lm_cublas_prepare_scaled(lm_command *command, const lm_coefficients *coefficients,
                                    lm_cublas_staging *staging);
 
+/* The parts that cuSPARSE shares: the same with no library, and for `run` the launch that gives the
+ * number among mixed coefficients an address. */
+lm_status lm_prepare_staging(lm_command *command, const lm_coefficients *coefficients,
+                             lm_cublas_staging *staging);
+lm_status lm_stage_number(const lm_command *command, const lm_cublas_staging *staging,
+                          lm_coefficient *coefficient);
+
 /* Makes any number of cuBLAS calls, with these pointers for alpha and beta. */
 typedef lm_status lm_cublas_scaled(const lm_command *command, const void *alpha, const void *beta);
 
