@@ -1,5 +1,6 @@
 #include "cuda/cublas.h"
 #include "cuda/cusolver.h"
+#include "cuda/cusparse.h"
 #include "cuda/kernel.h"
 
 #include <stdlib.h>
@@ -150,6 +151,7 @@ static void close_card(lm_device *device) {
     return;
   }
   if (device->stream) driver->cuStreamSynchronize(device->stream);
+  lm_cusparse_close(cuda);
   lm_cusolver_close(cuda);
   lm_cublas_close(cuda);
   lm_kernels_close(cuda);

@@ -22,6 +22,7 @@ enum { LM_CUDA_ARRIVALS = 4096 };
 typedef struct lm_kernels lm_kernels;
 typedef struct lm_cublas lm_cublas;
 typedef struct lm_cusolver lm_cusolver;
+typedef struct lm_cusparse lm_cusparse;
 
 typedef struct lm_cuda {
   lm_device base;
@@ -36,6 +37,7 @@ typedef struct lm_cuda {
   lm_kernels *kernels;
   lm_cublas *cublas;     /* NULL until first used */
   lm_cusolver *cusolver; /* likewise */
+  lm_cusparse *cusparse; /* likewise */
 } lm_cuda;
 
 LM_INLINE lm_cuda *lm_cuda_of(const lm_command *command) { return (lm_cuda *)command->device; }

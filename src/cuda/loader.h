@@ -22,6 +22,7 @@ lm_status lm_load_library(lm_context *context, const char *file, const lm_symbol
                           int count, void *table);
 
 /* Libraries load only in the major version whose headers lumat was built with. */
+#define LM_CUSPARSE_FILE "libcusparse.so.12"
 #if CUDA_VERSION >= 13000
 #define LM_NVRTC_FILE "libnvrtc.so.13"
 #define LM_CUBLAS_FILE "libcublas.so.13"

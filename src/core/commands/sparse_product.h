@@ -1,0 +1,86 @@
+/* Products and triangular solves with a sparse matrix, whose lines count as rows here. */
+#pragma once
+
+#include "core/commands/coefficient.h"
+#include "core/fault.h"
+
+typedef enum lm_sparse_job {
+  LM_SPARSE_TIMES_VECTOR, /* y = alpha op(a) x + beta y, with one contiguous column each */
+  LM_SPARSE_TIMES_MATRIX, /* y = alpha a x + beta y */
+  LM_SPARSE_CHECK_DIAGONAL,
+  LM_SPARSE_SOLVE, /* y = a \ x for a triangle of a; neither x nor y has gaps */
+  /* The steps of c = a b. None is ever recorded. */
+  LM_SPARSE_BOUND, /* adds to *least a number of entries that c has at least */
+  LM_SPARSE_COUNT, /* sets *count; it may allocate, and wait for the device */
+  LM_SPARSE_FILL,  /* completes c, which has room for that many */
+} lm_sparse_job;
+
+/* A settled matrix. */
+typedef struct lm_rows {
+  int64_t rows, columns, count;
+  int32_t *starts, *indices;
+  void *values;
+} lm_rows;
+
+/* Row-major. */
+typedef struct lm_columns {
+  void *data;
+  int64_t leading;
+} lm_columns;
+
+typedef struct lm_sparse_factors {
+  lm_rows a, b;
+  uint64_t *least; /* on the device */
+  lm_reporter reporter;
+} lm_sparse_factors;
+
+/* The first entry of the row at or right of the diagonal, or the row's end. */
+LM_INLINE int32_t lm_diagonal_entry(const lm_rows *a, int64_t row) {
+  int32_t low = a->starts[row], high = a->starts[row + 1];
+  while (low < high) {
+    int32_t middle = low + (high - low) / 2;
+    if (a->indices[middle] < row)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+LM_INLINE bool lm_is_on_diagonal(const lm_rows *a, int64_t row, int32_t entry) {
+  return entry < a->starts[row + 1] && a->indices[entry] == row;
+}
+
+/* A row of a b is no shorter than the longest of the rows of b that it sums. */
+LM_INLINE int64_t lm_least_row_length(const lm_rows *a, const lm_rows *b, int64_t row) {
+  int64_t longest = 0;
+  for (int32_t entry = a->starts[row]; entry < a->starts[row + 1]; entry++)
+    longest = lm_max(longest, b->starts[a->indices[entry] + 1] - b->starts[a->indices[entry]]);
+  return longest;
+}
+
+#ifndef __CUDACC_RTC__
+#include "core/command.h"
+
+/* Nothing is empty, but for a in a check. What is written overlaps nothing else, and on a card y is
+ * aligned to LM_SPARSE_RESULT_ALIGNMENT. y is not read if beta is 0. */
+typedef struct lm_sparse_product_command {
+  lm_command base;
+  lm_sparse_job job;
+  lm_dtype dtype;              /* f32, f64, c64 or c128 */
+  bool transposed, conjugated; /* op; it conjugates only if it transposes */
+  bool lower, unit;
+  lm_sparse_factors on;
+  lm_coefficients by;
+  int64_t columns; /* of x and y */
+  lm_columns x, y;
+  lm_rows c;
+  int64_t *count; /* on the host */
+  /* For the backend's descriptors, as in lm_pattern_slot: that of a's pattern, or in the steps of
+   * c = a b one that they share. */
+  lm_storage *slot;
+} lm_sparse_product_command;
+
+/* Some releases of cuSPARSE write whole 16-byte words of a result. */
+enum { LM_SPARSE_RESULT_ALIGNMENT = 16 };
+#endif
