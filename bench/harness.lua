@@ -151,9 +151,11 @@ end
 --- Runs bench/peers/<name>.py, which prints lines of "case<TAB>seconds". A peer that is not
 --- installed gives no figures.
 ---@param name string
+---@param argument? string
 ---@return table<string, number>
-function harness.python(name)
-  local pipe = assert(io.popen("python3 " .. harness.quote(("%s/peers/%s.py"):format(harness.folder, name))))
+function harness.python(name, argument)
+  local script = harness.quote(("%s/peers/%s.py"):format(harness.folder, name))
+  local pipe = assert(io.popen("python3 " .. script .. (argument and " " .. harness.quote(argument) or "")))
   local seconds = {}
   for case, time in pipe:read("*a"):gmatch "([^\t\n]+)\t([^\n]+)" do
     seconds[case] = tonumber(time)
