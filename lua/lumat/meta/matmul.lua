@@ -20,14 +20,14 @@ local blas = {}
 
 ---The matrix product, by NumPy's rules: batch axes broadcast, and an operand with one axis is a vector. A list gives a
 ---list, and two vectors give a number in host pointer mode.
----@param A lumat.Matrices
----@param B lumat.Matrices
+---@param A lumat.Matrices|lumat.Sparse
+---@param B lumat.Matrices|lumat.Sparse
 ---@param options? lumat.ProductOptions
 ---@return any
 function lm.matmul(A, B, options) end
 
 ---Each matrix of `A` times each vector along the last axis of `x`. Batch axes broadcast, and a list gives a list.
----@param A lumat.Matrices
+---@param A lumat.Matrices|lumat.Sparse
 ---@param x lumat.Matrices
 ---@param options? lumat.ProductOptions
 ---@return any
@@ -41,8 +41,8 @@ Array.matvec = lm.matvec
 ---@param transa lumat.ProductTrans
 ---@param transb lumat.ProductTrans
 ---@param alpha lumat.Coefficient
----@param A lumat.Matrices
----@param B lumat.Matrices
+---@param A lumat.Matrices|lumat.Sparse
+---@param B lumat.Matrices|lumat.Sparse
 ---@param beta lumat.Coefficient
 ---@param C T
 ---@param options? lumat.GemmOptions
@@ -53,7 +53,7 @@ function blas.gemm(transa, transb, alpha, A, B, beta, C, options) end
 ---@generic T: lumat.Matrices
 ---@param trans lumat.ProductTrans
 ---@param alpha lumat.Coefficient
----@param A lumat.Matrices
+---@param A lumat.Matrices|lumat.Sparse
 ---@param x lumat.Matrices
 ---@param beta lumat.Coefficient
 ---@param y T
