@@ -52,10 +52,6 @@ describe("Matrix Market", function()
     end
   end)
 
-  it("needs the option dense for a coordinate file", function()
-    checks.raises(function() load(mtx("coordinate real general", "1 1 0"), {}) end, "a.mtx: ", "{dense = true}")
-  end)
-
   it("gives the field's type, or the one asked for, on the device asked for", function()
     for field, dtype in pairs { real = "f64", double = "f64", pattern = "f64", integer = "i64", complex = "c128" } do
       local A = load(mtx(("coordinate %s general"):format(field), "1 1 0"))

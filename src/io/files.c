@@ -1,4 +1,5 @@
 #include "io/draft.h"
+#include "ops/sparse.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,14 +11,20 @@
 
 typedef struct format {
   const char *extension;
-  lm_status (*load)(lm_file *file, const lm_load_options *options, lm_array *result);
+  lm_status (*load)(lm_file *file, const lm_load_options *options, lm_loaded result);
   lm_status (*save)(lm_file *file, const lm_array *array);
+  lm_status (*save_sparse)(lm_file *file, lm_sparse *matrix);
+  bool is_text, gzipped;
 } format;
 
+static lm_status load_npy(lm_file *file, const lm_load_options *options, lm_loaded result) {
+  return lm_npy_load(file, options, result.dense);
+}
+
 static const format formats[] = {
-    {".npy", lm_npy_load, lm_npy_save},
-    {".mtx", lm_mtx_load},
-    {".mtx.gz", lm_mtx_load},
+    {".npy", load_npy, lm_npy_save},
+    {".mtx", lm_mtx_load, lm_mtx_save, lm_mtx_save_sparse, .is_text = true},
+    {".mtx.gz", lm_mtx_load, lm_mtx_save, lm_mtx_save_sparse, .is_text = true, .gzipped = true},
 };
 
 void lm_set_file_message(const lm_file *file, const char *message, ...) {
@@ -64,7 +71,7 @@ static lm_status open_to_read(lm_file *file) {
   return regular ? lm_no_host_memory(file->context) : lm_bad_file(file, "not a regular file");
 }
 
-lm_status lm_load(const char *path, const lm_load_options *options, lm_array *result) {
+lm_status lm_load(const char *path, const lm_load_options *options, lm_loaded result) {
   lm_file file = {options->device->context, path};
   const format *chosen = format_of(path);
   if (!chosen) return lm_bad_file(&file, "the name must end in .npy, .mtx or .mtx.gz");
@@ -75,12 +82,31 @@ lm_status lm_load(const char *path, const lm_load_options *options, lm_array *re
   return status;
 }
 
+/* The fewest bytes that these values can take; a line of text has two at least. */
+static double least_bytes(const format *chosen, const lm_array *values) {
+  if (chosen->gzipped) return 0;
+  return (double)lm_array_size(values) *
+         (double)(chosen->is_text ? 2 : lm_dtype_size(values->dtype));
+}
+
 lm_status lm_save(const char *path, const lm_array *array) {
   lm_draft draft = {{lm_array_context(array), path}};
   const format *chosen = format_of(path);
-  if (!chosen || !chosen->save) return lm_bad_file(&draft.file, "the name must end in .npy");
-  double bytes = (double)lm_array_size(array) * (double)lm_dtype_size(array->dtype);
-  lm_status status = lm_draft_open(&draft, bytes);
+  if (!chosen) return lm_bad_file(&draft.file, "the name must end in .npy, .mtx or .mtx.gz");
+  draft.file.gzipped = chosen->gzipped;
+  lm_status status = lm_draft_open(&draft, least_bytes(chosen, array));
   if (status == LM_OK) status = chosen->save(&draft.file, array);
+  return lm_draft_close(&draft, status);
+}
+
+lm_status lm_save_sparse(const char *path, lm_sparse *matrix) {
+  lm_draft draft = {{lm_sparse_context(matrix), path}};
+  const format *chosen = format_of(path);
+  if (!chosen || !chosen->save_sparse)
+    return lm_bad_file(&draft.file, "for a sparse matrix, the name must end in .mtx or .mtx.gz");
+  LM_TRY(lm_sparse_settle(matrix));
+  draft.file.gzipped = chosen->gzipped;
+  lm_status status = lm_draft_open(&draft, least_bytes(chosen, &matrix->values));
+  if (status == LM_OK) status = chosen->save_sparse(&draft.file, matrix);
   return lm_draft_close(&draft, status);
 }

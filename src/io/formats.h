@@ -11,6 +11,7 @@ typedef struct lm_file {
   const char *path;
   FILE *stream;
   int64_t bytes; /* its size when it was opened for reading */
+  bool gzipped;  /* what is written */
   int64_t line;  /* the current line of a text file, from 1; else 0 */
 } lm_file;
 
@@ -24,4 +25,6 @@ lm_status lm_loaded_dtype(const lm_file *file, const lm_load_options *options, l
 
 lm_status lm_npy_load(lm_file *file, const lm_load_options *options, lm_array *result);
 lm_status lm_npy_save(lm_file *file, const lm_array *array);
-lm_status lm_mtx_load(lm_file *file, const lm_load_options *options, lm_array *result);
+lm_status lm_mtx_load(lm_file *file, const lm_load_options *options, lm_loaded result);
+lm_status lm_mtx_save(lm_file *file, const lm_array *array);
+lm_status lm_mtx_save_sparse(lm_file *file, lm_sparse *matrix);

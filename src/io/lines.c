@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { BUFFER_BYTES = 1 << 20, MAX_DEFLATE_RATIO = 1032 };
+enum { BUFFER_BYTES = LM_LINES_BUFFER_BYTES, MAX_DEFLATE_RATIO = 1032 };
 
 static lm_status source_failure(const lm_lines *lines, int code) {
   if (code == Z_MEM_ERROR) return lm_no_host_memory(lines->file->context);
@@ -23,6 +23,7 @@ static lm_status refill(lm_lines *lines) {
   gzerror(lines->source, &code);
   if (code != Z_OK || count < 0) return source_failure(lines, code);
   lines->drained = count == 0;
+  lines->refills++;
   lines->next = lines->buffer;
   lines->end = lines->buffer + kept + count;
   *lines->end = 0;

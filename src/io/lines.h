@@ -6,12 +6,15 @@
 #include <locale.h>
 #include <zlib.h>
 
+enum { LM_LINES_BUFFER_BYTES = 1 << 20 };
+
 typedef struct lm_lines {
   lm_file *file;
   gzFile source;
   locale_t c_locale;
   char *buffer, *next, *end; /* next to end is what has not been handed out */
   bool drained;              /* the source has no more */
+  int64_t refills;
 } lm_lines;
 
 /* Close a zeroed or failed one too. */

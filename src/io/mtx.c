@@ -1,7 +1,9 @@
-/* Matrix Market files as dense arrays, which are put together on the host. */
+/* Matrix Market files as dense arrays, put together on the host, and as sparse matrices, assembled
+ * on their device. */
 #include "core/scalar.h"
 #include "io/mtx_reader.h"
 #include "ops/copy.h"
+#include "ops/sparse.h"
 #include "ops/transfer.h"
 
 /* Takes the first value of a place as it is, because 0 + -0 would lose the sign. */
@@ -39,26 +41,100 @@ static lm_status read_dense(lm_mtx_reader *reader, lm_array *matrix) {
   }
 }
 
-static lm_status load_dense(lm_mtx_reader *reader, const lm_load_options *options,
-                            lm_array *result) {
-  lm_file whole = {reader->lines.file->context, reader->lines.file->path};
-  if (reader->header.coordinate && !options->dense)
-    return lm_bad_file(&whole, "a coordinate file holds a sparse matrix; pass {dense = true} to "
-                               "load it as a dense array");
-  lm_dtype dtype = LM_F64;
-  LM_TRY(lm_loaded_dtype(&whole, options, reader->header.dtype, &dtype));
-  LM_SCOPED lm_array stored = {0};
-  LM_TRY(read_dense(reader, &stored));
-  if (options->device->is_host) return lm_converted(&stored, dtype, result);
-  LM_SCOPED lm_array converted = {0};
-  LM_TRY(lm_converted(&stored, dtype, &converted));
-  return lm_transfer(&converted, options->device, result);
+/* A host array on the device, as it is if it is there already. */
+static lm_status move(const lm_array *array, lm_device *device, lm_array *result) {
+  return device->is_host ? lm_converted(array, array->dtype, result)
+                         : lm_transfer(array, device, result);
 }
 
-lm_status lm_mtx_load(lm_file *file, const lm_load_options *options, lm_array *result) {
+static lm_status load_dense(lm_mtx_reader *reader, lm_dtype dtype, lm_device *device,
+                            lm_array *result) {
+  LM_SCOPED lm_array stored = {0}, converted = {0};
+  LM_TRY(read_dense(reader, &stored));
+  LM_TRY(lm_converted(&stored, dtype, &converted));
+  return move(&converted, device, result);
+}
+
+/* Triplets that count from 0. */
+typedef struct listing {
+  lm_array rows, columns, values;
+} listing;
+
+static void release_listing(listing *list) {
+  lm_array_release(&list->rows);
+  lm_array_release(&list->columns);
+  lm_array_release(&list->values);
+}
+
+#define SCOPED_LISTING __attribute__((cleanup(release_listing)))
+
+/* The reader has held the header's count against the size of the file. */
+static lm_status make_room(const lm_mtx_header *header, lm_context *context, listing *list) {
+  lm_shape room = LM_SHAPE(header->stored * (header->symmetry == LM_MTX_GENERAL ? 1 : 2));
+  lm_device *cpu = NULL;
+  LM_TRY(lm_require_sparse_shape(context, &LM_SHAPE(header->rows, header->columns)));
+  LM_TRY(lm_require_sparse_count(context, (double)header->stored));
+  LM_TRY(lm_context_device(context, "cpu", &cpu));
+  LM_TRY(lm_array_new(cpu, LM_I32, &room, &list->rows));
+  LM_TRY(lm_array_new(cpu, LM_I32, &room, &list->columns));
+  return lm_array_new(cpu, header->dtype, &room, &list->values);
+}
+
+static void put_entry(const listing *list, int64_t place, const lm_mtx_entry *entry) {
+  ((int32_t *)list->rows.data)[place] = (int32_t)entry->row;
+  ((int32_t *)list->columns.data)[place] = (int32_t)entry->column;
+  if (list->values.dtype == LM_F64)
+    ((double *)list->values.data)[place] = entry->re;
+  else if (list->values.dtype == LM_C128)
+    ((lm_c128 *)list->values.data)[place] = lm_make_c128(entry->re, entry->im);
+  else
+    ((int64_t *)list->values.data)[place] = entry->integer;
+}
+
+static lm_status read_listing(lm_mtx_reader *reader, listing *list) {
+  const lm_file *file = reader->lines.file;
+  if (make_room(&reader->header, file->context, list) != LM_OK)
+    return lm_bad_file(file, "%s", file->context->message);
+  int64_t count = 0;
+  for (bool found = false;; count++) {
+    lm_mtx_entry entry;
+    LM_TRY(lm_mtx_next(reader, &entry, &found));
+    if (!found) break;
+    put_entry(list, count, &entry);
+  }
+  list->rows.shape = list->columns.shape = list->values.shape = LM_SHAPE(count);
+  return LM_OK;
+}
+
+/* Duplicates are summed in the file's type, as for a dense array. */
+static lm_status load_sparse(lm_mtx_reader *reader, lm_dtype dtype, const lm_load_options *options,
+                             lm_sparse *result) {
+  const lm_mtx_header *header = &reader->header;
+  SCOPED_LISTING listing list = {0}, moved = {0};
+  LM_SCOPED_SPARSE lm_sparse stored = {0};
+  LM_TRY(read_listing(reader, &list));
+  LM_TRY(move(&list.rows, options->device, &moved.rows));
+  LM_TRY(move(&list.columns, options->device, &moved.columns));
+  LM_TRY(move(&list.values, options->device, &moved.values));
+  lm_triplets triplets = {&moved.rows, &moved.columns, &moved.values, .verified = true};
+  LM_TRY(lm_sparse_from_triplets(triplets, &LM_SHAPE(header->rows, header->columns),
+                                 options->format, dtype == header->dtype ? result : &stored));
+  return dtype == header->dtype ? LM_OK : lm_sparse_astype(&stored, dtype, result);
+}
+
+static lm_status load(lm_mtx_reader *reader, const lm_load_options *options, lm_loaded result) {
+  lm_file whole = {reader->lines.file->context, reader->lines.file->path};
+  lm_dtype dtype = LM_F64;
+  LM_TRY(lm_loaded_dtype(&whole, options, reader->header.dtype, &dtype));
+  if (reader->header.coordinate && !options->dense)
+    return load_sparse(reader, dtype, options, result.sparse);
+  return load_dense(reader, dtype, options->device, result.dense);
+}
+
+lm_status lm_mtx_load(lm_file *file, const lm_load_options *options, lm_loaded result) {
   lm_mtx_reader reader;
   lm_status status = lm_mtx_open(&reader, file);
-  if (status == LM_OK) status = load_dense(&reader, options, result);
+  if (status == LM_OK) status = load(&reader, options, result);
   lm_mtx_close(&reader);
   return status;
 }

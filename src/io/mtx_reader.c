@@ -132,10 +132,13 @@ lm_status lm_mtx_open(lm_mtx_reader *reader, lm_file *file) {
                        lm_bytes_text((double)file->bytes).text);
   reader->header.stored = (int64_t)entries;
   reader->row = first_listed_row(&reader->header, 0);
-  return LM_OK;
+  return lm_mtx_ahead_open(&reader->ahead, file->context);
 }
 
-void lm_mtx_close(lm_mtx_reader *reader) { lm_lines_close(&reader->lines); }
+void lm_mtx_close(lm_mtx_reader *reader) {
+  lm_mtx_ahead_close(&reader->ahead);
+  lm_lines_close(&reader->lines);
+}
 
 /* --- The entries --- */
 
@@ -159,16 +162,16 @@ static lm_status read_index(const lm_mtx_reader *reader, const char *word, const
   return LM_OK;
 }
 
-static lm_status read_place(lm_mtx_reader *reader, char *const word[], lm_mtx_entry *entry) {
+static lm_status read_place(const lm_mtx_reader *reader, char *const word[], lm_mtx_entry *entry) {
+  LM_TRY(read_index(reader, word[0], "the row", reader->header.rows, &entry->row));
+  return read_index(reader, word[1], "the column", reader->header.columns, &entry->column);
+}
+
+static void take_next_place(lm_mtx_reader *reader, lm_mtx_entry *entry) {
   const lm_mtx_header *header = &reader->header;
-  if (header->coordinate) {
-    LM_TRY(read_index(reader, word[0], "the row", header->rows, &entry->row));
-    return read_index(reader, word[1], "the column", header->columns, &entry->column);
-  }
   entry->row = reader->row;
   entry->column = reader->column;
   if (++reader->row == header->rows) reader->row = first_listed_row(header, ++reader->column);
-  return LM_OK;
 }
 
 static lm_status read_value(const lm_mtx_reader *reader, char *const word[], lm_mtx_entry *entry) {
@@ -208,15 +211,25 @@ static lm_status prepare_mirror(lm_mtx_reader *reader, const lm_mtx_entry *entry
   return LM_OK;
 }
 
-static lm_status read_stored(lm_mtx_reader *reader, const words *line, lm_mtx_entry *entry) {
+/* Reads any line that was not read ahead, and says what is wrong with a bad one. */
+static lm_status read_line(lm_mtx_reader *reader, lm_mtx_entry *entry, bool *found) {
+  const lm_mtx_header *header = &reader->header;
+  words line = {0};
+  LM_TRY(next_words(reader, true, &line));
+  *found = line.count > 0;
+  *entry = (lm_mtx_entry){0};
+  if (!*found || reader->read == header->stored) return LM_OK;
+  LM_TRY(require_words(reader, line.count));
+  if (header->coordinate) LM_TRY(read_place(reader, line.word, entry));
+  return read_value(reader, line.word + (header->coordinate ? 2 : 0), entry);
+}
+
+static lm_status accept(lm_mtx_reader *reader, lm_mtx_entry *entry) {
   const lm_mtx_header *header = &reader->header;
   if (reader->read++ == header->stored)
     return lm_bad_file(reader->lines.file, "more entries than the %" PRId64 " that the sizes give",
                        header->stored);
-  *entry = (lm_mtx_entry){0};
-  LM_TRY(require_words(reader, line->count));
-  LM_TRY(read_place(reader, line->word, entry));
-  LM_TRY(read_value(reader, line->word + (header->coordinate ? 2 : 0), entry));
+  if (!header->coordinate) take_next_place(reader, entry);
   return header->symmetry == LM_MTX_GENERAL ? LM_OK : prepare_mirror(reader, entry);
 }
 
@@ -227,10 +240,9 @@ lm_status lm_mtx_next(lm_mtx_reader *reader, lm_mtx_entry *entry, bool *found) {
     *entry = reader->mirror;
     return LM_OK;
   }
-  words line = {0};
-  LM_TRY(next_words(reader, true, &line));
-  if (line.count > 0) return read_stored(reader, &line, entry);
-  *found = false;
+  if (!lm_mtx_ahead_next(&reader->ahead, &reader->lines, &reader->header, entry))
+    LM_TRY(read_line(reader, entry, found));
+  if (*found) return accept(reader, entry);
   if (reader->read == reader->header.stored) return LM_OK;
   return lm_bad_file(reader->lines.file,
                      "the file is truncated: it ends after %" PRId64 " of %" PRId64 " entries",
