@@ -26,20 +26,13 @@ end
 ---@param size integer
 ---@return lumat.Array A, lumat.Array b
 local function diagonal_blocks(path, size)
-  local M = solvable(lm.load(path, { dense = true, device = "cpu" }))
+  local M = lm.sparse(lm.load(path))
   local rows, columns = M.shape[1], M.shape[2]
   if rows ~= columns then
     error(("%s is %d by %d, but only a square matrix has diagonal blocks"):format(path, rows, columns), 0)
   end
-  size = math.max(math.min(size, rows), 1)
-  local count = math.ceil(rows / size)
-  local A = lm.eye(size, { dtype = M.dtype, device = "cpu" }):expand { count, size, size }:copy()
-  for k = 1, count do
-    local span = { (k - 1) * size + 1, math.min(k * size, rows) }
-    local used = { 1, span[2] - span[1] + 1 }
-    A:slice(k, used, used):assign(M:slice(span, span))
-  end
-  return A:to(lm.device()), lm.ones({ count, size }, { dtype = M.dtype })
+  local A = solvable(M:diagonal_blocks(math.max(math.min(size, rows), 1)))
+  return A, lm.ones({ A.shape[1], A.shape[2] }, { dtype = A.dtype })
 end
 
 ---@param ... string the command line
@@ -81,12 +74,7 @@ local function worst_residual(A, B, X, info)
   local function column_norms(M)
     return lm.abs(M):sum { axis = -2, keepdims = true }
   end
-  local R = B
-  for j = 1, A.shape[A.ndim] do
-    local index = lm.range(j, j)
-    R = R - lm.take(A, index, { axis = -1 }) * lm.take(X, index, { axis = -2 })
-  end
-  local errors = column_norms(R)
+  local errors = column_norms(B - lm.matmul(A, X))
   local scaled = errors / column_norms(A):max { axis = -1, keepdims = true } / column_norms(X)
   local counted = lm.land(lm.eq(info, 0):unsqueeze(-1):unsqueeze(-1), lm.ne(errors, 0))
   return lm.where(counted, scaled, 0):max() / lm.dtype(X.dtype).eps --[[@as number]]
