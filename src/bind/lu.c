@@ -183,6 +183,11 @@ static int getrs(const lm_call *call) {
 }
 
 static int getri(const lm_call *call) {
+  /* With no pivots, the options may come second. An empty list has empty pivots. */
+  if (lua_gettop(call->L) == 2 && lm_is_options(call, 2) && !lm_is_options(call, 1)) {
+    lua_pushnil(call->L);
+    lua_insert(call->L, 2);
+  }
   int options = lm_check_options(call, 3, "check info");
   lm_lu_request request = {.job = LM_LU_APPLY, .as_lapack = true};
   request.a = lm_check_operand(call, 1, "A");

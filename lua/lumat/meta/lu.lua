@@ -111,4 +111,5 @@ function lm.lapack.getrs(trans, A, pivots, B, options) end
 ---@param pivots? lumat.Matrices
 ---@param options? lumat.FailureOptions
 ---@return T A
+---@overload fun(A: lumat.Matrices, options: table): lumat.Matrices
 function lm.lapack.getri(A, pivots, options) end
