@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The stages that build and run. Each has a shell of its own, so it may set variables freely.
-: "${root:?}" "${job_folder:?}"
+: "${root:?}" "${job_folder:?}" "${job_slots:?}"
 
 install_test_packages() { install_build_packages && install_packages lua-busted; }
 

@@ -211,16 +211,16 @@ static void LM_FN(substitute)(const linear_system *self, bool lower, view x, int
   enum CBLAS_UPLO half = lower != row_major ? CblasLower : CblasUpper;
   enum CBLAS_TRANSPOSE trans = row_major != by_rows ? CblasTrans : CblasNoTrans;
   enum CBLAS_DIAG diagonal = unit ? CblasUnit : CblasNonUnit;
-  if (self->tiny_pivot && !unit)
+  if (self->tiny_pivot && !unit) {
     LM_FN(substitute_plainly)(t, lower, n, x, width);
-  else if (width == 1)
+  } else if (width == 1) {
     BLAS(trsv)(CblasColMajor, half, trans, diagonal, n, t.data, leading, x.data, 1);
-  else if (by_rows)
+  } else {
+    int rows = by_rows ? width : n, columns = by_rows ? n : width;
     BLAS(trsm)
-  (CblasColMajor, CblasRight, half, trans, diagonal, width, n, SCALAR(1), t.data, leading, x.data,
-   width);
-  else BLAS(trsm)(CblasColMajor, CblasLeft, half, trans, diagonal, n, width, SCALAR(1), t.data,
-                  leading, x.data, n);
+    (CblasColMajor, by_rows ? CblasRight : CblasLeft, half, trans, diagonal, rows, columns,
+     SCALAR(1), t.data, leading, x.data, rows);
+  }
 }
 
 LM_VECTORISED static void LM_FN(permute_panel)(const linear_system *self, LM_T *x, int64_t width) {
@@ -263,9 +263,12 @@ typedef void LM_FN(step)(const linear_system *self, int64_t sharer, int64_t colu
 static void LM_FN(load_columns)(const linear_system *self, int64_t sharer, int64_t column,
                                 int64_t count, view panel) {
   const lm_lu_operands *on = &self->command->on;
-  if (lm_batch_given(&on->b)) LM_FN(copy_panel)
-  (self, panel, member_view(self->command, &on->b, self->first + sharer, column), count);
-  else for (int64_t j = 0; j < count; j++) AT(panel, column + j, j) = LM_FN(make)(1, 0);
+  if (lm_batch_given(&on->b)) {
+    view b = member_view(self->command, &on->b, self->first + sharer, column);
+    LM_FN(copy_panel)(self, panel, b, count);
+  } else {
+    for (int64_t j = 0; j < count; j++) AT(panel, column + j, j) = LM_FN(make)(1, 0);
+  }
 }
 
 static void LM_FN(store_columns)(const linear_system *self, int64_t sharer, int64_t column,

@@ -102,9 +102,10 @@ LM_INLINE void LM_FN(reduce_all)(int64_t count, PACK *x, int64_t step, const PAC
   if (length == 0) return;
 #pragma GCC unroll 8
   for (int tile = 8 / COMPONENTS; tile > 0; tile /= 2)
-    for (; count - done >= tile; done += tile)
-      LM_FN(reduce_tile)
-      (tile, x + done * step, step, others + done * step, others_step, common, common_step, length);
+    for (; count - done >= tile; done += tile) {
+      int64_t at = done * step;
+      LM_FN(reduce_tile)(tile, x + at, step, others + at, others_step, common, common_step, length);
+    }
 }
 
 /* --- Moving members in and out --- */

@@ -135,7 +135,7 @@ function lm.is_array(value) end
 -- Making arrays
 
 ---An array of a nested table or one value, in `f64`, `c128` or `bool`; or a copy of an array.
----@param data table|lumat.Scalar|lumat.Array
+---@param data any[]|lumat.Scalar|lumat.Array
 ---@param options? lumat.NewOptions
 ---@return lumat.Array
 function lm.array(data, options) end
