@@ -47,7 +47,7 @@ describe("free", function()
 end)
 
 describe("the collector", function()
-  it("keeps up with 10,000 dropped arrays of 64 MiB", function()
+  it("keeps up with 10,000 dropped arrays of 64 MiB #large", function()
     local peak = checks.peak_bytes(function()
       for _ = 1, 10000 do
         bytes(64 * MIB)
@@ -56,7 +56,7 @@ describe("the collector", function()
     assert.is_true(peak <= 8 * 64 * MIB, "the peak was " .. peak / MIB .. " MiB")
   end)
 
-  it("runs when an allocation fits only without the dropped arrays #exclusive", function()
+  it("runs when an allocation fits only without the dropped arrays #exclusive #large", function()
     local share = 0.55 * lm.info().memory_bytes
     finally(function() collectgarbage "restart" end)
     local peak = checks.peak_bytes(function()
