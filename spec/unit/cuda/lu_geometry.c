@@ -17,7 +17,7 @@ static bool is_power_of_two(int value) { return value > 0 && (value & (value - 1
 static void check_tuning(const cut *self) {
   const lm_lu_tuning *tuning = &self->tuning;
   int lanes = tuning->lanes, n = self->problem.n, rows = (int)lm_ceil_div(n, lanes);
-  CHECK(lanes > WARP ? lanes % WARP == 0 : is_power_of_two(lanes));
+  CHECK(lanes >= 1 && (lanes <= WARP || lanes % WARP == 0));
   CHECK(rows >= 1 && rows <= 8);
   CHECK(lanes > WARP ? tuning->threads == lanes && lanes - WARP < n : tuning->threads % WARP == 0);
   CHECK(tuning->threads <= 1024 && tuning->resident_warps * WARP >= tuning->threads);
@@ -44,12 +44,14 @@ static int check_tile(const cut *self, lm_tile tile, int columns, int size) {
 static int check_factors(const cut *self) {
   const lm_lu_memory *memory = &self->memory;
   int n = self->problem.n, panel = self->tuning.panel, width = (int)lm_round_up(n, panel);
-  int end = n * self->slots;
+  int step = self->slots + lm_lu_stores_by_rows(&self->problem, self->tuning.lanes);
+  int end = n * step;
   if (n > panel) {
     int shared = (self->members - 1) * memory->pivot_rows_step + panel * panel;
-    CHECK(memory->pivot_rows_step >= panel * panel && shared <= panel * self->slots);
+    CHECK(memory->pivot_rows_step >= panel * panel && shared <= panel * step);
+    CHECK(panel * step * self->size % WIDEST_ACCESS == 0);
     CHECK(memory->pivot_rows_step * self->size % WIDEST_ACCESS == 0);
-    end = (int)lm_max(end, (width - panel) * self->slots + shared);
+    end = (int)lm_max(end, (width - panel) * step + shared);
   }
   if (lm_lu_inverts(&self->problem)) {
     CHECK(memory->ordered_row_step >= width);
@@ -95,6 +97,10 @@ static void check_exchange(const cut *self) {
   if (problem->pivoting && (problem->job == LM_LU_FACTOR || problem->job == LM_LU_APPLY))
     check_region(memory->pivots_at, check_tile(self, memory->pivots, 1, INDEX_BYTES),
                  memory->buffers_at);
+  if (lm_lu_stores_by_rows(problem, self->tuning.lanes)) {
+    CHECK(self->members == 1 && self->slots == self->tuning.lanes);
+    check_region(memory->order_at, problem->n * INDEX_BYTES, memory->pivots_at);
+  }
   check_region(memory->buffers_at, 2 * memory->buffer_bytes, memory->team_bytes);
   if (self->tuning.lanes <= WARP) return;
   check_region(0, (self->tuning.panel + problem->chunk + 1) * self->size, memory->buffer_bytes);
