@@ -32,8 +32,8 @@ typedef struct lm_sparse_setup {
 
 /* For `prepare`: finds or makes the command's setup, and adds it to the command's operands. Making
  * one analyses the pattern at once, which is sound since a pattern is never made in a recording. */
-lm_status lm_sparse_setup_find(lm_sparse_product_command *command, const lm_sparse_setup **setup);
+lm_status lm_sparse_setup_find(lm_sparse_product_command *self, const lm_sparse_setup **setup);
 
 /* For `run`: points the descriptors at the command's values, x and y. */
 lm_status lm_sparse_setup_point(const lm_sparse_setup *setup,
-                                const lm_sparse_product_command *command);
+                                const lm_sparse_product_command *self);
