@@ -81,6 +81,15 @@ describe("pack and unpack", function()
     end)
   end)
 
+  it("take reversed batches of larger matrices, in each size of element #sanitize", function()
+    local n = 70
+    for _, dtype in ipairs { "i8", "f16", "u32", "f64", "c64" } do
+      local A = (lm.range(1, 2 * n * n) % 101):astype(dtype):reshape({ 2, n, n }):slice { 2, 1, -1 }
+      assert.is_true(lm.all(lm.eq(lm.unpack(A:pack "U", "U"), lm.triu(A))))
+      assert.is_true(lm.all(lm.eq(lm.unpack(A.T:pack "L", "L"), lm.tril(A.T))))
+    end
+  end)
+
   it("take batches of any type, with no wait", function()
     local A, AP, back = lm.array(nested.counting { 2, 2, 2 }, { dtype = "i32" }), nil, nil
     assert.equal(0, checks.counted("waits", function()

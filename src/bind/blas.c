@@ -2,7 +2,7 @@
 #include "ops/blas.h"
 #include "bind/coefficient.h"
 #include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/triangle.h"
 
 /* --- Level 1 --- */
 
@@ -107,52 +107,42 @@ static int matrix_routine(const lm_call *call) {
   return 1;
 }
 
-/* --- Packed triangles: checked here, and built by lumat/packed.lua, which loads on first use ---
- */
-
-/* Calls that module's function of the same name with the array, n, `lower` and `fill`. */
-static int call_packed(const lm_call *call, int64_t n, bool lower, int fill) {
-  lua_State *L = call->L;
-  lm_push_module(L, "lumat.packed");
-  lua_getfield(L, -1, call->name);
-  lua_pushvalue(L, 1);
-  lua_pushnumber(L, (double)n);
-  lua_pushboolean(L, lower);
-  if (fill) lua_pushvalue(L, fill);
-  lua_call(L, fill ? 4 : 3, 1);
-  return 1;
-}
+/* --- Packed triangles --- */
 
 static int pack(const lm_call *call) {
   lm_check_count(call, 2);
   const lm_array *a = lm_check_array(call, 1, "A");
-  lm_check(call, lm_require_matrices(a));
-  if (lm_extent_back(a, 1) != lm_extent_back(a, 2))
-    lm_raise(call, "A has shape %s, but its matrices must be square",
-             lm_shape_text(&a->shape).text);
-  return call_packed(call, lm_extent_back(a, 1), check_lower(call, 2), 0);
+  bool lower = check_lower(call, 2);
+  lm_check(call, lm_pack(a, lower, lm_push_array(call)));
+  return 1;
 }
 
 static int unpack(const lm_call *call) {
-  int options = lm_check_options(call, 3, "fill");
+  int given = lm_option(call, lm_check_options(call, 3, "fill"), "fill");
   const lm_array *packed = lm_check_array(call, 1, "AP");
-  lm_shape shape = packed->shape;
-  int64_t n = 0;
-  lm_check(call, lm_packed_order(packed, &n));
-  lm_check(call, lm_shape_append(call->context, &shape, n));
   bool lower = check_lower(call, 2);
-  int fill = lm_option(call, options, "fill");
-  if (fill) lm_check_choice(call, fill, "fill", "zero symmetric hermitian");
-  return call_packed(call, n, lower, fill);
+  int fill =
+      given ? lm_check_choice(call, given, "fill", "zero symmetric hermitian") : LM_FILL_ZERO;
+  lm_check(call, lm_unpack(packed, lower, (lm_fill_rule)fill, lm_push_array(call)));
+  return 1;
 }
 
+/* lumat/packed.lua makes the text, and loads on first use. */
 static int format_packed(const lm_call *call) {
+  lua_State *L = call->L;
   lm_check_count(call, 2);
   const lm_array *packed = lm_check_array(call, 1, "AP");
   if (packed->shape.ndim != 1) lm_raise_expected(call, 1, "AP", "a vector");
   int64_t n = 0;
   lm_check(call, lm_packed_order(packed, &n));
-  return call_packed(call, n, check_lower(call, 2), 0);
+  bool lower = check_lower(call, 2);
+  lm_push_module(L, "lumat.packed");
+  lua_getfield(L, -1, "format");
+  lua_pushvalue(L, 1);
+  lua_pushnumber(L, (double)n);
+  lua_pushboolean(L, lower);
+  lua_call(L, 3, 1);
+  return 1;
 }
 
 void lm_bind_blas(lua_State *L) {

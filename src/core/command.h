@@ -16,6 +16,7 @@
   X(SCAN, scan)                                                                                    \
   X(MATMUL, matmul)                                                                                \
   X(BLAS, blas)                                                                                    \
+  X(TRIANGLE, triangle)                                                                            \
   X(SORT, sort)                                                                                    \
   X(SPARSE_PASS, sparse_pass)                                                                      \
   X(SPARSE_REDUCE, sparse_reduce)                                                                  \

@@ -3,8 +3,7 @@
 #include "expr/types.h"
 #include "ops/map.h"
 
-/* A plain copy moves bits, so the types of one size share their kernels. */
-static lm_dtype bits_dtype(lm_dtype dtype) {
+lm_dtype lm_bits_dtype(lm_dtype dtype) {
   static const lm_dtype by_size[] = {
       [1] = LM_U8, [2] = LM_F16, [4] = LM_I32, [8] = LM_I64, [16] = LM_C128};
   return by_size[lm_dtype_size(dtype)];
@@ -30,7 +29,7 @@ lm_status lm_assign(const lm_array *target, const lm_array *source) {
   LM_TRY(lm_require_writable(target, "the target"));
   LM_TRY(fit_source(target, source, &from));
   if (lm_array_same_view(&to, &from)) return LM_OK;
-  if (to.dtype == from.dtype) to.dtype = from.dtype = bits_dtype(to.dtype);
+  if (to.dtype == from.dtype) to.dtype = from.dtype = lm_bits_dtype(to.dtype);
 
   lm_formula formula;
   lm_term term;

@@ -14,3 +14,6 @@ lm_status lm_copy(const lm_array *source, lm_dtype dtype, lm_layout layout, lm_a
 
 /* The same elements if they already have this type, or else a row-major converted copy. */
 lm_status lm_converted(const lm_array *source, lm_dtype dtype, lm_array *result);
+
+/* A plain copy moves bits, so the types of one size share the kernels of this one. */
+lm_dtype lm_bits_dtype(lm_dtype dtype);

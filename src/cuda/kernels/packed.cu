@@ -3,6 +3,7 @@
 //
 // Defined before this file: T, ROUTINE, THREADS.
 #include "core/commands/blas.h"
+#include "core/commands/triangle.h"
 #include "cuda/kernels/prelude.cuh"
 
 LM_INLINE T &element(const lm_blas_operand &vector, int64_t n, int64_t i) {
@@ -12,7 +13,8 @@ LM_INLINE T &element(const lm_blas_operand &vector, int64_t n, int64_t i) {
 // Entry (i, j) or its mirror image, whichever is stored.
 LM_INLINE T &entry(const lm_blas_operands &on, int64_t i, int64_t j) {
   int64_t low = lm_min(i, j), high = lm_max(i, j);
-  int64_t at = on.flags.lower ? high + low * (2 * on.n - low - 1) / 2 : low + high * (high + 1) / 2;
+  int64_t at = on.flags.lower ? lm_packed_place(on.n, true, high, low)
+                              : lm_packed_place(on.n, false, low, high);
   return static_cast<T *>(on.a.data)[at];
 }
 
