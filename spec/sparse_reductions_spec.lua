@@ -91,7 +91,8 @@ describe("reductions of a sparse matrix", function()
       assert.same(dtype == "bool" and { 1, 0, 2 } or { 1, 0, 200 }, sums:real():totable())
     end
     local S = lm.sparse { { lm.complex(3, 4), 0 }, { 0, lm.complex(0, -12) } }
-    assert.same({ 13, 17, 12 }, { S:norm(), S:norm { ord = 1 }, S:norm { ord = math.huge } })
+    local sums, largest = S:norm { ord = 1, axis = 1 }, S:norm { ord = math.huge, axis = 1 }
+    assert.same({ 13, 17, 12 }, { S:norm(), sums:sum(), largest:max() })
     assert.equal(lm.complex(3, -8), S:trace())
   end)
 

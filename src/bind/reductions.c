@@ -75,6 +75,11 @@ static int norm(const lm_call *call) {
                                                          : 0;
   if (ord != 1 && ord != 2 && ord != INFINITY)
     lm_raise_expected(call, index, "ord", "1, 2 or math.huge");
+  int ndim = a ? a->shape.ndim : 2;
+  /* NumPy gives an operator norm there, so a norm of the entries would be a silent surprise. */
+  if (index && __builtin_popcount(option_axes(call, options, ndim) & ((1u << ndim) - 1)) > 1)
+    lm_raise(call, "ord needs a vector or one axis; for a matrix, leave it out for the Frobenius "
+                   "norm, or use A:norm{ord = 1, axis = -2}:max() and the like");
   lm_reduction reduction = ord == 2   ? LM_REDUCE_NORM_2
                            : ord == 1 ? LM_REDUCE_NORM_1
                                       : LM_REDUCE_NORM_INF;

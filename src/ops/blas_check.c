@@ -34,7 +34,7 @@ lm_status lm_require_blas_pair(const lm_array *x, const lm_array *y, int ndim) {
 lm_status lm_packed_order(const lm_array *packed, int64_t *n) {
   int64_t length = packed->shape.ndim > 0 ? lm_extent_back(packed, 1) : -1;
   *n = length > 0 ? (int64_t)sqrt(2 * (double)length) : 0;
-  if (*n * (*n + 1) / 2 == length) return LM_OK;
+  if ((__int128)*n * (*n + 1) / 2 == length) return LM_OK;
   return lm_refuse(lm_array_context(packed),
                    "AP has shape %s, but a packed triangle has n(n+1)/2 elements",
                    lm_shape_text(&packed->shape).text);

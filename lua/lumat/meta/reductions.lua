@@ -18,7 +18,7 @@ local Array = {}
 ---@field keepdims? boolean Keeps each reduced axis, with extent 1.
 
 ---@class lumat.NormOptions: lumat.ReduceOptions
----@field ord? number 1, 2 (the default) or `math.huge`, over the entries.
+---@field ord? number 1, 2 (the default) or `math.huge`, for a vector or along one axis.
 
 ---@class lumat.CloseOptions: lumat.ReduceOptions
 ---@field rtol? number The tolerance relative to `|y|`; 1e-5 by default.
