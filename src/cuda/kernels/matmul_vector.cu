@@ -7,7 +7,7 @@
 #include "cuda/kernels/matmul_arguments.h"
 
 constexpr int THREADS = LM_VECTOR_THREADS, WARPS = THREADS / WARP;
-constexpr int IN_FLIGHT = ACROSS || PACK == 1 ? 8 : 4; // packs of the matrix, for each thread
+constexpr int IN_FLIGHT = PACK <= (ACROSS ? 8 : 1) ? 8 : 4; // packs of the matrix, for each thread
 using Packed = Pack<In, PACK>;
 
 LM_INLINE Packed pack_at(const In *first) {
