@@ -53,4 +53,16 @@ function cases.matrix(case, seed)
   return matrix
 end
 
+--- A CSR matrix of neighbouring diagonals, whose rows read neighbouring elements of a vector.
+---@param n integer rows and columns
+---@param diagonals integer
+---@return lumat.Sparse
+function cases.banded(n, diagonals)
+  local values, offsets = {}, {}
+  for i = 1, diagonals do
+    values[i], offsets[i] = i / diagonals, i - diagonals / 2
+  end
+  return lm.sparse.diags(values, offsets, { n, n }, { dtype = "f32" })
+end
+
 return cases

@@ -133,7 +133,8 @@ local function report_merges(case, sum_target, A, B, C)
   return sum.seconds
 end
 
-local function report_maps(case, A)
+---@param only? string the name of the one row to report
+local function report_maps(case, A, only)
   local n, twin, out = case.n, A * 3, A:copy()
   local row = lm.range(1, n):astype "f32"
   local column = row:unsqueeze(2)
@@ -149,11 +150,13 @@ local function report_maps(case, A)
   }
   for _, map in ipairs(maps) do
     local name, fn, on_triplets, entry_words, row_words = unpack(map)
-    local seconds = harness.device_time(fn == into_out and function() fn() end or dropping(fn))
-    harness.report {
-      case = name .. ", " .. case.name, seconds = seconds, rate = 4 * (entry_words * A.nnz + row_words * n) / seconds,
-      target_share = 0.7, error = error_of(fn(), checksum(A, on_triplets)), limit = LIMIT,
-    }
+    if name == (only or name) then
+      local seconds = harness.device_time(fn == into_out and function() fn() end or dropping(fn))
+      harness.report {
+        case = name .. ", " .. case.name, seconds = seconds, rate = 4 * (entry_words * A.nnz + row_words * n) / seconds,
+        target_share = 0.7, error = error_of(fn(), checksum(A, on_triplets)), limit = LIMIT,
+      }
+    end
   end
 end
 
@@ -175,6 +178,8 @@ for i, full in ipairs(cases.all) do
     report_maps(case, A)
   end
 end
+local banded = { name = "2^20 rows banded", n = 2 ^ 20 / (harness.on_gpu and 1 or CPU_SHRINK) }
+report_maps(banded, cases.banded(banded.n, 32), "S * row")
 print(("A + B with skewed rows takes %.2f times as long as with even ones; the target is 2 at most")
   :format(sum_seconds[3] / sum_seconds[2]))
 io.stdout:flush()

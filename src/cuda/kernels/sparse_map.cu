@@ -9,6 +9,7 @@
 #include "cuda/kernels/sparse_broadcast.cuh"
 
 constexpr unsigned BLOCK_ENTRIES = THREADS * UNROLL * WIDTH;
+constexpr int STAGED_STARTS = 512; // more would take the cache that loads in flight need
 
 #define IS_WALKED(access, pattern) (access == LM_ACCESS_VALUES && pattern == WALKED)
 
@@ -16,12 +17,31 @@ LM_INLINE unsigned first_of_pack(int u) {
   return blockIdx.x * BLOCK_ENTRIES + (u * THREADS + threadIdx.x) * WIDTH;
 }
 
+template <class T> LM_INLINE Pack<T, WIDTH> stream_pack(const Pack<T, WIDTH> *address) {
+  if constexpr (DESIGN & 4 && sizeof *address == 16) {
+    uint4 w;
+    asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(w.x), "=r"(w.y), "=r"(w.z), "=r"(w.w)
+                 : "l"(__cvta_generic_to_global(address)));
+    Pack<T, WIDTH> pack;
+    memcpy(&pack, &w, sizeof pack);
+    return pack;
+  } else if constexpr (DESIGN & 8 && sizeof *address == 16) {
+    uint4 w = __ldcs((const uint4 *)address);
+    Pack<T, WIDTH> pack;
+    memcpy(&pack, &w, sizeof pack);
+    return pack;
+  } else {
+    return load_pack(address);
+  }
+}
+
 template <class T>
 LM_INLINE void read_packs(const T *entries, unsigned count, Pack<T, WIDTH> (&packs)[UNROLL]) {
   if ((blockIdx.x + 1) * BLOCK_ENTRIES <= count) {
 #pragma unroll
     for (int u = 0; u < UNROLL; u++)
-      packs[u] = load_pack((const Pack<T, WIDTH> *)(entries + first_of_pack(u)));
+      packs[u] = stream_pack((const Pack<T, WIDTH> *)(entries + first_of_pack(u)));
     return;
   }
 #pragma unroll
@@ -51,17 +71,18 @@ LM_INLINE void write_pack(const lm_entry_operand &operand, unsigned first, unsig
   }
 }
 
-// The line of an entry. A whole warp calls it, and tries a line for each lane at a time.
-LM_INLINE int search_line(const int *starts, unsigned lines, int entry) {
+// The first and the last of a few lines, of which one has the entry. A whole warp calls it, and
+// tries a line for each lane at a time.
+LM_INLINE int2 lines_around(const int *starts, unsigned lines, int entry) {
   unsigned line = 0, lane = threadIdx.x % WARP;
-  while (lines > 1) {
+  while (lines > (DESIGN & 1 ? 1 : 2 * WARP)) {
     unsigned step = (lines + WARP - 1) / WARP;
     bool reached = lane * step < lines && starts[line + lane * step] <= entry;
     unsigned passed = (__popc(__ballot_sync(ALL_LANES, reached)) - 1) * step;
     line += passed;
     lines = min(step, lines - passed);
   }
-  return line;
+  return make_int2(line, line + lines - 1);
 }
 
 // Fills in a pack's lines after the first. A pack seldom meets more than two, which need no branch.
@@ -77,27 +98,54 @@ LM_INLINE void follow_lines(const int *starts, int last, unsigned first, unsigne
     lines.at[i] = lm_line_after(starts, lines.at[i - 1], last, entry(i));
 }
 
-// The first two warps find the lines of the block's ends, and each thread searches between those.
-LM_INLINE void find_lines(const int *starts, int line_count, unsigned count,
-                          Pack<int, WIDTH> (&lines)[UNROLL]) {
-  __shared__ int ends[2];
-  unsigned warp = threadIdx.x / WARP;
-  if (warp < 2) {
-    unsigned entry = min(blockIdx.x * BLOCK_ENTRIES + warp * (BLOCK_ENTRIES - 1), count - 1);
-    int line = search_line(starts, line_count, entry);
-    if (threadIdx.x % WARP == 0) ends[warp] = line;
-  }
-  __syncthreads();
-  int first = ends[0], last = ends[1];
-#pragma unroll
-  for (int u = 0; u < UNROLL; u++) lines[u].at[0] = first;
-  for (int left = last - first + 1; left > 1; left -= left >> 1) {
+// `starts` are those of the lines from `first` to `first + last`, and of the one after.
+LM_INLINE void search_lines(const int *starts, int first, int last, unsigned count,
+                            Pack<int, WIDTH> (&lines)[UNROLL]) {
+  for (int left = last + 1; left > 1; left -= left >> 1) {
 #pragma unroll
     for (int u = 0; u < UNROLL; u++)
       if (starts[lines[u].at[0] + (left >> 1)] <= first_of_pack(u)) lines[u].at[0] += left >> 1;
   }
 #pragma unroll
-  for (int u = 0; u < UNROLL; u++) follow_lines(starts, last, first_of_pack(u), count, lines[u]);
+  for (int u = 0; u < UNROLL; u++) {
+    follow_lines(starts, last, first_of_pack(u), count, lines[u]);
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++) lines[u].at[i] += first;
+  }
+}
+
+LM_INLINE void prefetch_line(const Arguments &arguments, int line) {
+#define PREFETCH(k, T, access, pattern)                                                            \
+  if constexpr (access == LM_ACCESS_BY_LINE)                                                       \
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(                                                 \
+        __cvta_generic_to_global(dense_element<T, access>(arguments.operands[k], line, 0))));
+  INPUTS(PREFETCH)
+}
+
+// Loads that wait for one another take the time. So the first two warps only bracket the block's
+// lines, and the block then asks at once for all their starts and for the dense elements on them.
+// `lines` are zero at first.
+LM_INLINE void find_lines(const Arguments &arguments, unsigned count,
+                          Pack<int, WIDTH> (&lines)[UNROLL]) {
+  __shared__ int ends[2], staged[STAGED_STARTS];
+  const int *starts = arguments.patterns[WALKED].starts;
+  unsigned warp = threadIdx.x / WARP;
+  if (warp < 2) {
+    unsigned entry = min(blockIdx.x * BLOCK_ENTRIES + warp * (BLOCK_ENTRIES - 1), count - 1);
+    int2 around = lines_around(starts, arguments.head.lines, entry);
+    if (threadIdx.x % WARP == 0) ends[warp] = warp == 0 ? around.x : around.y;
+  }
+  __syncthreads();
+  int first = ends[0], last = ends[1] - first;
+  if (DESIGN & 1 || last + 2 > STAGED_STARTS)
+    return search_lines(starts + first, first, last, count, lines);
+#pragma unroll 1
+  for (int i = threadIdx.x; i < last + 2; i += THREADS) {
+    if (!(DESIGN & 2)) prefetch_line(arguments, first + min(i, last));
+    staged[i] = starts[first + i];
+  }
+  __syncthreads();
+  search_lines(staged, first, last, count, lines);
 }
 
 LM_INLINE Place place_at(const Arguments &arguments, int line, int index) {
@@ -135,7 +183,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   INPUTS(DECLARE)
   INPUTS(LOAD)
   if constexpr (NEEDS_INDICES) read_packs(walked.indices, count, indices);
-  if constexpr (NEEDS_LINES) find_lines(walked.starts, head.lines, count, lines);
+  if constexpr (NEEDS_LINES) find_lines(arguments, count, lines);
 #pragma unroll
   for (int u = 0; u < UNROLL; u++) {
 #pragma unroll
