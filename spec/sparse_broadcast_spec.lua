@@ -26,11 +26,15 @@ for format, other in pairs { csr = "csc", csc = "csr" } do
       is_sparse({ { 2, NAN }, { 0, 6 } }, 3, S * sparse(rows, format))
     end)
 
-    it("ignores it in a dense result and in a merge too #sanitize", function()
+    it("ignores it in any result, but only where no sparse operand stores the entry #sanitize", function()
       local S, D = diagonal(), lm.array { { 1, NAN }, { INF, 1 } }
       is_dense({ { 3, 1 }, { 1, 7 } }, lm.broadcast(function(s, d) return s * d + 1 end, S, D))
       local T = sparse({ { 1, 4 }, { 0, 0 } }, format)
-      is_sparse({ { 3, 4 }, { 0, 6 } }, 3, lm.broadcast(function(s, d, t) return s * d + t end, S, D, T))
+      local function f(s, d, t) return s * d + t end
+      is_sparse({ { 3, NAN }, { 0, 6 } }, 3, lm.broadcast(f, S, D, T))
+      is_sparse({ { 3, NAN }, { 0, 6 } }, 4, lm.broadcast(f, S, D, T, { out = sparse({ { 1, 1 }, { 1, 1 } }, format) }))
+      is_dense({ { 3, NAN }, { 0, 6 } }, lm.broadcast(f, S, D, T, { out = lm.zeros { 2, 2 } }))
+      is_sparse({ { 3, 4 }, { 0, 6 } }, 3, S * D + T)
     end)
 
     it("becomes dense when a number or a column is added", function()

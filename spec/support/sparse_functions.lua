@@ -58,17 +58,16 @@ local function trace(tree, sparse, dense)
   return tree.rule.scales and tree.rule[1](a, d) or tree.rule[1](a)
 end
 
--- The value at a key, and whether any sparse operand of the tree stores it.
-local function evaluate(tree, sparse, dense, key)
+-- The value at a key. `stored` tells whether any sparse operand of the whole function stores it.
+local function evaluate(tree, sparse, dense, key, stored)
   if tree.leaf then
-    return sparse[tree.leaf][key] or 0, sparse[tree.leaf][key] ~= nil
+    return sparse[tree.leaf][key] or 0
   end
-  local a, stored = evaluate(tree[1], sparse, dense, key)
+  local a, d = evaluate(tree[1], sparse, dense, key, stored), dense[tree.dense](key)
   if tree[2] then
-    local b, also_stored = evaluate(tree[2], sparse, dense, key)
-    return tree.rule[2](a, b, dense[tree.dense](key)), stored or also_stored
+    return tree.rule[2](a, evaluate(tree[2], sparse, dense, key, stored), d)
   end
-  return tree.rule.scales and not stored and 0 or tree.rule[2](a, dense[tree.dense](key)), stored
+  return tree.rule.scales and not stored and 0 or tree.rule[2](a, d)
 end
 
 -- A dense operand of one kind, and its value by key.
@@ -140,8 +139,9 @@ local function check_function(seed, sparse_count, result)
       operands[sparse_count + #dense + 1] = options
       return lm.broadcast(f, unpack(operands))
     end
+    local union = model.union(sparse)
     local function expected(key)
-      return evaluate(tree, sparse, dense, key) + offset
+      return evaluate(tree, sparse, dense, key, union[key] ~= nil) + offset
     end
     if result == "dense" then
       model.check_dense(run(), shape, expected)
@@ -150,8 +150,8 @@ local function check_function(seed, sparse_count, result)
       model.check_sparse(run { out = model.matrix(keys, shape, signature.out_format, "f64") }, keys, expected, true)
     else
       assert.equal(signature.sparse[1].format, run().format)
-      model.check_sparse(run(), model.union(sparse), expected, sparse_count == 1)
-      model.check_sparse(run { keep_zeros = true }, model.union(sparse), expected, true)
+      model.check_sparse(run(), union, expected, sparse_count == 1)
+      model.check_sparse(run { keep_zeros = true }, union, expected, true)
     end
   end
 end

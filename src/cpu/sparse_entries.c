@@ -40,11 +40,10 @@ static void move_dense(int64_t size, const lm_places *places, const lm_entry_ope
   }
 }
 
-static void gather_stored(const lm_places *places, int patterns, uint32_t stored[]) {
-  memset(stored, 0, (size_t)places->count * sizeof *stored);
-  for (int p = 0; p < lm_min(patterns, 32); p++)
-    for (int i = 0; i < places->count; i++)
-      stored[i] |= (uint32_t)(!places->entries[p] || places->entries[p][i] >= 0) << p;
+static void gather_stored(const lm_places *places, int patterns, uint8_t stored[]) {
+  memset(stored, 0, (size_t)places->count);
+  for (int p = 0; p < patterns - 1; p++)
+    for (int i = 0; i < places->count; i++) stored[i] |= places->entries[p][i] >= 0;
 }
 
 /* The operand's elements side by side: where they already are so, or else in `buffer`. */

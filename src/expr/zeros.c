@@ -4,10 +4,9 @@
 
 /* --- Analysis --- */
 
-/* A step's value where the patterns that it is made of have no entry. */
+/* A step's value where no sparse input has an entry. */
 typedef struct fact {
-  bool known;
-  uint32_t patterns;
+  bool known, from_sparse;
   lm_value value;
 } fact;
 
@@ -55,51 +54,56 @@ static fact applied(const lm_tape *tape, const lm_step *step, const fact facts[]
   if (all_known) return known_as(lm_evaluate_as(step->op, types, operands), types.result);
   bool of_integers = lm_dtype_kind(types.operands) < LM_KIND_REAL;
   const fact *zero = absorbing_zero(step->op, of_integers, a, b);
-  if (!zero || (!of_integers && !zero->patterns)) return (fact){false};
+  if (!zero || (!of_integers && !zero->from_sparse)) return (fact){false};
   *guarded = !of_integers && step->op != LM_OP_copysign;
   return (fact){true};
 }
 
-void lm_find_zeros(const lm_formula *formula, const uint32_t pattern_bits[], lm_zeros *zeros) {
+void lm_find_zeros(const lm_formula *formula, const bool is_sparse[], lm_zeros *zeros) {
   const lm_tape *tape = &formula->tape;
   fact facts[LM_MAX_STEPS];
   for (int i = 0; i < tape->length; i++) {
     const lm_step *step = &tape->steps[i];
     int from = step->from[0];
-    bool guarded = false;
+    zeros->is_guarded[i] = false;
     if (step->op == LM_OP_INPUT)
-      facts[i] = (fact){pattern_bits[from] != 0};
+      facts[i] = (fact){is_sparse[from]};
     else if (step->op == LM_OP_NUMBER)
       facts[i] = (fact){
           true, .value = lm_value_load(lm_working_dtype(step->dtype), &formula->numbers[from])};
     else if (step->op == LM_OP_CONVERT)
       facts[i] = facts[from].known ? known_as(facts[from].value, step->dtype) : facts[from];
     else
-      facts[i] = applied(tape, step, facts, &guarded);
-    facts[i].patterns = step->op == LM_OP_INPUT ? pattern_bits[from] : 0;
+      facts[i] = applied(tape, step, facts, &zeros->is_guarded[i]);
+    facts[i].from_sparse = step->op == LM_OP_INPUT && is_sparse[from];
     for (int j = 0; j < lm_step_arity(step); j++)
-      facts[i].patterns |= facts[step->from[j]].patterns;
-    zeros->guards[i] = guarded ? facts[i].patterns : 0;
+      facts[i].from_sparse |= facts[step->from[j]].from_sparse;
   }
   for (int i = 0; i < tape->outputs; i++) zeros->vanishes[i] = is_zero(&facts[tape->results[i]]);
 }
 
 /* --- Guards --- */
 
-/* term = where(band(stored, patterns), term, 0). */
-static lm_status guard(lm_context *context, lm_formula *formula, lm_term stored, uint32_t patterns,
-                       lm_term *term) {
-  lm_term test[] = {stored, lm_number_term(lm_number((int32_t)patterns))};
-  lm_term choice[] = {{0}, *term, lm_number_term(lm_number(0))};
-  LM_TRY(lm_formula_apply(context, formula, LM_OP_band, test, &choice[0]));
-  return lm_formula_apply(context, formula, LM_OP_where, choice, term);
+/* Makes `term` zero where no sparse input has an entry. `is_stored` is a number until it is needed.
+ */
+static lm_status guard(lm_context *context, lm_formula *formula, lm_stored_at stored,
+                       lm_term *is_stored, lm_term *term) {
+  lm_term zero = lm_number_term(lm_number(0));
+  if (stored == LM_STORED_AT_NONE) {
+    LM_TRY(lm_formula_convert(context, formula, term->dtype, &zero));
+    *term = zero;
+    return LM_OK;
+  }
+  if (is_stored->is_number) LM_TRY(lm_formula_input(context, formula, LM_BOOL, is_stored));
+  return lm_formula_apply(context, formula, LM_OP_where, (lm_term[]){*is_stored, *term, zero},
+                          term);
 }
 
 lm_status lm_guard_zeros(lm_context *context, const lm_formula *formula, const lm_zeros *zeros,
-                         uint32_t visited, unsigned outputs, lm_formula *guarded) {
+                         lm_stored_at stored, unsigned outputs, lm_formula *guarded) {
   const lm_tape *tape = &formula->tape;
   uint16_t moved[LM_MAX_STEPS];
-  lm_term stored = {0};
+  lm_term is_stored = {.is_number = true};
   lm_formula_copy(guarded, formula);
   guarded->tape.length = guarded->tape.outputs = 0;
   memset(guarded->tape.results, 0, sizeof guarded->tape.results);
@@ -108,12 +112,8 @@ lm_status lm_guard_zeros(lm_context *context, const lm_formula *formula, const l
     lm_term term;
     for (int j = 0; j < lm_step_arity(&step); j++) step.from[j] = moved[step.from[j]];
     LM_TRY(lm_formula_append(context, guarded, step, &term));
-    uint32_t patterns = zeros->guards[i];
-    if (patterns && (!visited || visited & ~patterns)) {
-      if (guarded->tape.inputs == tape->inputs)
-        LM_TRY(lm_formula_input(context, guarded, LM_I32, &stored));
-      LM_TRY(guard(context, guarded, stored, patterns, &term));
-    }
+    if (zeros->is_guarded[i] && stored != LM_STORED_AT_ALL)
+      LM_TRY(guard(context, guarded, stored, &is_stored, &term));
     moved[i] = (uint16_t)term.step;
   }
   for (int i = 0; i < tape->outputs; i++)

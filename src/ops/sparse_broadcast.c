@@ -87,7 +87,7 @@ static lm_status check_operands(const lm_broadcast_work *work) {
 }
 
 static void analyse(lm_broadcast_work *work) {
-  uint32_t bits[LM_MAX_INPUTS];
+  bool is_sparse[LM_MAX_INPUTS];
   work->structure_count = work->sparse_inputs = 0;
   for (int i = 0; i < work->formula->tape.inputs; i++) {
     const lm_sparse *matrix = work->operands->inputs[i];
@@ -96,9 +96,9 @@ static void analyse(lm_broadcast_work *work) {
       work->structures[work->structure_count++] = structure_of(matrix);
     work->structure_of[i] = place;
     work->sparse_inputs += matrix != NULL;
-    bits[i] = matrix ? 1u << place : 0;
+    is_sparse[i] = matrix != NULL;
   }
-  lm_find_zeros(work->formula, bits, &work->zeros);
+  lm_find_zeros(work->formula, is_sparse, &work->zeros);
 }
 
 /* --- Into `out` --- */

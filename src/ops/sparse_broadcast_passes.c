@@ -35,13 +35,13 @@ static void set_dense(lm_sparse_command *command, int operand, const lm_array *a
   lm_command_use(&command->base, array);
 }
 
-/* All but the outputs and the bound. `visited` and `outputs` are those of lm_guard_zeros. */
+/* All but the outputs and the bound. `stored` and `outputs` are those of lm_guard_zeros. */
 static lm_status start_command(const lm_broadcast_work *work, lm_command_kind kind,
-                               lm_structure walk, uint32_t visited, unsigned outputs,
+                               lm_structure walk, lm_stored_at stored, unsigned outputs,
                                lm_sparse_command *command) {
   const lm_tape *tape = &command->formula.tape;
   memset(command, 0, offsetof(lm_sparse_command, patterns));
-  LM_TRY(lm_guard_zeros(work->device->context, work->formula, &work->zeros, visited, outputs,
+  LM_TRY(lm_guard_zeros(work->device->context, work->formula, &work->zeros, stored, outputs,
                         &command->formula));
   command->base.kind = kind;
   command->base.device = work->device;
@@ -71,8 +71,8 @@ lm_status lm_compute_entries(const lm_broadcast_work *work, lm_structure walked,
   int place = lm_find_structure(work, walked);
   bool is_input = place < work->structure_count;
   lm_sparse_command command; /* too large to clear at every call */
-  LM_TRY(start_command(work, LM_COMMAND_SPARSE_MAP, walked, is_input ? 1u << place : 0, outputs,
-                       &command));
+  LM_TRY(start_command(work, LM_COMMAND_SPARSE_MAP, walked,
+                       is_input ? LM_STORED_AT_ALL : LM_STORED_AT_SOME, outputs, &command));
   if (!is_input) add_pattern(&command, walked, walked.format);
   command.layout.walked = (uint8_t)place;
   command.bound = lm_pattern_bound(walked.pattern);
@@ -94,16 +94,16 @@ static lm_status compute_background(const lm_broadcast_work *work, unsigned outp
                                     const lm_array *const targets[]) {
   lm_formula formula;
   LM_SCOPED lm_array zero = {0};
-  LM_TRY(lm_guard_zeros(work->device->context, work->formula, &work->zeros, 0, outputs, &formula));
+  LM_TRY(lm_guard_zeros(work->device->context, work->formula, &work->zeros, LM_STORED_AT_NONE,
+                        outputs, &formula));
   LM_TRY(lm_array_new(work->device, LM_C128, &(lm_shape){0}, &zero));
   LM_TRY(lm_fill(&zero, lm_number(0)));
   lm_array typed_zeros[LM_MAX_INPUTS];
   const lm_array *inputs[LM_MAX_INPUTS], *chosen[LM_MAX_OUTPUTS];
   for (int i = 0; i < formula.tape.inputs; i++) {
-    bool is_dense = i < work->formula->tape.inputs && work->structure_of[i] < 0;
     typed_zeros[i] = zero;
     typed_zeros[i].dtype = lm_tape_dtype(&formula.tape, i);
-    inputs[i] = is_dense ? lm_input_elements(work, i) : &typed_zeros[i];
+    inputs[i] = work->structure_of[i] < 0 ? lm_input_elements(work, i) : &typed_zeros[i];
   }
   for (int i = 0, count = 0; outputs >> i; i++)
     if (outputs >> i & 1) chosen[count++] = targets[i];
@@ -168,10 +168,9 @@ static lm_status convert_inputs(lm_broadcast_work *work) {
 /* `target` is the values of `pattern`, or with no pattern an i64 for the count. */
 static lm_status submit_merge(const lm_broadcast_work *work, int output, const lm_pattern *pattern,
                               const lm_array *target) {
-  uint32_t all = UINT32_MAX >> (32 - work->structure_count);
   lm_sparse_command command;
-  LM_TRY(start_command(work, LM_COMMAND_SPARSE_MERGE, work->structures[0], all, 1u << output,
-                       &command));
+  LM_TRY(start_command(work, LM_COMMAND_SPARSE_MERGE, work->structures[0], LM_STORED_AT_ALL,
+                       1u << output, &command));
   command.bound = summed_bounds(work);
   command.keeps_zeros = work->operands->keeps_zeros;
   set_values(&command, command.formula.tape.inputs, target, 0);

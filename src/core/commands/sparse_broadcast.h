@@ -15,7 +15,8 @@ typedef enum lm_entry_access {
   LM_ACCESS_BY_INDEX,
   LM_ACCESS_BY_BOTH,
   LM_ACCESS_VALUES, /* of one of the patterns; zero where that has no entry */
-  LM_ACCESS_STORED, /* no array: bit p tells whether pattern p has the entry */
+  LM_ACCESS_STORED, /* no array: whether any pattern before the last, that of `out`, has the entry
+                     */
 } lm_entry_access;
 
 typedef struct lm_entry_operand {

@@ -32,9 +32,9 @@ LM_INLINE T input_at(const lm_entry_operand &operand, const Place &place) {
     int entry = place.entries[PATTERN];
     return entry < 0 ? T{} : ((const T *)operand.data)[entry];
   } else if constexpr (ACCESS == LM_ACCESS_STORED) {
-    unsigned stored = 0;
+    bool stored = false;
 #pragma unroll
-    for (int p = 0; p < PATTERNS && p < 32; p++) stored |= unsigned(place.entries[p] >= 0) << p;
+    for (int p = 0; p < PATTERNS - 1; p++) stored |= place.entries[p] >= 0;
     return stored;
   } else if constexpr (DESIGN & 16 && ACCESS == LM_ACCESS_BY_INDEX && sizeof(T) == 4) {
     unsigned word = __ldcg(dense_element<unsigned, ACCESS>(operand, place.line, place.index));

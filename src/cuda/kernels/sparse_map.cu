@@ -123,20 +123,26 @@ LM_INLINE void prefetch_line(const Arguments &arguments, int line) {
 }
 
 // Loads that wait for one another take the time. So the first two warps only bracket the block's
-// lines, and the block then asks at once for all their starts and for the dense elements on them.
-// `lines` are zero at first.
-LM_INLINE void find_lines(const Arguments &arguments, unsigned count,
-                          Pack<int, WIDTH> (&lines)[UNROLL]) {
-  __shared__ int ends[2], staged[STAGED_STARTS];
-  const int *starts = arguments.patterns[WALKED].starts;
+// lines, and the block then asks at once for its values, its lines' starts and the dense elements
+// on those lines.
+LM_INLINE int2 bracket_lines(const int *starts, int line_count, unsigned count) {
+  __shared__ int ends[2];
   unsigned warp = threadIdx.x / WARP;
   if (warp < 2) {
     unsigned entry = min(blockIdx.x * BLOCK_ENTRIES + warp * (BLOCK_ENTRIES - 1), count - 1);
-    int2 around = lines_around(starts, arguments.head.lines, entry);
+    int2 around = lines_around(starts, line_count, entry);
     if (threadIdx.x % WARP == 0) ends[warp] = warp == 0 ? around.x : around.y;
   }
   __syncthreads();
-  int first = ends[0], last = ends[1] - first;
+  return make_int2(ends[0], ends[1]);
+}
+
+// `lines` are zero at first.
+LM_INLINE void find_lines(const Arguments &arguments, int2 bracket, unsigned count,
+                          Pack<int, WIDTH> (&lines)[UNROLL]) {
+  __shared__ int staged[STAGED_STARTS];
+  const int *starts = arguments.patterns[WALKED].starts;
+  int first = bracket.x, last = bracket.y - first;
   if (DESIGN & 1 || last + 2 > STAGED_STARTS)
     return search_lines(starts + first, first, last, count, lines);
 #pragma unroll 1
@@ -160,7 +166,7 @@ LM_INLINE Place place_at(const Arguments &arguments, int line, int index) {
   return place;
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS)
+extern "C" __global__ void __launch_bounds__(THREADS, DESIGN & 64 ? 12 : 0)
     sparse_map(const __grid_constant__ Arguments arguments) {
 #define DECLARE(k, T, access, pattern) Pack<T, WIDTH> x##k[UNROLL];
 #define LOAD(k, T, access, pattern)                                                                \
@@ -181,9 +187,14 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 
   Pack<int, WIDTH> lines[UNROLL] = {}, indices[UNROLL] = {};
   INPUTS(DECLARE)
+  int2 bracket;
+  if constexpr (NEEDS_LINES && !(DESIGN & 32))
+    bracket = bracket_lines(walked.starts, head.lines, count);
   INPUTS(LOAD)
+  if constexpr (NEEDS_LINES && DESIGN & 32)
+    bracket = bracket_lines(walked.starts, head.lines, count);
   if constexpr (NEEDS_INDICES) read_packs(walked.indices, count, indices);
-  if constexpr (NEEDS_LINES) find_lines(arguments, count, lines);
+  if constexpr (NEEDS_LINES) find_lines(arguments, bracket, count, lines);
 #pragma unroll
   for (int u = 0; u < UNROLL; u++) {
 #pragma unroll
