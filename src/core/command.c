@@ -11,10 +11,6 @@ void lm_command_use(lm_command *command, const lm_array *array) {
 static lm_status prepare(lm_command *command) {
   const lm_backend *backend = command->device->backend;
   const lm_executor *executor = backend->executors[command->kind];
-  if (!executor)
-    return command->device->index < 0
-               ? LM_OK
-               : lm_refuse(command->device->context, "no executor"); /* SCAFFOLD */
   if (!executor->prepare) return LM_OK;
   LM_TRY(backend->enter(command->device));
   lm_status status = executor->prepare(command);

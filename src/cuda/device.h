@@ -4,7 +4,7 @@
 #include "cuda/backend.h"
 #include "cuda/driver.h"
 
-#define LM_CUDA_EXECUTOR(KIND, name) extern const lm_executor lm_cuda_##name __attribute__((weak));
+#define LM_CUDA_EXECUTOR(KIND, name) extern const lm_executor lm_cuda_##name;
 LM_COMMANDS(LM_CUDA_EXECUTOR)
 #undef LM_CUDA_EXECUTOR
 
