@@ -36,7 +36,8 @@ describe("reductions", function()
   it("give the identity for no elements, where there is one", function()
     local empty = lm.zeros { 0, 3 }
     assert.same({ 0, 1, false, true }, { empty:sum(), empty:prod(), empty:any(), empty:all() })
-    assert.same({ 0, 0, 0, true }, { empty:norm(), empty:reshape({ 0 }):norm { ord = INF }, empty:trace(), empty:allclose(1) })
+    local largest = empty:reshape({ 0 }):norm { ord = INF }
+    assert.same({ 0, 0, 0, true }, { empty:norm(), largest, empty:trace(), empty:allclose(1) })
     assert.is_true(is_nan(empty:mean()))
     assert.same({ 0, 0, 0 }, empty:sum { axis = 1 }:totable())
     assert.same({ 0 }, empty:max { axis = 2 }.shape)
