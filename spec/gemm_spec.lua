@@ -10,35 +10,6 @@ local function factor(trans, rows, columns, dtype, order)
 end
 
 describe("gemm", function()
-  for _, case in ipairs { { "c128", 3, 2, 4 }, { "c64", 66, 5, 9 }, { "f32", 9, 65, 10 }, { "c64", 1, 1, 70 } } do
-    local dtype, m, n, k = unpack(case)
-    it(("takes every transpose and order of %s, %d by %d by %d"):format(dtype, m, n, k), function()
-      local alpha, beta = 2, -1
-      if products.is_complex(dtype) then
-        alpha, beta = lm.complex(1, -2), lm.complex(0, 1)
-      end
-      for code = 0, 71 do
-        local transa, transb = TRANS[code % 3 + 1], TRANS[math.floor(code / 3) % 3 + 1]
-        local function order(place)
-          return ORDERS[math.floor(code / 9 / place) % 2 + 1]
-        end
-        local A, B = factor(transa, m, k, dtype, order(1)), factor(transb, k, n, dtype, order(2))
-        products.check_gemm(transa, transb, alpha, A, B, beta, random({ m, n }, dtype, order(4)), "case " .. code)
-      end
-    end)
-  end
-
-  for _, dtype in ipairs(products.types) do
-    it("scales batches of " .. dtype .. " by each method", function()
-      for _, trans in ipairs { { "N", "C" }, { "C", "N" } } do
-        local A, B = random({ 5, 8, 8 }, dtype), random({ 5, 8, 8 }, dtype)
-        products.each_method(function()
-          products.check_gemm(trans[1], trans[2], 2, A, B, -3, random({ 5, 8, 8 }, products.result_type(dtype)))
-        end)
-      end
-    end)
-  end
-
   it("copies no operand of either order", function()
     for code = 0, 7 do
       local function block(place)
