@@ -87,9 +87,10 @@ LM_INLINE void LM_FN(reduce_tile)(int tile, PACK *x, int64_t step, const PACK *o
   PACK sums[8];
 #pragma GCC unroll 8
   for (int i = 0; i < tile; i++) LM_FN(pack_copy)(&sums[i], &x[i * step]);
-  for (int64_t k = 0; k < length; k++, others += others_step, common += common_step)
+  for (int64_t k = 0; k < length; k++, others += others_step, common += common_step) {
 #pragma GCC unroll 8
     for (int i = 0; i < tile; i++) LM_FN(pack_subtract)(&sums[i], &others[i * step], common);
+  }
 #pragma GCC unroll 8
   for (int i = 0; i < tile; i++) LM_FN(pack_copy)(&x[i * step], &sums[i]);
 }
