@@ -24,6 +24,14 @@ static void gather_values(int64_t size, int count, const int32_t entries[], cons
   BY_SIZE(size, ((T *)buffer)[i] = ((const T *)sources[entries[i] >= 0])[entries[i]])
 }
 
+static void spread_values(int64_t size, const lm_places *places, lm_spread spread,
+                          const char *values, void *buffer) {
+  int64_t first = places->first, count = spread.count;
+  values += spread.first * size;
+  memset(buffer, 0, (size_t)(places->count * size));
+  BY_SIZE(size, ((T *)buffer)[spread.places[i] - first] = ((const T *)values)[i])
+}
+
 static void move_dense(int64_t size, const lm_places *places, const lm_entry_operand *operand,
                        void *buffer, bool is_output) {
   static const int32_t unused[LM_MOST_PLACES];
@@ -51,12 +59,16 @@ static void *line_up(const lm_sparse_command *command, int operand, const lm_pla
                      void *buffer) {
   const lm_tape *tape = &command->formula.tape;
   const lm_entry_operand *source = &command->operands[operand];
-  const int32_t *entries = places->entries[command->layout.pattern_of[operand]];
+  int pattern = command->layout.pattern_of[operand];
+  const int32_t *entries = places->entries[pattern];
   int64_t size = lm_dtype_size(lm_tape_dtype(tape, operand));
   lm_entry_access access = command->layout.access[operand];
-  if (access == LM_ACCESS_VALUES && !entries) return source->data + places->first * size;
+  if (access == LM_ACCESS_VALUES && !entries && !places->spreads)
+    return source->data + places->first * size;
   if (operand >= tape->inputs) return buffer;
-  if (access == LM_ACCESS_VALUES)
+  if (access == LM_ACCESS_VALUES && places->spreads)
+    spread_values(size, places, places->spreads[pattern], source->data, buffer);
+  else if (access == LM_ACCESS_VALUES)
     gather_values(size, places->count, entries, source->data, buffer);
   else if (access == LM_ACCESS_STORED)
     gather_stored(places, command->layout.patterns, buffer);

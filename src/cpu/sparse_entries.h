@@ -14,12 +14,19 @@ typedef struct lm_entry_job {
   int block; /* the most places that one call takes */
 } lm_entry_job;
 
+/* A run of a pattern's entries, and the number of each one's place. */
+typedef struct lm_spread {
+  int32_t first, count;
+  const uint16_t *places;
+} lm_spread;
+
+/* A merge gives `spreads`, and a map `entries`. */
 typedef struct lm_places {
-  int count;
+  int32_t first, count;           /* their numbers */
   const int32_t *lines, *indices; /* read only if a dense operand varies along them */
   /* Each pattern's entry at each place, or -1. NULL stands for the entries from `first` on. */
   const int32_t *entries[LM_MAX_PATTERNS];
-  int32_t first;
+  const lm_spread *spreads; /* each pattern's entries among them */
 } lm_places;
 
 #define LM_MOST_PLACES 1024

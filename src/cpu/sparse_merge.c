@@ -2,84 +2,27 @@
  * compacts it a tile at a time in the cache. No thread waits for another: each writes where the
  * shares before it would end if they kept every entry, and the gaps are closed afterwards. */
 #include "core/merge_path.h"
-#include "cpu/sparse_entries.h"
+#include "cpu/sparse_tile.h"
 
-enum {
-  MOST_CELLS = 8192,            /* entries and line ends of a tile */
-  ENTRY_WORDS = 4 * MOST_CELLS, /* so tiles shrink from five patterns on */
-  MOST_SHARES = 64,
-  NO_INDEX = INT32_MAX,
-};
-
-/* A place is one where any pattern has an entry. */
-typedef struct lm_tile {
-  int32_t line, line_ends;
-  int count;                    /* of places, and later of those that are kept */
-  int32_t ends[MOST_CELLS];     /* the count at each line end */
-  int32_t indices[MOST_CELLS];  /* of each place */
-  int32_t entries[ENTRY_WORDS]; /* for each pattern a row of its entries at the places, or -1 */
-  _Alignas(64) char results[MOST_CELLS * sizeof(lm_c128)];
-} lm_tile;
-
-LM_INLINE int64_t cells_for(int patterns) { return lm_min(MOST_CELLS, ENTRY_WORDS / patterns); }
-
-/* --- Merging --- */
-
-/* Appends the places of one line. Only the line's end is a branch, since which pattern comes next
- * cannot be predicted. */
-LM_INLINE int merge_line(const int32_t *const indices[], int patterns, int32_t at[],
-                         const int32_t end[], int count, lm_tile *restrict tile) {
-  static const int32_t no_index = NO_INDEX;
-  for (;; count++) {
-    int32_t heads[LM_CUT_PATTERNS], least = NO_INDEX;
-    for (int p = 0; p < patterns; p++) {
-      heads[p] = *(at[p] < end[p] ? &indices[p][at[p]] : &no_index);
-      least = heads[p] < least ? heads[p] : least;
-    }
-    if (least == NO_INDEX) return count;
-    tile->indices[count] = least;
-    for (int p = 0; p < patterns; p++) {
-      int32_t found = heads[p] == least;
-      tile->entries[p * cells_for(patterns) + count] = at[p] | (found - 1);
-      at[p] += found;
-    }
-  }
-}
-
-LM_INLINE void merge_lines(const lm_lines lines[], int patterns, const lm_cut *start,
-                           const lm_cut *finish, lm_tile *restrict tile) {
-  const int32_t *indices[LM_CUT_PATTERNS];
-  int32_t at[LM_CUT_PATTERNS], end[LM_CUT_PATTERNS];
-  int count = 0;
-  for (int p = 0; p < patterns; p++) indices[p] = lines[p].indices, at[p] = start->entries[p];
-  for (int i = 0; i <= tile->line_ends; i++) {
-    for (int p = 0; p < patterns; p++)
-      end[p] = i < tile->line_ends ? lines[p].starts[tile->line + i + 1] : finish->entries[p];
-    count = merge_line(indices, patterns, at, end, count, tile);
-    if (i < tile->line_ends) tile->ends[i] = count;
-  }
-  tile->count = count;
-}
-
-/* A constant number of patterns keeps their cursors in registers. */
-static void merge_tile(const lm_sparse_command *command, const lm_cut *start, const lm_cut *finish,
-                       lm_tile *tile) {
-  const lm_lines *lines = command->patterns;
-  int patterns = command->layout.patterns;
-  tile->line = start->line, tile->line_ends = finish->line - start->line;
-  switch (patterns) {
-  case 1: merge_lines(lines, 1, start, finish, tile); break;
-  case 2: merge_lines(lines, 2, start, finish, tile); break;
-  case 3: merge_lines(lines, 3, start, finish, tile); break;
-  case 4: merge_lines(lines, 4, start, finish, tile); break;
-  default: merge_lines(lines, patterns, start, finish, tile); break;
-  }
-}
+enum { MOST_SHARES = 64 };
 
 /* --- Computing and compacting --- */
 
 static lm_dtype result_dtype(const lm_sparse_command *command) {
   return lm_tape_dtype(&command->formula.tape, command->formula.tape.inputs);
+}
+
+static int32_t entries_before(lm_spread spread, int place) {
+  int32_t at = 0;
+  for (int32_t left = spread.count + 1; left > 1; left -= left >> 1)
+    at += spread.places[at + (left >> 1) - 1] < place ? left >> 1 : 0;
+  return at;
+}
+
+static lm_spread spread_between(lm_spread whole, int first, int end) {
+  int32_t skipped = entries_before(whole, first);
+  return (lm_spread){whole.first + skipped, entries_before(whole, end) - skipped,
+                     whole.places + skipped};
 }
 
 static void compute_tile(const lm_entry_job *job, lm_tile *tile) {
@@ -88,12 +31,14 @@ static void compute_tile(const lm_entry_job *job, lm_tile *tile) {
   int32_t lines[LM_MOST_PLACES];
   bool needs_lines = lm_has_dense_along(layout, LM_ACCESS_BY_LINE);
   int64_t size = lm_dtype_size(result_dtype(job->command));
-  lm_places places = {.lines = lines};
+  lm_spread spreads[LM_CUT_PATTERNS];
+  lm_places places = {.lines = lines, .spreads = spreads};
   for (int first = 0, line = 0; first < tile->count; first += job->block) {
+    places.first = first;
     places.count = (int)lm_min(job->block, tile->count - first);
     places.indices = tile->indices + first;
     for (int p = 0; p < layout->patterns; p++)
-      places.entries[p] = tile->entries + p * cells_for(layout->patterns) + first;
+      spreads[p] = spread_between(tile->spreads[p], first, first + places.count);
     for (int i = 0; needs_lines && i < places.count; i++) {
       while (line < tile->line_ends && tile->ends[line] <= first + i) line++;
       lines[i] = tile->line + line;
@@ -109,21 +54,36 @@ static uint64_t magnitude_bits(lm_dtype dtype) {
   return UINT64_MAX >> (65 - 8 * lm_dtype_size(lm_dtypes[dtype].real));
 }
 
-/* One flat loop, since a loop for each line would be mispredicted at each line's end. */
+LM_INLINE uint64_t word_at(const char *bytes, size_t size) {
+  uint64_t word = 0;
+  memcpy(&word, bytes, lm_min((int64_t)size, sizeof word));
+  return word;
+}
+
+LM_INLINE bool is_kept(size_t size, uint64_t magnitude, const char *result) {
+  uint64_t high = size > sizeof high ? word_at(result + sizeof high, size) : 0;
+  return ((word_at(result, size) | high) & magnitude) != 0;
+}
+
+/* One flat loop, since a loop for each line would be mispredicted at each line's end. Most sums
+ * have no zero, which the first loop finds quickly. */
 LM_INLINE void drop_zeros_of(size_t size, uint64_t magnitude, lm_tile *tile) {
-  int32_t *kept_before = tile->entries; /* which have served by now */
-  int kept = 0, count = tile->count;
-  for (int place = 0; place < count; place++) {
-    uint64_t words[2] = {0};
-    memcpy(words, tile->results + place * size, size);
-    memcpy(tile->results + kept * size, words, size);
+  uint16_t *kept_before = tile->places; /* which have served by now */
+  int64_t count = tile->count, first_zero = 0;
+  while (first_zero < count && is_kept(size, magnitude, tile->results + first_zero * size))
+    first_zero++;
+  int64_t kept = first_zero;
+#pragma GCC unroll 4
+  for (int64_t place = first_zero; place < count; place++) {
+    bool keeps = is_kept(size, magnitude, tile->results + place * size);
+    memmove(tile->results + kept * size, tile->results + place * size, size);
     tile->indices[kept] = tile->indices[place];
-    kept_before[place] = kept;
-    kept += ((words[0] | words[1]) & magnitude) != 0;
+    kept_before[place] = (uint16_t)kept;
+    kept += keeps;
   }
-  kept_before[count] = tile->count = kept;
+  tile->count = kept_before[count] = (uint16_t)kept;
   for (int line = 0; line < tile->line_ends; line++)
-    tile->ends[line] = kept_before[tile->ends[line]];
+    if (tile->ends[line] > first_zero) tile->ends[line] = kept_before[tile->ends[line]];
 }
 
 static void drop_zeros(lm_dtype dtype, lm_tile *tile) {
@@ -165,9 +125,9 @@ static void run_share(const lm_entry_job *job, int64_t done, int64_t end, bool s
   lm_cut start = own->start;
   lm_tile tile;
   for (own->count = 0; done < end; own->count += tile.count) {
-    done = lm_min(end, done + cells_for(command->layout.patterns) - LM_CUT_SLACK);
+    done = lm_min(end, done + LM_TILE_CELLS - LM_CUT_SLACK);
     lm_cut finish = cut_at(command, done);
-    merge_tile(command, &start, &finish, &tile);
+    lm_merge_tile(command, &start, &finish, &tile);
     compute_tile(job, &tile);
     if (!command->keeps_zeros) drop_zeros(result_dtype(command), &tile);
     if (stores) store_tile(command, &tile, own->first + own->count);
