@@ -110,6 +110,23 @@ describe("a sparse broadcast refuses", function()
     end, "operand 2 has been freed")
   end)
 
+  it("keep_zeros where nothing is sparse", function()
+    local D, keep = lm.ones { 1, 2 }, { keep_zeros = true }
+    checks.raises(function() lm.add(D, D, keep) end, "add: the option keep_zeros needs a sparse matrix")
+    checks.raises(function() lm.abs(-1, { keep_zeros = false }) end, "abs: the option keep_zeros")
+    checks.raises(function() lm.broadcast(lm.abs, D, keep) end, "broadcast: the option keep_zeros")
+    checks.raises(function() lm.broadcast(function(d) return d:abs(keep) end, D) end, "abs: the option keep_zeros")
+    local S = sparse { { 2, 0 } }
+    assert.equal(1, lm.broadcast(function(d) return d * S end, D, keep).nnz)
+  end)
+
+  it("a wrong allclose under that name", function()
+    local S = sparse { { 2, 0 } }
+    checks.raises(function() S:allclose(S.T) end, "allclose: operand 2 has shape (2, 1)")
+    checks.raises(function() S:allclose(S, { axis = 3 }) end, "allclose: ", "axis")
+    checks.raises(function() S:allclose(S, { axis = 1, out = lm.ones { 2 } }) end, "allclose: out has type f64")
+  end)
+
   it("a dense result that cannot fit", function()
     local S = lm.sparse.coo({ 1 }, { 1 }, { 1 }, { 1e6, 1e9 })
     checks.raises(function() return S + 1 end, "add: the result is not zero", "(1000000, 1000000000) does not fit")

@@ -65,17 +65,20 @@ meta.__lt, meta.__le, meta.__eq = core.array_meta.__lt, core.array_meta.__le, co
 ---@param options? lumat.CloseOptions
 ---@param rtol number
 ---@param atol number
+---@param broadcast function this and the next two are those of `lm`, but their errors say allclose
+---@param any function
+---@param lnot function
 ---@return any
-function sparse.allclose(x, y, options, rtol, atol)
+function sparse.allclose(x, y, options, rtol, atol, broadcast, any, lnot)
   options = options or {}
-  local apart = lm.broadcast(function(a, b)
+  local apart = broadcast(function(a, b)
     local distance = lm.abs(a / 1 - b / 1) -- a quotient is never an integer, which could wrap
     local close = lm.lor(lm.land(lm.le(distance, atol + rtol * lm.abs(b / 1)), lm.isfinite(distance)), lm.eq(a, b))
     return lm.lnot(options.equal_nan and lm.lor(close, lm.land(lm.isnan(a), lm.isnan(b))) or close)
   end, x, y)
-  local any_apart = apart:any { axis = options.axis, keepdims = options.keepdims }
+  local any_apart = any(apart, { axis = options.axis, keepdims = options.keepdims })
   apart:free()
-  return (lm.lnot(any_apart, { out = options.out }))
+  return (lnot(any_apart, { out = options.out }))
 end
 
 return sparse

@@ -74,6 +74,8 @@ LM_BINDING_FAMILIES(LM_DECLARE_FAMILY)
 void lm_register(lua_State *L, const lm_binding bindings[], int count);
 /* Pushes the Lua function of one binding, whatever its places. */
 void lm_push_binding(lua_State *L, const lm_binding *binding);
+/* Pushes a function of `lm` whose errors bear this call's name, for Lua code that does its work. */
+void lm_push_as_own(const lm_call *call, const char *function);
 /* Pushes a field of the module "lumat.core": "lm", "methods", "properties", "array_meta",
  * "complex_meta", "internal", "sparse_methods", "sparse_properties" or "sparse_meta". */
 void lm_push_core(lua_State *L, const char *field);

@@ -63,6 +63,19 @@ void lm_push_binding(lua_State *L, const lm_binding *binding) {
   lua_pushcclosure(L, enter, 1);
 }
 
+void lm_push_as_own(const lm_call *call, const char *function) {
+  lua_State *L = call->L;
+  lm_push_core(L, "lm");
+  lua_getfield(L, -1, function);
+  lua_remove(L, -2);
+  if (lua_tocfunction(L, -1) != enter) return; /* a script has put its own there */
+  lua_getupvalue(L, -1, 1);
+  lm_binding binding = ((const closure *)lua_touserdata(L, -1))->binding;
+  lua_pop(L, 2);
+  binding.shown_as = call->name;
+  lm_push_binding(L, &binding);
+}
+
 void lm_push_core(lua_State *L, const char *field) {
   lua_getfield(L, LUA_REGISTRYINDEX, "_LOADED");
   lua_getfield(L, -1, "lumat.core");

@@ -60,9 +60,13 @@ static int apply(const lm_call *call, int out, bool keeps_zeros) {
 }
 
 static int function(const lm_call *call) {
-  int options = lm_check_options(call, lm_operators[call->tag].arity + 1, "out keep_zeros");
-  bool keeps_zeros = lm_option_flag(call, options, "keep_zeros", false);
-  return apply(call, lm_option(call, options, "out"), keeps_zeros);
+  int arity = lm_operators[call->tag].arity;
+  int options = lm_check_options(call, arity + 1, "out keep_zeros");
+  if (!options) return apply(call, 0, false);
+  int out = lm_option(call, options, "out");
+  bool has_sparse = out && lm_is_sparse(call, out);
+  for (int index = 1; index <= arity; index++) has_sparse |= lm_is_sparse(call, index);
+  return apply(call, out, lm_option_keep_zeros(call, options, has_sparse));
 }
 
 static int metamethod(const lm_call *call) { return apply(call, 0, false); }

@@ -131,7 +131,10 @@ static int allclose_sparse(const lm_call *call, lm_tolerance tolerance) {
   for (int index = 1; index <= 3; index++) lua_pushvalue(L, index);
   lua_pushnumber(L, tolerance.relative);
   lua_pushnumber(L, tolerance.absolute);
-  lua_call(L, 5, 1);
+  lm_push_as_own(call, "broadcast");
+  lm_push_as_own(call, "any");
+  lm_push_as_own(call, "lnot");
+  lua_call(L, 8, 1);
   return 1;
 }
 

@@ -9,6 +9,14 @@ const lm_array *lm_to_elements(const lm_call *call, int index, const char *name)
   return matrix ? &matrix->values : lm_to_array(call, index, name);
 }
 
+bool lm_option_keep_zeros(const lm_call *call, int options, bool has_sparse) {
+  int index = lm_option(call, options, "keep_zeros");
+  if (!index) return false;
+  if (!has_sparse) lm_raise(call, "the option keep_zeros needs a sparse matrix among the operands");
+  lua_pop(call->L, 1);
+  return lm_option_flag(call, options, "keep_zeros", false);
+}
+
 /* Whether a result is sparse is not known yet, so each gets a userdata of either kind. */
 static void push_results(const lm_call *call, int count, int first_out,
                          lm_mixed_operands *operands) {

@@ -20,3 +20,6 @@ int lm_run_with_sparse(const lm_call *call, const lm_formula *formula, lm_stacke
 
 /* The operator in the call's tag, on the first arguments. `out` is that option's index, or 0. */
 int lm_apply_with_sparse(const lm_call *call, int out, bool keeps_zeros);
+
+/* The option keep_zeros, which is an error in a call with no sparse matrix. */
+bool lm_option_keep_zeros(const lm_call *call, int options, bool has_sparse);

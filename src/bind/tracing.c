@@ -227,7 +227,7 @@ static int run_sparse_trace(const tracer *self, int first_out, bool keeps_zeros)
 }
 
 /* Runs the finished trace, whose function's `count` results are on top of the stack. */
-static int run_trace(const tracer *self, int count, int out, bool keeps_zeros) {
+static int run_trace(const tracer *self, int count, int out, int options) {
   const lm_call *call = self->call;
   lua_State *L = call->L;
   const lm_tape *tape = &self->trace->record->formula.tape;
@@ -236,6 +236,7 @@ static int run_trace(const tracer *self, int count, int out, bool keeps_zeros) {
   push_outs(self, out, count);
   for (int i = 0; i < count; i++)
     add_output(self, outs - count + i, lm_to_elements(call, outs + i, "out"));
+  bool keeps_zeros = lm_option_keep_zeros(call, options, self->trace->record->has_sparse);
   if (self->trace->record->has_sparse) return run_sparse_trace(self, out ? outs : 0, keeps_zeros);
   for (int i = 0; i < count; i++) {
     arrays.outs[i] = lm_to_array(call, outs + i, "out");
@@ -264,7 +265,8 @@ static bool any_traced(lua_State *L, int first, int last) {
 }
 
 /* Within a traced function, a broadcast of its values joins the same kernel. */
-static int run_inline(const lm_call *call, int operand_count, int out) {
+static int run_inline(const lm_call *call, int operand_count, int out, int options) {
+  (void)lm_option_keep_zeros(call, options, false);
   if (out) lm_raise(call, "out cannot be used with traced values; return the value from f instead");
   for (int i = 1; i <= operand_count; i++)
     if (lm_is_traced(call->L, i + 1)) check_traced(call, i + 1, lm_operand_name(i));
@@ -279,9 +281,8 @@ int lm_broadcast(const lm_call *call) {
   int last = lua_gettop(L);
   if (lua_isnil(L, last) || lm_is_options(call, last)) last--;
   int options = lm_check_options(call, last + 1, "out keep_zeros");
-  bool keeps_zeros = lm_option_flag(call, options, "keep_zeros", false);
   int out = lm_option(call, options, "out");
-  if (any_traced(L, 2, last)) return run_inline(call, last - 1, out);
+  if (any_traced(L, 2, last)) return run_inline(call, last - 1, out, options);
   luaL_checkstack(L, last + LUA_MINSTACK, "too many operands");
   record recorded;
   tracer self = start_trace(call, &recorded);
@@ -290,5 +291,5 @@ int lm_broadcast(const lm_call *call) {
   if (count < 1 || count > LM_MAX_OUTPUTS)
     lm_raise(call, "f must return from 1 to %d values, not %d", LM_MAX_OUTPUTS, count);
   luaL_checkstack(L, count + LUA_MINSTACK, "too many results");
-  return run_trace(&self, count, out, keeps_zeros);
+  return run_trace(&self, count, out, options);
 }
