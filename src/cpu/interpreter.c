@@ -37,8 +37,12 @@ void lm_program_plan(const lm_formula *formula, lm_program *program) {
   }
 }
 
+/* A result is aligned only as its elements are. */
+typedef uint64_t loose_word __attribute__((aligned(1)));
+
 LM_VECTORISED static void repeat(const uint64_t *number, int64_t size, int groups, void *result) {
-  uint64_t low = number[0], high = number[size == sizeof(lm_c128)], *words = result;
+  uint64_t low = number[0], high = number[size == sizeof(lm_c128)];
+  loose_word *words = result;
   if (size == sizeof(uint32_t)) {
     uint32_t bits;
     memcpy(&bits, number, sizeof bits);

@@ -39,7 +39,7 @@ LM_INLINE Item reduce_range(const lm_reduce_arguments &a, lm_offsets origin, int
         __builtin_assume(__isGlobal(y));
         packs[k] = load(x + at.x, y + at.y);
       }
-      if (!NESTED) x = opaque(x + hop.x), y = HAS_Y ? opaque(y + hop.y) : x;
+      if (!NESTED) x = opaque(x + hop.x), y = HAS_Y ? opaque(y + hop.y) : (const Y *)x;
     }
 #pragma unroll
     for (int k = 0; k < DEPTH; k++)
