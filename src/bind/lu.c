@@ -142,7 +142,7 @@ static void push_downloaded(const lm_call *call, lm_array *const arrays[], int c
 
 static int determinant(const lm_call *call) {
   int count = call->tag == LM_LU_SLOGDET ? 2 : 1;
-  int options = lm_check_options(call, 2, count == 2 ? "pivot check info" : "pivot check info out");
+  int options = lm_check_options(call, 2, count == 2 ? "check info" : "check info out");
   lm_lu_request request = {.job = call->tag, .a = lm_check_operand(call, 1, "A")};
   int out = read_options(call, options, &request);
   bool gives_numbers = !out && (request.a.is_list || request.a.arrays->shape.ndim == 2);

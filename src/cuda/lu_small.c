@@ -125,7 +125,7 @@ static lm_lu_tuning tuning_of(const lm_lu_problem *problem) {
   int *fields[] = {&tuning.lanes, &tuning.panel, &tuning.threads, &tuning.resident_warps};
   for (int i = 0; trial && *trial && i < LM_COUNT(fields); i++) {
     long value = strtol(trial, (char **)&trial, 10);
-    if (value >= 0) *fields[i] = (int)value;
+    if (value > 0) *fields[i] = (int)value;
   }
   return tuning;
 }

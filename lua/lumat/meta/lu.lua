@@ -22,6 +22,9 @@ local Array = {}
 ---@class lumat.LuOptions: lumat.PivotOptions
 ---@field out? lumat.Matrices Receives the result. It may overlap an input.
 
+---@class lumat.DetOptions: lumat.FailureOptions
+---@field out? lumat.Array Receives the determinants.
+
 ---@class lumat.SolveOptions: lumat.LuOptions
 ---@field trans? lumat.LuTrans Solves with A, its transpose or its conjugate transpose.
 ---@field assume? "general" What is known about A.
@@ -67,13 +70,13 @@ function lm.inv(A, options) end
 
 ---The determinant of each member, which is 0 if it is singular. That of one matrix follows the pointer mode.
 ---@param A lumat.Matrices
----@param options? lumat.LuOptions
+---@param options? lumat.DetOptions
 ---@return any det an array, a number, or a list of either
 function lm.det(A, options) end
 
 ---The sign of each determinant and the logarithm of its size; 0 and minus infinity for a singular member.
 ---@param A lumat.Matrices
----@param options? lumat.PivotOptions
+---@param options? lumat.FailureOptions
 ---@return any sign
 ---@return any logabs
 function lm.slogdet(A, options) end
