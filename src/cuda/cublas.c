@@ -1,9 +1,8 @@
 #include "cuda/cublas.h"
 
-#include <stdlib.h>
+#include "cuda/cublas_lt.h"
 
-/* NVIDIA's advice for Hopper. With a workspace of ours, cuBLAS allocates nothing as it runs. */
-#define WORKSPACE_BYTES ((size_t)32 << 20)
+#include <stdlib.h>
 
 lm_status lm_cublas_check(lm_cuda *cuda, cublasStatus_t status, const char *function) {
   if (status == CUBLAS_STATUS_SUCCESS) return LM_OK;
@@ -18,10 +17,10 @@ static lm_status start(lm_cuda *cuda) {
   lm_cublas *cublas = cuda->cublas;
   LM_TRY(lm_load_library(cuda->base.context, LM_CUBLAS_FILE, symbols, LM_COUNT(symbols), cublas));
   LM_TRY(lm_cublas_check(cuda, cublas->cublasCreate(&cublas->handle), "cublasCreate"));
-  LM_TRY(lm_cuda_backend.allocate(&cuda->base, WORKSPACE_BYTES, &cublas->workspace));
+  LM_TRY(lm_cuda_backend.allocate(&cuda->base, LM_CUBLAS_WORKSPACE_BYTES, &cublas->workspace));
   /* Setting the stream drops the workspace, so it comes first. */
   LM_TRY(LM_CUBLAS(cuda, cublasSetStream, cuda->base.stream));
-  LM_TRY(LM_CUBLAS(cuda, cublasSetWorkspace, cublas->workspace, WORKSPACE_BYTES));
+  LM_TRY(LM_CUBLAS(cuda, cublasSetWorkspace, cublas->workspace, LM_CUBLAS_WORKSPACE_BYTES));
   return LM_CUBLAS(cuda, cublasSetMathMode, LM_CUBLAS_MATH);
 }
 
@@ -37,6 +36,7 @@ lm_status lm_cublas_open(lm_cuda *cuda) {
 void lm_cublas_close(lm_cuda *cuda) {
   lm_cublas *cublas = cuda->cublas;
   if (!cublas) return;
+  lm_lt_close(cuda);
   if (cublas->handle) cublas->cublasDestroy(cublas->handle);
   if (cublas->workspace) lm_cuda_backend.deallocate(&cuda->base, cublas->workspace);
   free(cublas);

@@ -3,6 +3,7 @@
 
 #include "cuda/device.h"
 
+#include <cublasLt.h>
 #include <cublas_v2.h>
 
 /* The four typed forms of a routine. */
@@ -26,11 +27,17 @@
   LM_CUBLAS_PRODUCTS(X)                                                                            \
   LM_CUBLAS_ROUTINES(X)
 
+/* NVIDIA's advice for Hopper. With a workspace of ours, cuBLAS allocates nothing as it runs. */
+#define LM_CUBLAS_WORKSPACE_BYTES ((size_t)32 << 20)
+
+typedef struct lm_lt_choices lm_lt_choices;
+
 /* Between commands the handle is in host pointer mode and in LM_CUBLAS_MATH. */
 struct lm_cublas {
   LM_CUBLAS_FUNCTIONS(LM_SYMBOL_FIELD)
   cublasHandle_t handle;
   void *workspace;
+  lm_lt_choices *choices; /* see cublas_lt.h; NULL until first used */
 };
 
 #define LM_CUBLAS_MATH (CUBLAS_DEFAULT_MATH | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION)

@@ -4,6 +4,8 @@
 #include "cuda/backend.h"
 #include "cuda/driver.h"
 
+#include <library_types.h>
+
 #define LM_CUDA_EXECUTOR(KIND, name) extern const lm_executor lm_cuda_##name;
 LM_COMMANDS(LM_CUDA_EXECUTOR)
 #undef LM_CUDA_EXECUTOR
@@ -44,6 +46,14 @@ LM_INLINE lm_cuda *lm_cuda_of(const lm_command *command) { return (lm_cuda *)com
 
 /* A dry device has no card. It only prepares commands: kernels compile, no other library loads. */
 LM_INLINE bool lm_cuda_is_dry(const lm_cuda *cuda) { return cuda->base.index < 0; }
+
+/* The libraries' name for a floating type, i8 or i32. */
+LM_INLINE cudaDataType lm_cuda_type(lm_dtype dtype) {
+  static const cudaDataType types[LM_DTYPES] = {
+      [LM_I8] = CUDA_R_8I,   [LM_I32] = CUDA_R_32I, [LM_F16] = CUDA_R_16F, [LM_BF16] = CUDA_R_16BF,
+      [LM_F32] = CUDA_R_32F, [LM_F64] = CUDA_R_64F, [LM_C64] = CUDA_C_32F, [LM_C128] = CUDA_C_64F};
+  return types[dtype];
+}
 
 /* Turns a driver's result into a status whose message names the function and the result. */
 lm_status lm_cuda_check(lm_cuda *cuda, CUresult result, const char *function);

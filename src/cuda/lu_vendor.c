@@ -13,9 +13,6 @@
 
 enum { ALIGNMENT = 256, MOST_MEMBERS_A_CALL = 32768 };
 
-static const cudaDataType cuda_types[LM_DTYPES] = {
-    [LM_F32] = CUDA_R_32F, [LM_F64] = CUDA_R_64F, [LM_C64] = CUDA_C_32F, [LM_C128] = CUDA_C_64F};
-
 static bool factors_anew(const lm_lu_command *command) {
   return command->on.n > 0 && command->job != LM_LU_APPLY && command->job != LM_LU_CHECK_PIVOTS;
 }
@@ -118,7 +115,7 @@ static lm_status size_solver(lm_lu_command *command) {
   LM_TRY(lm_cusolver_open(cuda));
   if (lm_cuda_is_dry(cuda)) return LM_OK;
   int64_t n = command->on.n;
-  cudaDataType type = cuda_types[command->dtype];
+  cudaDataType type = lm_cuda_type(command->dtype);
   size_t host_bytes = 0;
   LM_TRY(LM_CUSOLVER(cuda, cusolverDnXgetrf_bufferSize, cuda->cusolver->params, n, n, type, NULL, n,
                      type, &lm_lu_plan_of(command)->solver_bytes, &host_bytes));
@@ -172,7 +169,7 @@ static lm_status factor(const lm_lu_command *command, const workspace *space) {
   const lm_lu_plan *plan = lm_lu_plan_of(command);
   const lm_lu_step_arguments *steps = &space->steps;
   int64_t n = command->on.n, count = command->on.shape.count;
-  cudaDataType type = cuda_types[command->dtype];
+  cudaDataType type = lm_cuda_type(command->dtype);
   for (int64_t first = 0; first < count; first += plan->batched ? MOST_MEMBERS_A_CALL : 1) {
     void *swaps =
         command->pivoting ? member_of(command, &steps->swaps, first, steps->swap_bytes) : NULL;

@@ -1,5 +1,6 @@
 /* Products on a card: our exact-size, tiled and matrix-vector kernels, and cuBLAS. */
 #include "cuda/cublas_coefficients.h"
+#include "cuda/cublas_lt.h"
 #include "cuda/kernels/matmul_arguments.h"
 #include "cuda/matmul_plan.h"
 
@@ -168,14 +169,11 @@ static cublasComputeType_t compute_type(const lm_matmul_command *command) {
 
 static cublasStatus_t call_gemm(const lm_matmul_command *command, const void *alpha,
                                 const void *beta) {
-  static const cudaDataType types[LM_DTYPES] = {
-      [LM_I8] = CUDA_R_8I,   [LM_I32] = CUDA_R_32I, [LM_F16] = CUDA_R_16F, [LM_BF16] = CUDA_R_16BF,
-      [LM_F32] = CUDA_R_32F, [LM_F64] = CUDA_R_64F, [LM_C64] = CUDA_C_32F, [LM_C128] = CUDA_C_64F};
   static const cublasOperation_t ops[] = {CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C};
   const lm_cublas *cublas = lm_cuda_of(&command->base)->cublas;
   const lm_matmul_operands *on = &command->on;
   cublasOperation_t op_a = ops[command->op_a], op_b = ops[command->op_b];
-  cudaDataType in = types[command->dtype], out = types[command->result_dtype];
+  cudaDataType in = lm_cuda_type(command->dtype), out = lm_cuda_type(command->result_dtype);
   cublasComputeType_t compute = compute_type(command);
   int64_t lda = lm_matmul_leading(&on->a, command->op_a), ldc = on->c.col_stride;
   int64_t ldb = lm_matmul_leading(&on->b, command->op_b), count = on->shape.count;
@@ -221,6 +219,9 @@ static lm_status call_vendor(const lm_command *base, const void *alpha, const vo
   if (lm_dtype_is_blas(command->dtype) && !lm_matmul_needs_addresses(&command->on) &&
       lm_matmul_as_gemv(command, &form) && (form.transposed || !form.conjugated))
     return call_gemv(command, &form, alpha, beta);
+  bool done = false;
+  if (lm_lt_suits(command)) LM_TRY(lm_lt_multiply(command, &done));
+  if (done) return LM_OK;
   cublasStatus_t status = call_gemm(command, alpha, beta);
   if (status == CUBLAS_STATUS_NOT_SUPPORTED && chosen->kernel)
     return lm_kernel_launch(lm_cuda_of(base), chosen->kernel, chosen->launch, &command->on);
