@@ -1,4 +1,5 @@
 -- The three square f32 matrices that the sparse suites time.
+local harness = require "harness"
 local lm = require "lumat"
 
 ---@class bench.SparseCase
@@ -63,6 +64,24 @@ function cases.banded(n, diagonals)
     values[i], offsets[i] = i / diagonals, i - diagonals / 2
   end
   return lm.sparse.diags(values, offsets, { n, n }, { dtype = "f32" })
+end
+
+--- Reports rows again, each against the fastest of its Python peers. The suites call it last, since Python is slow.
+---@param script string in bench/peers/, which prints "peer case" and its seconds
+---@param rows bench.Row[]
+function cases.compare(script, rows)
+  local times = harness.python(script)
+  for _, row in ipairs(rows) do
+    for _, peer in ipairs { "CuPy", "PyTorch", "SciPy" } do
+      local seconds = times[peer .. " " .. row.case]
+      if seconds and seconds < (row.peer_seconds or math.huge) then
+        row.peer, row.peer_seconds = peer, seconds
+      end
+    end
+    if row.peer then
+      harness.report(row)
+    end
+  end
 end
 
 return cases

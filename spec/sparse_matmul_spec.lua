@@ -62,12 +62,25 @@ describe("a sparse matrix times a dense one", function()
   it("promotes types", function()
     for _, case in ipairs {
       { "f32", "f64", "f64" }, { "f64", "c64", "c128" }, { "f16", "f16", "f16" }, { "bf16", "f32", "f32" },
-      { "bool", "f32", "f32" }, { "bool", "bool", "f64" }, { "i64", "i32", "f64" },
+      { "bool", "f32", "f32" }, { "i8", "i8", "i32" }, { "i64", "f64", "f64" },
     } do
       local S = lm.sparse(lm.array { { 1, 0, 1 }, { 0, 1, 0 } }):astype(case[1])
       local y = lm.matmul(S, lm.ones({ 3 }, { dtype = case[2] }))
       assert.equal(case[3], y.dtype)
       holds({ { 2 }, { 1 }, rows = 2, columns = 1 }, y)
+    end
+  end)
+
+  it("takes the integer types that a dense product takes", function()
+    local S, x = lm.sparse({ { 127, -128 }, { 0, 3 } }, { dtype = "i8" }), lm.array({ 127, -128 }, { dtype = "i8" })
+    assert.same({ 32513, -384 }, lm.matmul(S, x):totable())
+    local y = lm.ones({ 2 }, { dtype = "i32" })
+    assert.same({ 65029, -765 }, lm.blas.gemv("N", 2, S, x, 3, y):totable())
+    assert.same({ 130058, -1530 }, lm.blas.gemv("N", 0, S, x, 2, y):totable())
+    for _, dtype in ipairs { "bool", "i32" } do
+      local T = S:astype(dtype)
+      checks.raises(function() lm.matmul(T, x:astype(dtype)) end, "matmul: A has type " .. dtype, "astype")
+      checks.raises(function() lm.matmul(T, T) end, "matmul: A has type " .. dtype, "astype")
     end
   end)
 

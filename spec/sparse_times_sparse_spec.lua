@@ -59,9 +59,9 @@ describe("the product of two sparse matrices", function()
     assert.same({ 0 }, C.values:totable())
   end)
 
-  it("promotes types, and counts the paths of a bool matrix", function()
+  it("promotes types, and counts the paths of a graph", function()
     local S = lm.sparse(lm.array { { 1, 1 }, { 1, 0 } })
-    for _, case in ipairs { { "bool", "bool", "f64" }, { "f16", "f16", "f16" }, { "f32", "f64", "f64" } } do
+    for _, case in ipairs { { "i8", "i8", "i32" }, { "f16", "f16", "f16" }, { "f32", "f64", "f64" } } do
       local C = lm.matmul(S:astype(case[1]), S:astype(case[2]))
       assert.equal(case[3], C.dtype)
       assert.same({ { 2, 1 }, { 1, 1 } }, C:todense():totable())

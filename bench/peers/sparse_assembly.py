@@ -3,6 +3,9 @@
 import statistics
 import sys
 import timeit
+import warnings
+
+warnings.simplefilter("ignore")
 
 try:
     import cupy
@@ -37,7 +40,7 @@ def measure(name, n, count, skew):
         "row sums": lambda: matrix.sum(axis=1),
     }
     for work, case in cases.items():
-        print(f"{work}, {name}\t{seconds(case)}", flush=True)
+        print(f"CuPy {work}, {name}\t{seconds(case)}", flush=True)
 
 
 measure("1024^2 d=0.1", 1024, 110480, 1)

@@ -5,6 +5,8 @@ import sys
 import timeit
 import warnings
 
+warnings.simplefilter("ignore")  # PyTorch calls its CSR tensors a beta
+
 try:
     import cupy
     import cupyx.scipy.sparse
@@ -13,8 +15,6 @@ except ImportError:
     sys.exit(0)
 if not torch.cuda.is_available():
     sys.exit(0)
-
-warnings.filterwarnings("ignore", "Sparse")  # PyTorch calls its CSR tensors a beta
 
 CASES = [("1024^2 d=0.1", 1024, 110480, 1), ("2^20 rows x32", 2**20, 2**25, 1), ("2^20 rows skewed", 2**20, 2**25, 4)]
 

@@ -16,25 +16,20 @@ local unique = os.tmpname()
 local path = unique .. ".mtx"
 lm.save(path, S)
 
-local scipy = harness.python("mtx_read_scipy", path)
 local seconds = harness.wall(function()
   local loaded = lm.load(path)
   assert(loaded.nnz == S.nnz)
   loaded:free()
 end)
 local difference = (lm.load(path, { format = "csc" }).values - S.values):norm { ord = math.huge }
+local row = { case = "100 MB to CSR", seconds = seconds, error = difference, limit = 0 }
+harness.heading "Reading a .mtx file; the error is the largest difference from what was saved"
+harness.report(row)
+
+local scipy = harness.python("mtx_read_scipy", path)
 os.remove(path)
 os.remove(unique)
-
-harness.heading "Reading a .mtx file; the error is the largest difference from what was saved"
 for _, peer in ipairs { "mmread", "mmread, tocsr" } do
-  harness.report {
-    case = "100 MB to CSR",
-    seconds = seconds,
-    peer = "SciPy " .. peer,
-    peer_seconds = scipy[peer],
-    target = peer == "mmread" and 0.5 or nil,
-    error = difference,
-    limit = 0,
-  }
+  row.peer, row.peer_seconds, row.target = "SciPy " .. peer, scipy[peer], peer == "mmread" and 0.5 or nil
+  harness.report(row)
 end

@@ -4,7 +4,7 @@ local cases = require "sparse_cases"
 local harness = require "harness"
 local lm = require "lumat"
 
-local peer = harness.on_gpu and harness.python "sparse_assembly" or {}
+local reported = {}
 
 --- A sum that changes when a value moves to another place.
 ---@param rows lumat.Array
@@ -33,11 +33,9 @@ end
 ---@param case bench.SparseCase
 local function measure(case)
   local function report(work, seconds, error, target)
-    local name = work .. ", " .. case.name
-    harness.report {
-      case = name, seconds = seconds, error = error, limit = 1e-3,
-      peer = peer[name] and "CuPy", peer_seconds = peer[name], target = target,
-    }
+    local row = { case = work .. ", " .. case.name, seconds = seconds, error = error, limit = 1e-3, target = target }
+    harness.report(row)
+    table.insert(reported, row)
   end
   local rows, cols, values = cases.triplets(case, 1)
   local shape, expected = { case.n, case.n }, checksum(rows, cols, values)
@@ -68,4 +66,7 @@ for _, case in ipairs(cases.all) do
   else
     measure { name = case.name:gsub("2^20", "2^16"), n = case.n / 16, count = case.count / 16, skew = case.skew }
   end
+end
+if harness.on_gpu then
+  cases.compare("sparse_assembly", reported)
 end

@@ -7,7 +7,7 @@ local lm = require "lumat"
 local LIMIT = 1e-6
 local CPU_SHRINK = 16 -- of the large matrices, as in bench/peers/sparse_broadcast_scipy.py
 local SUM_TARGETS = { 1.7, 12, 20 }
-local against_python = {} -- rows that are reported last, since Python is slow to start
+local against_python = {}
 
 --- The sum in f64 of the values, each weighted by its place.
 ---@param S lumat.Sparse
@@ -80,21 +80,6 @@ local function vendor_seconds(A, B)
   return seconds
 end
 
---- The name and the time of the fastest Python peer for a row.
----@param peers table<string, number>
----@param name string
----@return string?, number?
-local function fastest_peer(peers, name)
-  local best, least
-  for _, peer in ipairs { "CuPy", "PyTorch", "SciPy" } do
-    local seconds = peers[peer .. " " .. name]
-    if seconds and (not least or seconds < least) then
-      best, least = peer, seconds
-    end
-  end
-  return best, least
-end
-
 --- Times a merge, and reports its share of the copy rate for the bytes of its operands and result.
 ---@param name string
 ---@param operands lumat.Sparse[]
@@ -120,15 +105,16 @@ local function report_merges(case, sum_target, A, B, C)
   sum.target = harness.on_gpu and sum_target or 1
   if harness.on_gpu then
     sum.peer, sum.peer_seconds = "csrgeam2", vendor_seconds(A, B)
-    harness.report(sum)
   else
     table.insert(against_python, sum)
   end
+  harness.report(sum)
   local expected = 2 * checksum(A) + checksum(lm.mul(B, C, { out = B:copy() }))
   local three = merge_row("2A + B*C, " .. case.name, { A, B, C }, function()
     return lm.broadcast(fused, A, B, C)
   end, expected)
   three.target = harness.on_gpu and 5 or 2
+  harness.report(three)
   table.insert(against_python, three)
   return sum.seconds
 end
@@ -184,8 +170,4 @@ print(("A + B with skewed rows takes %.2f times as long as with even ones; the t
   :format(sum_seconds[3] / sum_seconds[2]))
 io.stdout:flush()
 
-local peers = harness.python(harness.on_gpu and "sparse_broadcast_gpu" or "sparse_broadcast_scipy")
-for _, row in ipairs(against_python) do
-  row.peer, row.peer_seconds = fastest_peer(peers, row.case)
-  harness.report(row)
-end
+cases.compare(harness.on_gpu and "sparse_broadcast_gpu" or "sparse_broadcast_scipy", against_python)

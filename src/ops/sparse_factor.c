@@ -4,9 +4,13 @@
 #include "ops/map.h"
 #include "ops/sparse.h"
 
-lm_dtype lm_sparse_product_dtype(lm_dtype a, lm_dtype b) {
-  lm_dtype dtype = a == b ? a : lm_dtype_promote(a, b);
-  return lm_dtype_kind(dtype) < LM_KIND_REAL ? LM_F64 : dtype;
+lm_dtype lm_sparse_sum_dtype(lm_dtype dtype) {
+  return lm_dtype_is_blas(dtype) ? dtype : lm_dtype_kind(dtype) < LM_KIND_REAL ? LM_F64 : LM_F32;
+}
+
+lm_array lm_sparse_outline(const lm_sparse *matrix) {
+  return (lm_array){matrix->values.storage, matrix->values.data, matrix->values.dtype,
+                    lm_sparse_shape(matrix)};
 }
 
 lm_status lm_dense_factor(const lm_array *source, lm_dtype dtype, bool conjugated,

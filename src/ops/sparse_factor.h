@@ -7,8 +7,11 @@
 #define LM_SPARSE_PRODUCT(what, type, device)                                                      \
   { LM_COMMAND(SPARSE_PRODUCT, lm_sparse_product_command, device), .job = (what), .dtype = (type) }
 
-/* The type of a product's result. */
-lm_dtype lm_sparse_product_dtype(lm_dtype a, lm_dtype b);
+/* The type in which cuSPARSE sums products of this one. f64 holds every sum of i8 products. */
+lm_dtype lm_sparse_sum_dtype(lm_dtype dtype);
+
+/* What the dense product's checks see of a sparse matrix. Its elements are never read. */
+lm_array lm_sparse_outline(const lm_sparse *matrix);
 
 /* A new reference to a settled matrix in this format and type, copied only as far as needed. */
 lm_status lm_sparse_factor(const lm_sparse *matrix, lm_format format, lm_dtype dtype,

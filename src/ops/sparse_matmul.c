@@ -1,5 +1,4 @@
-/* A sparse matrix times dense ones. With the sparse one on the right, the equation is transposed.
- */
+/* A sparse matrix times dense ones. With it on the right, the equation is transposed. */
 #include "ops/copy.h"
 #include "ops/matmul_work.h"
 #include "ops/sparse.h"
@@ -60,7 +59,7 @@ static bool overwrites_input(const equation *work) {
 
 /* A product by columns adds into y all over, which is serial on the CPU and atomic on a card. The
  * cached transpose avoids that, at the price of gathering the present values. */
-static bool scatters(const equation *work, lm_sparse_job job) {
+static bool scatters(const equation *work, lm_product_job job) {
   if (work->a.format == LM_CSR || job != LM_SPARSE_TIMES_VECTOR) return false;
   return !lm_sparse_device(&work->a)->is_host || work->a.pattern->count < THREADED_ENTRIES;
 }
@@ -71,7 +70,7 @@ static lm_columns columns_from(lm_command *command, const lm_array *matrix, int6
                       matrix->strides[0]};
 }
 
-static lm_status submit(const equation *work, lm_sparse_job job, const lm_array *x,
+static lm_status submit(const equation *work, lm_product_job job, const lm_array *x,
                         const lm_array *y) {
   bool transposed = scatters(work, job);
   LM_SCOPED_SPARSE lm_sparse a = {0};
@@ -97,7 +96,7 @@ static lm_status submit(const equation *work, lm_sparse_job job, const lm_array 
 }
 
 /* Goes through a row-major stand-in for y. */
-static lm_status submit_staged(const equation *work, lm_sparse_job job, const lm_array *x) {
+static lm_status submit_staged(const equation *work, lm_product_job job, const lm_array *x) {
   LM_SCOPED lm_array staged = {0};
   lm_array y;
   LM_TRY(lm_array_new(lm_array_device(x), work->dtype, &work->y.shape, &staged));
@@ -120,14 +119,16 @@ static lm_status multiply(const equation *work) {
     LM_TRY(lm_dense_factor(&work->x, work->dtype, work->conjugates_x, &copy));
     (void)view_as_matrix(&copy, &x);
   }
-  lm_sparse_job job = work->columns == 1 ? LM_SPARSE_TIMES_VECTOR : LM_SPARSE_TIMES_MATRIX;
+  lm_product_job job = work->columns == 1 ? LM_SPARSE_TIMES_VECTOR : LM_SPARSE_TIMES_MATRIX;
   return y_fits && is_row_major(&y) ? submit(work, job, &x, &y) : submit_staged(work, job, &x);
 }
 
 /* c = beta c, as the dense product of factors with no depth. */
-static lm_status scale(const lm_matmul_request *request, lm_array c) {
+static lm_status scale(const lm_matmul_request *request, const lm_product *product) {
+  lm_array c = product->c.array;
   lm_array a = lm_array_sliced(&c, c.shape.ndim - 1, 0, 0, 1);
   lm_array b = lm_array_sliced(&c, c.shape.ndim - 2, 0, 0, 1);
+  a.dtype = b.dtype = product->dtype;
   lm_matmul_request dense = {.form = LM_FORM_GEMM,
                              .alpha = request->alpha,
                              .beta = request->beta,
@@ -155,18 +156,14 @@ static void state(const lm_sparse *sparse, const lm_matmul_request *request,
   work->conjugates_x = on_left ? product->conjugates_b : product->conjugates_a;
   work->alpha = &request->alpha;
   work->beta = &request->beta;
-  work->dtype = lm_matmul_sum_dtype(product->dtype);
+  work->dtype = lm_sparse_sum_dtype(product->dtype);
   work->columns = lm_array_size(&y) / lm_extent_back(&y, 2);
 }
 
-/* The dense product's checks see an array of the sparse matrix's shape, and of the result's type.
- */
 static lm_status check(const lm_sparse *sparse, const lm_matmul_request *request,
                        lm_product *product) {
   const lm_array *a = request->a.arrays, *b = request->b.arrays;
-  lm_array outline = {sparse->values.storage, sparse->values.data,
-                      lm_sparse_product_dtype(sparse->values.dtype, (a ? a : b)->dtype),
-                      lm_sparse_shape(sparse)};
+  lm_array outline = lm_sparse_outline(sparse);
   return lm_product_check(request, a ? a : &outline, a ? &outline : b, request->c.arrays, product);
 }
 
@@ -177,7 +174,7 @@ lm_status lm_sparse_matmul(lm_sparse *sparse, const lm_matmul_request *request, 
   if (lm_array_size(&product.c.array) == 0) return LM_OK;
   LM_TRY(lm_sparse_settle(sparse));
   if (sparse->pattern->count == 0 || is_number_zero(&request->alpha))
-    return scale(request, product.c.array);
+    return scale(request, &product);
   equation work;
   state(sparse, request, &product, &work);
   return multiply(&work);

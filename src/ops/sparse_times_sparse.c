@@ -1,6 +1,7 @@
 /* The product of two sparse matrices: count its entries, make room for them, and fill it. */
 #include "ops/sparse.h"
 #include "ops/copy.h"
+#include "ops/matmul_work.h"
 #include "ops/sparse_factor.h"
 #include "ops/sparse_product.h"
 #include "ops/transfer.h"
@@ -12,7 +13,7 @@ typedef struct factors {
   const lm_sparse *a, *b;
 } factors;
 
-static lm_sparse_product_command step_of(lm_sparse_job job, factors of) {
+static lm_sparse_product_command step_of(lm_product_job job, factors of) {
   lm_sparse_product_command command =
       LM_SPARSE_PRODUCT(job, of.a->values.dtype, lm_sparse_device(of.a));
   command.on.a = lm_command_rows(&command.base, of.a);
@@ -28,8 +29,7 @@ static lm_status require_room(lm_context *context, int64_t count) {
                    count, LM_SPARSE_LIMIT);
 }
 
-/* Counting billions of entries takes long, so a cheap bound comes first where there may be as many.
- */
+/* Counting billions of entries takes long, so where there may be as many, a bound comes first. */
 static lm_status refuse_early(factors of) {
   const lm_pattern *a = of.a->pattern, *b = of.b->pattern;
   if (lm_min(a->lines, a->count) * lm_min(b->width, b->count) <= LM_SPARSE_LIMIT) return LM_OK;
@@ -44,7 +44,7 @@ static lm_status refuse_early(factors of) {
   return require_room(lm_array_context(&least), count);
 }
 
-static lm_status submit(lm_sparse_job job, factors of, const lm_array *slot, const lm_sparse *c,
+static lm_status submit(lm_product_job job, factors of, const lm_array *slot, const lm_sparse *c,
                         int64_t *count) {
   lm_sparse_product_command command = step_of(job, of);
   command.c = lm_command_rows(&command.base, c);
@@ -78,25 +78,24 @@ static lm_status multiply(factors of, lm_sparse *c) {
   return submit(LM_SPARSE_FILL, of, &slot, c, NULL);
 }
 
-static lm_status check(const lm_sparse *a, const lm_sparse *b, lm_shape *shape) {
-  lm_shape left = lm_sparse_shape(a), right = lm_sparse_shape(b);
-  LM_TRY(lm_require_device(&b->values, "B", lm_sparse_device(a)));
-  if (left.extents[1] != right.extents[0])
-    return lm_refuse(lm_sparse_context(a),
-                     "B has shape %s, but A %s needs it to have %" PRId64 " rows",
-                     lm_shape_text(&right).text, lm_shape_text(&left).text, left.extents[1]);
-  *shape = LM_SHAPE(left.extents[0], right.extents[1]);
+/* Gives the type that they are multiplied in. */
+static lm_status check(const lm_sparse *a, const lm_sparse *b, lm_dtype *dtype) {
+  lm_array left = lm_sparse_outline(a), right = lm_sparse_outline(b);
+  lm_product product;
+  LM_TRY(lm_product_check(&(lm_matmul_request){.form = LM_FORM_MATMUL}, &left, &right, NULL,
+                          &product));
+  *dtype = product.dtype;
   return LM_OK;
 }
 
 lm_status lm_sparse_times_sparse(lm_sparse *a, lm_sparse *b, lm_sparse *result) {
-  lm_dtype dtype = lm_sparse_product_dtype(a->values.dtype, b->values.dtype);
-  lm_dtype sums = lm_matmul_sum_dtype(dtype);
-  lm_shape shape;
+  lm_dtype dtype = LM_F64;
+  LM_TRY(check(a, b, &dtype));
+  lm_dtype sums = lm_sparse_sum_dtype(dtype);
+  lm_shape shape = LM_SHAPE(lm_sparse_shape(a).extents[0], lm_sparse_shape(b).extents[1]);
   LM_SCOPED_SPARSE lm_sparse left = {0};
   LM_SCOPED_SPARSE lm_sparse right = {0};
   LM_SCOPED_SPARSE lm_sparse product = {0};
-  LM_TRY(check(a, b, &shape));
   LM_TRY(lm_sparse_new(lm_sparse_device(a), sums, &shape, a->format, 0, &product));
   LM_TRY(lm_sparse_settle(a));
   LM_TRY(lm_sparse_settle(b));
@@ -105,5 +104,5 @@ lm_status lm_sparse_times_sparse(lm_sparse *a, lm_sparse *b, lm_sparse *result) 
   /* By columns, the lines hold the transposes, and (a b)^T = b^T a^T. */
   LM_TRY(multiply(a->format == LM_CSR ? (factors){&left, &right} : (factors){&right, &left},
                   &product));
-  return lm_sparse_factor(&product, product.format, dtype, false, result);
+  return lm_sparse_factor(&product, product.format, dtype == LM_I8 ? LM_I32 : dtype, false, result);
 }

@@ -66,7 +66,8 @@ static lm_status solve(const lm_sparse *a, lm_sparse_triangle triangle, const lm
 
 lm_status lm_sparse_solve_triangular(lm_sparse *a, lm_sparse_triangle triangle, const lm_array *b,
                                      lm_array *result) {
-  lm_dtype dtype = lm_sparse_product_dtype(a->values.dtype, b->dtype);
+  lm_dtype dtype = lm_dtype_promote(a->values.dtype, b->dtype);
+  if (lm_dtype_kind(dtype) < LM_KIND_REAL) dtype = LM_F64;
   LM_TRY(check_shapes(a, b));
   LM_TRY(lm_array_new(lm_array_device(b), dtype, &b->shape, result));
   if (lm_array_size(b) == 0) return LM_OK;
@@ -74,7 +75,7 @@ lm_status lm_sparse_solve_triangular(lm_sparse *a, lm_sparse_triangle triangle, 
   lm_sparse view = triangle.op == LM_MATMUL_N ? *a : lm_sparse_transposed(a);
   bool conjugated = triangle.op == LM_MATMUL_C && lm_dtype_is_complex(a->values.dtype);
   LM_SCOPED_SPARSE lm_sparse rows = {0};
-  LM_TRY(lm_sparse_factor(&view, LM_CSR, lm_matmul_sum_dtype(dtype), conjugated, &rows));
+  LM_TRY(lm_sparse_factor(&view, LM_CSR, lm_sparse_sum_dtype(dtype), conjugated, &rows));
   if (!triangle.unit) LM_TRY(check_diagonal(&rows));
   return a->pattern->count == 0 ? lm_assign(result, b) : solve(&rows, triangle, b, result);
 }

@@ -3,8 +3,9 @@
 
 #include "core/commands/coefficient.h"
 #include "core/fault.h"
+#include "core/search.h"
 
-typedef enum lm_sparse_job {
+typedef enum lm_product_job {
   LM_SPARSE_TIMES_VECTOR, /* y = alpha op(a) x + beta y, with one contiguous column each */
   LM_SPARSE_TIMES_MATRIX, /* y = alpha a x + beta y */
   LM_SPARSE_CHECK_DIAGONAL,
@@ -13,7 +14,7 @@ typedef enum lm_sparse_job {
   LM_SPARSE_BOUND, /* adds to *least a number of entries that c has at least */
   LM_SPARSE_COUNT, /* sets *count; it may allocate, and wait for the device */
   LM_SPARSE_FILL,  /* completes c, which has room for that many */
-} lm_sparse_job;
+} lm_product_job;
 
 /* A settled matrix. */
 typedef struct lm_rows {
@@ -36,15 +37,7 @@ typedef struct lm_sparse_factors {
 
 /* The first entry of the row at or right of the diagonal, or the row's end. */
 LM_INLINE int32_t lm_diagonal_entry(const lm_rows *a, int64_t row) {
-  int32_t low = a->starts[row], high = a->starts[row + 1];
-  while (low < high) {
-    int32_t middle = low + (high - low) / 2;
-    if (a->indices[middle] < row)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  return lm_first_above(a->indices, a->starts[row], a->starts[row + 1], (int32_t)row - 1);
 }
 
 LM_INLINE bool lm_is_on_diagonal(const lm_rows *a, int64_t row, int32_t entry) {
@@ -66,7 +59,7 @@ LM_INLINE int64_t lm_least_row_length(const lm_rows *a, const lm_rows *b, int64_
  * aligned to LM_SPARSE_RESULT_ALIGNMENT. y is not read if beta is 0. */
 typedef struct lm_sparse_product_command {
   lm_command base;
-  lm_sparse_job job;
+  lm_product_job job;
   lm_dtype dtype;              /* f32, f64, c64 or c128 */
   bool transposed, conjugated; /* op; it conjugates only if it transposes */
   bool lower, unit;
