@@ -9,16 +9,22 @@ enum { LM_LANES = 512 };
 #define TYPE_CASE(NAME)                                                                            \
   case LM_##NAME:                                                                                  \
     LOOP(LM_##NAME);                                                                               \
-    break;
+    break
 #define FOR_THE_TYPE(dtype)                                                                        \
   switch (dtype) {                                                                                 \
-    TYPE_CASE(BOOL)                                                                                \
-    TYPE_CASE(I8)                                                                                  \
-    TYPE_CASE(U8)                                                                                  \
-    TYPE_CASE(I32)                                                                                 \
-    TYPE_CASE(U32)                                                                                 \
-    TYPE_CASE(I64) TYPE_CASE(F16) TYPE_CASE(BF16) TYPE_CASE(F32) TYPE_CASE(F64) TYPE_CASE(C64)     \
-        TYPE_CASE(C128) default : break;                                                           \
+    TYPE_CASE(BOOL);                                                                               \
+    TYPE_CASE(I8);                                                                                 \
+    TYPE_CASE(U8);                                                                                 \
+    TYPE_CASE(I32);                                                                                \
+    TYPE_CASE(U32);                                                                                \
+    TYPE_CASE(I64);                                                                                \
+    TYPE_CASE(F16);                                                                                \
+    TYPE_CASE(BF16);                                                                               \
+    TYPE_CASE(F32);                                                                                \
+    TYPE_CASE(F64);                                                                                \
+    TYPE_CASE(C64);                                                                                \
+    TYPE_CASE(C128);                                                                               \
+  default: break;                                                                                  \
   }
 
 /* Each part is an array of the working type's components. */
