@@ -77,6 +77,12 @@ describe("the product of two sparse matrices", function()
     assert.same({ 1, 2, 1, 1, 2, 1 }, C.values:slice({ 1, 6 }):totable())
   end)
 
+  it("sums more than 2^31 terms, which cuSPARSE's fastest algorithm refuses #large", function()
+    local S = lm.sparse(lm.ones({ 1300, 1300 }, { dtype = "f32" }))
+    local C = lm.matmul(S, S)
+    assert.same({ 1300 ^ 2, 1300, 1300 }, { C.nnz, C.values:min(), C.values:max() })
+  end)
+
   it("needs no memory for the width", function()
     local wide = lm.sparse.coo({ 1, 1, 2 }, { 5, 2e9, 5 }, { 1, 2, 3 }, { 2, 2e9 })
     local peak = checks.peak_bytes(function()

@@ -3,7 +3,7 @@ local cases = require "sparse_cases"
 local harness = require "harness"
 local lm = require "lumat"
 
-local TARGET, LIMIT, COLUMNS = 0.95, 1e-4, 32
+local TARGET, LIMIT, COLUMNS, TURNS = 0.95, 1e-4, 32, 7
 
 local vendor = harness.on_gpu and harness.vendor [[
   void vendor_product_matrix(int n, int count, const int *rows, int *columns, float *values);
@@ -45,12 +45,35 @@ local function error_of(S, trans, x, y)
   return (y - expected):norm { ord = math.huge } / expected:norm { ord = math.huge }
 end
 
---- Queues enough calls for the host's share to show on a small matrix.
+--- The median times of both sides, which take turns because a host's speed drifts.
+---@param clock fun(call: function): number
+---@param ours function
+---@param theirs? function
+---@return number, number?
+local function in_turns(clock, ours, theirs)
+  if not theirs then
+    return clock(ours)
+  end
+  local our_times, their_times = {}, {}
+  for turn = 1, TURNS do
+    our_times[turn] = clock(ours)
+    their_times[turn] = clock(theirs)
+  end
+  table.sort(our_times)
+  table.sort(their_times)
+  return our_times[(TURNS + 1) / 2], their_times[(TURNS + 1) / 2]
+end
+
+--- On a small matrix, queues enough calls for the host's share to show.
 ---@param S lumat.Sparse
----@param call function
----@return number seconds
-local function time(S, call)
-  return harness.device_time(call, S.nnz < 2 ^ 20 and 100 or 3)
+---@param ours function
+---@param theirs? function
+---@return number, number?
+local function time(S, ours, theirs)
+  if S.nnz >= 2 ^ 20 then
+    return harness.device_time(ours), theirs and harness.device_time(theirs)
+  end
+  return in_turns(function(call) return harness.device_time(call, 100) end, ours, theirs)
 end
 
 ---@param name string
@@ -59,14 +82,17 @@ end
 local function spmv(name, S, trans)
   local x, y = lm.random({ S.shape[1] }, { dtype = "f32", seed = 7 }), lm.empty({ S.shape[1] }, { dtype = "f32" })
   local row = { case = ("SpMV %s, %s"):format(trans, name), limit = LIMIT }
-  row.seconds = time(S, function() lm.blas.gemv(trans, 1, S, x, 0, y) end)
+  local function ours() lm.blas.gemv(trans, 1, S, x, 0, y) end
+  ours()
   row.error = error_of(S, trans, x, y)
   if not vendor then
+    row.seconds = time(S, ours)
     return harness.report(row)
   end
   for repeatable = 0, trans == "N" and 1 or 0 do
     vendor.vendor_spmv_prepare(trans == "T" and 1 or 0, repeatable, pointer(x), pointer(y))
-    row.peer, row.peer_seconds = repeatable == 1 and "cuSPARSE, repeatable" or "cuSPARSE", time(S, vendor.vendor_spmv)
+    row.peer = repeatable == 1 and "cuSPARSE, repeatable" or "cuSPARSE"
+    row.seconds, row.peer_seconds = time(S, ours, vendor.vendor_spmv)
     row.target = repeatable == 0 and TARGET or nil
     harness.report(row)
   end
@@ -80,12 +106,14 @@ local function spmm(name, S, trans, order)
   local B = lm.random({ S.shape[1], COLUMNS }, { dtype = "f32", seed = 8, order = order })
   local C = lm.empty(B.shape, { dtype = "f32", order = order })
   local row = { case = ("SpMM %s, order %s, %s"):format(trans, order, name), target = TARGET, limit = LIMIT }
-  row.seconds = time(S, function() lm.blas.gemm(trans, "N", 1, S, B, 0, C) end)
+  local function ours() lm.blas.gemm(trans, "N", 1, S, B, 0, C) end
+  ours()
   row.error = error_of(S, trans, B:slice({}, COLUMNS), C:slice({}, COLUMNS))
   if vendor then
     vendor.vendor_spmm_prepare(trans == "T" and 1 or 0, order == "F" and 1 or 0, COLUMNS, pointer(B), pointer(C))
-    row.peer, row.peer_seconds = "cuSPARSE", time(S, vendor.vendor_spmm)
+    row.peer = "cuSPARSE"
   end
+  row.seconds, row.peer_seconds = time(S, ours, vendor and vendor.vendor_spmm or nil)
   harness.report(row)
   B:free()
   C:free()
@@ -105,11 +133,12 @@ end
 local function spgemm(name, S)
   local C = lm.matmul(S, S) --[[@as lumat.Sparse]]
   local row = { case = "SpGEMM, " .. name, target = TARGET, error = square_error(S, C), limit = LIMIT }
-  row.seconds = harness.wall(function() lm.matmul(S, S):free() end)
+  local function ours() lm.matmul(S, S):free() end
   if vendor then
     assert(vendor.vendor_spgemm() == C.nnz, "the counts differ")
-    row.peer, row.peer_seconds = "cuSPARSE", harness.wall(vendor.vendor_spgemm)
+    row.peer = "cuSPARSE"
   end
+  row.seconds, row.peer_seconds = in_turns(harness.wall, ours, vendor and vendor.vendor_spgemm or nil)
   harness.report(row)
 end
 
@@ -125,12 +154,4 @@ for _, case in ipairs(cases.all) do
 end
 for _, case in ipairs { cases.all[1], { name = "2^20 rows x4", n = 2 ^ 20, count = 2 ^ 22, skew = 1 } } do
   spgemm(case.name, matrix_of(case))
-end
-
--- More than 2^31 products of entries, which cuSPARSE's default algorithm refuses.
-if harness.on_gpu then
-  local S = lm.sparse(lm.random({ 1300, 1300 }, { dtype = "f32", seed = 10 }))
-  local C
-  local seconds = lm.time(function() C = lm.matmul(S, S) end)
-  harness.report { case = "SpGEMM, 1300^2 full, once", seconds = seconds, error = square_error(S, C), limit = LIMIT }
 end

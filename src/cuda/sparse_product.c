@@ -1,16 +1,16 @@
-/* Sparse products and triangular solves on cuSPARSE. */
+/* Sparse products and triangular solves on cuSPARSE, and small products in one launch. */
 #include "cuda/cublas_coefficients.h"
 #include "cuda/sparse_setup.h"
 #include "cuda/spgemm.h"
 
-enum { THREADS = 256 };
+enum { THREADS = 256, WARP = 32, MOST_ACROSS = 4 };
 
 typedef lm_sparse_product_command command;
 
 typedef struct plan {
   const lm_sparse_setup *setup;
   lm_cublas_staging staging;
-  const lm_kernel *inspect;
+  const lm_kernel *kernel;
 } plan;
 
 typedef struct variant {
@@ -27,6 +27,20 @@ static void write_source(lm_text *source, const void *key) {
               lm_dtype_name(wanted->dtype), wanted->job);
 }
 
+static void write_small_source(lm_text *source, const void *key) {
+  lm_text_add(source,
+              "#include \"cuda/kernels/prelude.cuh\"\n"
+              "using T = lm_%s;\n"
+              "#include \"cuda/kernels/sparse_small_product.cu\"\n",
+              lm_dtype_name(*(const lm_dtype *)key));
+}
+
+static lm_status find_small(lm_cuda *cuda, lm_dtype dtype, plan *chosen) {
+  static const lm_kernel_family family = {"sparse_small_product", write_small_source};
+  return lm_kernel_find(cuda, &family, &dtype, sizeof dtype, &chosen->kernel);
+}
+
+/* A dry device sees the CPU's commands, so any product there stands for a small one too. */
 static lm_status prepare(lm_command *base) {
   static const lm_kernel_family family = {"sparse_inspect", write_source};
   command *self = (command *)base;
@@ -34,19 +48,21 @@ static lm_status prepare(lm_command *base) {
   plan *chosen = LM_PLAN(plan, base);
   if (self->job == LM_SPARSE_CHECK_DIAGONAL || self->job == LM_SPARSE_BOUND) {
     variant key = {self->job, self->job == LM_SPARSE_BOUND ? LM_F32 : (int32_t)self->dtype};
-    return lm_kernel_find(cuda, &family, &key, sizeof key, &chosen->inspect);
+    return lm_kernel_find(cuda, &family, &key, sizeof key, &chosen->kernel);
   }
+  if (self->job == LM_SPARSE_TIMES_SMALL) return find_small(cuda, self->dtype, chosen);
   LM_TRY(lm_cusparse_open(cuda));
   if (self->job == LM_SPARSE_COUNT || self->job == LM_SPARSE_FILL) return LM_OK;
   LM_TRY(lm_prepare_staging(base, &self->by, &chosen->staging));
-  return lm_cuda_is_dry(cuda) ? LM_OK : lm_sparse_setup_find(self, &chosen->setup);
+  return lm_cuda_is_dry(cuda) ? find_small(cuda, self->dtype, chosen)
+                              : lm_sparse_setup_find(self, &chosen->setup);
 }
 
 static lm_status multiply_by(const lm_sparse_setup *setup, const void *alpha, const void *beta) {
   if (setup->has_vectors)
     return LM_CUSPARSE(setup->cuda, cusparseSpMV, setup->op, alpha, setup->a, setup->x_vector, beta,
                        setup->y_vector, setup->type, LM_SPMV_ALGORITHM, setup->buffer.data);
-  return LM_CUSPARSE(setup->cuda, cusparseSpMM, LM_AS_STORED, LM_AS_STORED, alpha, setup->a,
+  return LM_CUSPARSE(setup->cuda, cusparseSpMM, setup->op, LM_AS_STORED, alpha, setup->a,
                      setup->x_matrix, beta, setup->y_matrix, setup->type, LM_SPMM_ALGORITHM,
                      setup->buffer.data);
 }
@@ -88,17 +104,26 @@ static lm_status solve(const command *self, const lm_sparse_setup *setup) {
                      setup->matrix_solve);
 }
 
+static lm_status multiply_small(const lm_command *base, const lm_kernel *kernel) {
+  lm_small_product on = ((const lm_small_product_command *)base)->on;
+  on.across = on.columns > 2 ? MOST_ACROSS : on.columns;
+  lm_launch launch = {lm_ceil_div(on.a.rows, THREADS / WARP), THREADS,
+                      .blocks_y = (int)lm_ceil_div(on.columns, on.across)};
+  return lm_kernel_launch(lm_cuda_of(base), kernel, launch, &on);
+}
+
 static lm_status run(const lm_command *base) {
   const command *self = (const command *)base;
   const plan *chosen = LM_PLAN(const plan, base);
   switch (self->job) {
   case LM_SPARSE_TIMES_VECTOR:
   case LM_SPARSE_TIMES_MATRIX: return multiply(self, chosen);
+  case LM_SPARSE_TIMES_SMALL: return multiply_small(base, chosen->kernel);
   case LM_SPARSE_SOLVE: return solve(self, chosen->setup);
   case LM_SPARSE_COUNT: return lm_spgemm_count(self);
   case LM_SPARSE_FILL: return lm_spgemm_fill(self);
   default:
-    return lm_kernel_launch(lm_cuda_of(base), chosen->inspect,
+    return lm_kernel_launch(lm_cuda_of(base), chosen->kernel,
                             (lm_launch){lm_ceil_div(self->on.a.rows, THREADS), THREADS}, &self->on);
   }
 }

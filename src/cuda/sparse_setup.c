@@ -4,8 +4,8 @@
 
 typedef lm_sparse_product_command command;
 
-/* Three ops on a vector, the product with a matrix, and four triangles with either. */
-enum { MATRIX_KIND = 3, FIRST_SOLVE_KIND = 4, KINDS = 12, TYPES = 4 };
+/* Three ops on a vector, two on a matrix, and four triangles with either. */
+enum { MATRIX_KIND = 3, FIRST_SOLVE_KIND = 5, KINDS = 13, TYPES = 4 };
 
 /* What a pattern's slot owns: empty storages that each own one setup. */
 typedef struct shelf {
@@ -44,7 +44,7 @@ static bool has_vectors(const command *self) {
 
 static int kind_of(const command *self) {
   if (self->job == LM_SPARSE_TIMES_VECTOR) return self->transposed + self->conjugated;
-  if (self->job == LM_SPARSE_TIMES_MATRIX) return MATRIX_KIND;
+  if (self->job == LM_SPARSE_TIMES_MATRIX) return MATRIX_KIND + self->transposed;
   return FIRST_SOLVE_KIND + self->lower + 2 * self->unit + 4 * has_vectors(self);
 }
 
@@ -75,7 +75,7 @@ static lm_status analyse_product(lm_sparse_setup *setup, const void *alpha, cons
   lm_cuda *cuda = setup->cuda;
   size_t bytes = 0;
   if (!setup->has_vectors) {
-    LM_TRY(LM_CUSPARSE(cuda, cusparseSpMM_bufferSize, LM_AS_STORED, LM_AS_STORED, alpha, setup->a,
+    LM_TRY(LM_CUSPARSE(cuda, cusparseSpMM_bufferSize, setup->op, LM_AS_STORED, alpha, setup->a,
                        setup->x_matrix, beta, setup->y_matrix, setup->type, LM_SPMM_ALGORITHM,
                        &bytes));
     return lm_cusparse_buffer(cuda, bytes, &setup->buffer);

@@ -11,6 +11,10 @@ enum {
   THREADED_ENTRIES = 1 << 20,
 };
 
+/* A small product gives each row to a warp. These bounds keep the longest row, and the whole work,
+ * near the time of cuSPARSE's several launches. They are estimates, not tuned. */
+enum { SMALL_WIDTH = 2048, SMALL_RESULT = 1 << 16, SMALL_TERMS = 1 << 22 };
+
 /* y = alpha a x + beta y. The dense views are borrowed, and have their rows' axis first. */
 typedef struct equation {
   lm_sparse a; /* borrowed, and already transposed */
@@ -58,10 +62,47 @@ static bool overwrites_input(const equation *work) {
 }
 
 /* A product by columns adds into y all over, which is serial on the CPU and atomic on a card. The
- * cached transpose avoids that, at the price of gathering the present values. */
+ * cached transpose avoids that, but gathering the present values pays only on the CPU. */
 static bool scatters(const equation *work, lm_product_job job) {
-  if (work->a.format == LM_CSR || job != LM_SPARSE_TIMES_VECTOR) return false;
-  return !lm_sparse_device(&work->a)->is_host || work->a.pattern->count < THREADED_ENTRIES;
+  if (work->a.format == LM_CSR) return false;
+  if (!lm_sparse_device(&work->a)->is_host) return true;
+  return job == LM_SPARSE_TIMES_VECTOR && work->a.pattern->count < THREADED_ENTRIES;
+}
+
+static bool is_small(const equation *work) {
+  return !lm_sparse_device(&work->a)->is_host && work->x.shape.extents[0] <= SMALL_WIDTH &&
+         lm_array_size(&work->y) <= SMALL_RESULT &&
+         work->a.pattern->count * work->columns <= SMALL_TERMS;
+}
+
+static lm_strided_columns strided_from(lm_command *command, const lm_array *matrix) {
+  lm_command_use(command, matrix);
+  return (lm_strided_columns){matrix->data, matrix->strides[0], matrix->strides[1]};
+}
+
+static lm_status submit_small(const equation *work, const lm_array *x, const lm_array *y) {
+  lm_small_product_command command = {
+      {LM_COMMAND(SPARSE_PRODUCT, lm_small_product_command, lm_array_device(y)),
+       .job = LM_SPARSE_TIMES_SMALL, .dtype = work->dtype},
+      {.columns = (int32_t)work->columns, .conjugated = work->conjugates_a}};
+  lm_command *base = &command.head.base;
+  LM_SCOPED_SPARSE lm_sparse a = {0};
+  LM_SCOPED lm_array alpha = {0};
+  LM_SCOPED lm_array beta = {0};
+  LM_TRY(lm_sparse_factor(&work->a, work->a.format, work->dtype, false, &a));
+  lm_sparse by_rows = a;
+  if (a.format == LM_CSC) {
+    LM_TRY(lm_pattern_transpose(a.pattern));
+    by_rows.pattern = a.pattern->transpose;
+    lm_command_use(base, &a.pattern->permutation);
+    command.on.permutation = (const int32_t *)a.pattern->permutation.data;
+  }
+  command.on.a = lm_command_rows(base, &by_rows);
+  command.on.x = strided_from(base, x);
+  command.on.y = strided_from(base, y);
+  LM_TRY(lm_coefficient_of(work->alpha, work->dtype, base, NULL, 0, &alpha, &command.on.by.alpha));
+  LM_TRY(lm_coefficient_of(work->beta, work->dtype, base, NULL, 0, &beta, &command.on.by.beta));
+  return lm_submit(base);
 }
 
 static lm_columns columns_from(lm_command *command, const lm_array *matrix, int64_t first) {
@@ -72,16 +113,18 @@ static lm_columns columns_from(lm_command *command, const lm_array *matrix, int6
 
 static lm_status submit(const equation *work, lm_product_job job, const lm_array *x,
                         const lm_array *y) {
+  if (job == LM_SPARSE_TIMES_SMALL) return submit_small(work, x, y);
   bool transposed = scatters(work, job);
+  bool conjugated = transposed && work->conjugates_a && job == LM_SPARSE_TIMES_VECTOR;
   LM_SCOPED_SPARSE lm_sparse a = {0};
   LM_TRY(lm_sparse_factor(&work->a, transposed ? LM_CSC : LM_CSR, work->dtype,
-                          work->conjugates_a && !transposed, &a));
+                          work->conjugates_a && !conjugated, &a));
   int64_t step = job == LM_SPARSE_TIMES_VECTOR ? 1 : MOST_COLUMNS;
   for (int64_t first = 0; first < work->columns; first += step) {
     lm_sparse_product_command command = LM_SPARSE_PRODUCT(job, work->dtype, lm_array_device(y));
     lm_command *base = &command.base;
     command.transposed = transposed;
-    command.conjugated = transposed && work->conjugates_a;
+    command.conjugated = conjugated;
     command.columns = lm_min(step, work->columns - first);
     command.x = columns_from(base, x, first);
     command.y = columns_from(base, y, first);
@@ -104,6 +147,17 @@ static lm_status submit_staged(const equation *work, lm_product_job job, const l
   (void)view_as_matrix(&staged, &y);
   LM_TRY(submit(work, job, x, &y));
   return lm_assign(&work->y, &staged);
+}
+
+static lm_status multiply_small(const equation *work) {
+  lm_array x, y;
+  LM_SCOPED lm_array copy = {0};
+  if (!view_as_matrix(&work->x, &x) || x.dtype != work->dtype || work->conjugates_x) {
+    LM_TRY(lm_dense_factor(&work->x, work->dtype, work->conjugates_x, &copy));
+    (void)view_as_matrix(&copy, &x);
+  }
+  bool y_fits = view_as_matrix(&work->y, &y) && y.dtype == work->dtype && !overwrites_input(work);
+  return y_fits ? submit_small(work, &x, &y) : submit_staged(work, LM_SPARSE_TIMES_SMALL, &x);
 }
 
 static lm_status multiply(const equation *work) {
@@ -177,5 +231,5 @@ lm_status lm_sparse_matmul(lm_sparse *sparse, const lm_matmul_request *request, 
     return scale(request, &product);
   equation work;
   state(sparse, request, &product, &work);
-  return multiply(&work);
+  return is_small(&work) ? multiply_small(&work) : multiply(&work);
 }

@@ -29,10 +29,12 @@ static lm_status require_room(lm_context *context, int64_t count) {
                    count, LM_SPARSE_LIMIT);
 }
 
-/* Counting billions of entries takes long, so where there may be as many, a bound comes first. */
+/* Counting billions of entries takes long, so a cheap bound comes first where there may be as many.
+ * Either way this is the call's wait: one after the count would leave a card idle. */
 static lm_status refuse_early(factors of) {
   const lm_pattern *a = of.a->pattern, *b = of.b->pattern;
-  if (lm_min(a->lines, a->count) * lm_min(b->width, b->count) <= LM_SPARSE_LIMIT) return LM_OK;
+  if (lm_min(a->lines, a->count) * lm_min(b->width, b->count) <= LM_SPARSE_LIMIT)
+    return lm_wait(lm_sparse_device(of.a));
   lm_sparse_product_command command = step_of(LM_SPARSE_BOUND, of);
   LM_SCOPED lm_array least = {0};
   int64_t count = 0;
@@ -68,7 +70,6 @@ static lm_status multiply(factors of, lm_sparse *c) {
     LM_TRY(refuse_early(of));
     LM_TRY(lm_array_new(device, LM_U8, &LM_SHAPE(0), &slot));
     LM_TRY(submit(LM_SPARSE_COUNT, of, &slot, c, &count));
-    LM_TRY(lm_wait(device));
     LM_TRY(require_room(device->context, count));
   }
   c->pattern->count = count;

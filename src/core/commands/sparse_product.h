@@ -7,7 +7,8 @@
 
 typedef enum lm_product_job {
   LM_SPARSE_TIMES_VECTOR, /* y = alpha op(a) x + beta y, with one contiguous column each */
-  LM_SPARSE_TIMES_MATRIX, /* y = alpha a x + beta y */
+  LM_SPARSE_TIMES_MATRIX, /* y = alpha op(a) x + beta y; op transposes only on a card */
+  LM_SPARSE_TIMES_SMALL,  /* an lm_small_product, only on a card */
   LM_SPARSE_CHECK_DIAGONAL,
   LM_SPARSE_SOLVE, /* y = a \ x for a triangle of a; neither x nor y has gaps */
   /* The steps of c = a b. None is ever recorded. */
@@ -28,6 +29,21 @@ typedef struct lm_columns {
   void *data;
   int64_t leading;
 } lm_columns;
+
+typedef struct lm_strided_columns {
+  void *data;
+  int64_t row_stride, column_stride;
+} lm_strided_columns;
+
+/* y = alpha a x + beta y, where a has few entries and short rows. */
+typedef struct lm_small_product {
+  lm_coefficients by;
+  lm_rows a;
+  const int32_t *permutation; /* where each entry's value is, or NULL if they are in order */
+  lm_strided_columns x, y;
+  int32_t columns, across; /* the backend sets the second */
+  bool conjugated;         /* a */
+} lm_small_product;
 
 typedef struct lm_sparse_factors {
   lm_rows a, b;
@@ -73,6 +89,12 @@ typedef struct lm_sparse_product_command {
    * c = a b one that they share. */
   lm_storage *slot;
 } lm_sparse_product_command;
+
+/* The command for LM_SPARSE_TIMES_SMALL. Its y needs no alignment. */
+typedef struct lm_small_product_command {
+  lm_sparse_product_command head; /* only the job and the type */
+  lm_small_product on;
+} lm_small_product_command;
 
 /* Some releases of cuSPARSE write whole 16-byte words of a result. */
 enum { LM_SPARSE_RESULT_ALIGNMENT = 16 };
