@@ -36,12 +36,6 @@ void lm_cusparse_close(lm_cuda *cuda) {
   cuda->cusparse = NULL;
 }
 
-cudaDataType lm_cusparse_type(lm_dtype dtype) {
-  static const cudaDataType types[] = {
-      [LM_F32] = CUDA_R_32F, [LM_F64] = CUDA_R_64F, [LM_C64] = CUDA_C_32F, [LM_C128] = CUDA_C_64F};
-  return types[dtype];
-}
-
 lm_coefficients lm_cusparse_plain(lm_dtype dtype) {
   lm_coefficients plain = {0};
   lm_value_store(lm_number(1), dtype, &plain.alpha.number);
@@ -54,7 +48,7 @@ lm_status lm_cusparse_describe(lm_cuda *cuda, const lm_rows *matrix, lm_dtype dt
   return LM_DESCRIBE(cuda, cusparseCreateCsr, descriptor, matrix->rows, matrix->columns,
                      matrix->count, matrix->starts, empty ? NULL : matrix->indices,
                      empty ? NULL : matrix->values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                     CUSPARSE_INDEX_BASE_ZERO, lm_cusparse_type(dtype));
+                     CUSPARSE_INDEX_BASE_ZERO, lm_cuda_type(dtype));
 }
 
 lm_status lm_cusparse_buffer(lm_cuda *cuda, size_t bytes, lm_array *buffer) {

@@ -67,7 +67,6 @@ lm_status lm_cusparse_check(lm_cuda *cuda, cusparseStatus_t status, const char *
 #define LM_CUSPARSE(cuda, function, ...)                                                           \
   LM_DESCRIBE(cuda, function, (cuda)->cusparse->handle, __VA_ARGS__)
 
-cudaDataType lm_cusparse_type(lm_dtype dtype);
 /* The numbers 1 and 0 in this type, for routines whose alpha and beta are of no use to lumat. */
 lm_coefficients lm_cusparse_plain(lm_dtype dtype);
 lm_status lm_cusparse_describe(lm_cuda *cuda, const lm_rows *matrix, lm_dtype dtype,

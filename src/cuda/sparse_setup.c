@@ -137,8 +137,7 @@ static lm_status replace(const command *self, lm_storage **holder) {
   cusparseOperation_t op = self->conjugated   ? CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE
                            : self->transposed ? CUSPARSE_OPERATION_TRANSPOSE
                                               : LM_AS_STORED;
-  *setup =
-      (lm_sparse_setup){cuda, key_of(self), has_vectors(self), op, lm_cusparse_type(self->dtype)};
+  *setup = (lm_sparse_setup){cuda, key_of(self), has_vectors(self), op, lm_cuda_type(self->dtype)};
   made.storage->owner = setup;
   made.storage->on_release = release_setup;
   LM_TRY(describe(self, setup));

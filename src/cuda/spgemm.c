@@ -53,7 +53,7 @@ static void release(void *owner) {
 
 static lm_status start(const command *self, method by, attempt *work) {
   lm_cuda *cuda = work->cuda;
-  *work = (attempt){cuda, by, lm_cusparse_type(self->dtype), lm_cusparse_plain(self->dtype)};
+  *work = (attempt){cuda, by, lm_cuda_type(self->dtype), lm_cusparse_plain(self->dtype)};
   LM_TRY(lm_cusparse_describe(cuda, &self->on.a, self->dtype, &work->a));
   LM_TRY(lm_cusparse_describe(cuda, &self->on.b, self->dtype, &work->b));
   LM_TRY(lm_cusparse_describe(cuda, &self->c, self->dtype, &work->c));
