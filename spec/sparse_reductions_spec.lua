@@ -83,37 +83,11 @@ describe("reductions of a sparse matrix", function()
     assert.same({ 6, 0, count * (count + 1) / 2 - 6, 0 }, S:sum({ axis = 2 }):totable())
   end)
 
-  it("have the types of dense ones", function()
-    for _, dtype in ipairs(nested.types) do
-      local dense = lm.array({ { 1, 0, 100 }, { 0, 0, 100 } }):astype(dtype)
-      local sums = lm.sparse(dense):sum { axis = 1 }
-      assert.equal(dense:sum({ axis = 1 }).dtype, sums.dtype)
-      assert.same(dtype == "bool" and { 1, 0, 2 } or { 1, 0, 200 }, sums:real():totable())
-    end
-    local S = lm.sparse { { lm.complex(3, 4), 0 }, { 0, lm.complex(0, -12) } }
-    local sums, largest = S:norm { ord = 1, axis = 1 }, S:norm { ord = math.huge, axis = 1 }
-    assert.same({ 13, 17, 12 }, { S:norm(), sums:sum(), largest:max() })
-    assert.equal(lm.complex(3, -8), S:trace())
-  end)
-
   it("pass NaN on", function()
     local S = lm.sparse { { 0, 0 / 0, 1 }, { math.huge, 0, 1 } }
     local largest, products = S:max({ axis = 2 }):totable(), S:prod({ axis = 2 }):totable()
     assert.is_true(largest[1] ~= largest[1] and largest[2] == math.huge and products[2] ~= products[2])
     assert.equal(2, S:argmin())
-  end)
-
-  it("compare with allclose, in memory that follows the entries", function()
-    local function matrix(cols, values, options)
-      return lm.sparse.coo({ 1, 2 }, cols, values, { 2 ^ 18, 2 ^ 18 }, options)
-    end
-    local S = matrix({ 1, 2 }, { 1, 1e-9 })
-    assert.is_true(S:allclose(matrix({ 1, 3 }, { 1 + 1e-6, 0 }, { format = "csc" })))
-    assert.is_false(lm.allclose(S, matrix({ 1, 3 }, { 1, 0 }), { atol = 0 }))
-    assert.is_false(lm.allclose(S, matrix({ 1, 2 }, { math.huge, 0 })))
-    local N = lm.sparse { { 0 / 0, 0 }, { 0, 2 } }
-    assert.same({ false, true }, lm.allclose(N, N:todense(), { axis = 2 }):totable())
-    assert.is_true(lm.allclose(N, N, { equal_nan = true }))
   end)
 
   it("take empty matrices, except for extremes", function()

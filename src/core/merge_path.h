@@ -22,7 +22,7 @@ typedef struct lm_cut {
   int32_t entries[LM_CUT_PATTERNS]; /* each pattern's first one after the cut */
 } lm_cut;
 
-LM_INLINE int64_t lm_work_before(const lm_lines patterns[], int count, int32_t line) {
+LM_INLINE int64_t lm_work_before(const lm_pattern_lines patterns[], int count, int32_t line) {
   int64_t work = (int64_t)count * line;
   for (int p = 0; p < count; p++) work += patterns[p].starts[line];
   return work;
@@ -30,8 +30,8 @@ LM_INLINE int64_t lm_work_before(const lm_lines patterns[], int count, int32_t l
 
 /* Moves each `at` to the first entry before `end` whose index is at least `index`. The searches go
  * in step, so that their loads overlap. */
-LM_INLINE void lm_skip_to_index(const lm_lines patterns[], int count, int32_t index, int32_t at[],
-                                const int32_t end[]) {
+LM_INLINE void lm_skip_to_index(const lm_pattern_lines patterns[], int count, int32_t index,
+                                int32_t at[], const int32_t end[]) {
   int32_t left[LM_CUT_PATTERNS], probes[LM_CUT_PATTERNS];
   for (int p = 0; p < count; p++) left[p] = end[p] - at[p];
   for (int32_t any = 1; any;) {
@@ -48,8 +48,8 @@ LM_INLINE void lm_skip_to_index(const lm_lines patterns[], int count, int32_t in
 }
 
 /* Moves a cut from the start of its line by about `work`, which is less than the line has. */
-LM_INLINE void lm_cut_within_line(const lm_lines patterns[], int count, int32_t width, int64_t work,
-                                  lm_cut *cut) {
+LM_INLINE void lm_cut_within_line(const lm_pattern_lines patterns[], int count, int32_t width,
+                                  int64_t work, lm_cut *cut) {
   int32_t end[LM_CUT_PATTERNS], at[LM_CUT_PATTERNS];
   for (int p = 0; p < count; p++) end[p] = patterns[p].starts[cut->line + 1];
   for (int32_t low = 0, high = width; work > LM_CUT_SLACK;) {
@@ -69,7 +69,7 @@ LM_INLINE void lm_cut_within_line(const lm_lines patterns[], int count, int32_t 
 }
 
 /* A place common to all patterns, with at most `work` before it. */
-LM_INLINE void lm_cut_at(const lm_lines patterns[], int count, int32_t lines, int32_t width,
+LM_INLINE void lm_cut_at(const lm_pattern_lines patterns[], int count, int32_t lines, int32_t width,
                          int64_t work, lm_cut *cut) {
   int32_t line = 0;
   for (int32_t left = lines + 1; left > 1; left -= left >> 1)

@@ -20,9 +20,9 @@ static void close_list(key_list *keys, int64_t count) {
   keys->at[count] = UINT64_MAX;
 }
 
-LM_VECTORISED static void make_keys(const lm_lines *pattern, const lm_tile *tile, lm_spread spread,
-                                    key_list *restrict keys) {
-  uint16_t lines[LM_TILE_CELLS + LINE_FILL];
+LM_VECTORISED static void make_keys(const lm_pattern_lines *pattern, const lm_tile *tile,
+                                    lm_spread spread, key_list *restrict keys) {
+  uint16_t lines[LM_TILE_CELLS + LINE_FILL] = {0};
   const int32_t *ends = pattern->starts + tile->line + 1,
                 *indices = pattern->indices + spread.first;
   for (int32_t line = 0, at = 0; at < spread.count; line++) {
@@ -61,8 +61,10 @@ static void merge_keys(const key_list *a, const key_list *b, key_list *restrict 
     for (int s = 0; s < STREAMS; s++) {
       int64_t rank = s * each + step;
       uint64_t x = a->at[taken[s]], y = b->at[rank - taken[s]];
-      merged->at[rank] = x < y ? x : y;
-      taken[s] += x < y;
+      /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the last keys stop it */
+      bool from_first = x < y;
+      merged->at[rank] = from_first ? x : y;
+      taken[s] += from_first;
     }
   }
   close_list(merged, count);
@@ -99,11 +101,13 @@ void lm_merge_tile(const lm_sparse_command *command, const lm_cut *start, const 
   key_list merged[2], next;
   int patterns = command->layout.patterns;
   tile->line = start->line, tile->line_ends = finish->line - start->line;
-  for (int p = 0, cell = 0; p < patterns; cell += tile->spreads[p++].count + 1) {
+  for (int p = 0, cell = 0; p < patterns; cell += tile->spreads[p++].count + 1)
     tile->spreads[p] =
         (lm_spread){start->entries[p], finish->entries[p] - start->entries[p], tile->places + cell};
-    make_keys(&command->patterns[p], tile, tile->spreads[p], p == 0 ? &merged[0] : &next);
-    if (p > 0) merge_keys(&merged[(p - 1) % 2], &next, &merged[p % 2]);
+  make_keys(&command->patterns[0], tile, tile->spreads[0], &merged[0]);
+  for (int p = 1; p < patterns; p++) {
+    make_keys(&command->patterns[p], tile, tile->spreads[p], &next);
+    merge_keys(&merged[(p - 1) % 2], &next, &merged[p % 2]);
   }
   number_places(&merged[(patterns - 1) % 2], tile);
   find_ends(command, tile);

@@ -44,7 +44,8 @@ typedef struct prepared {
 
 typedef struct arguments {
   lm_sparse_head head;
-  char rest[sizeof(lm_lines[LM_MAX_PATTERNS]) + sizeof(lm_entry_operand[LM_MAX_MAP_OPERANDS]) +
+  char rest[sizeof(lm_pattern_lines[LM_MAX_PATTERNS]) +
+            sizeof(lm_entry_operand[LM_MAX_MAP_OPERANDS]) +
             sizeof(uint64_t[LM_MAX_NUMBER_WORDS + 1])];
 } arguments;
 
@@ -105,7 +106,8 @@ static char *append(char *target, const void *source, size_t bytes) {
 static void fill_arguments(const lm_sparse_command *command, arguments *filled) {
   const lm_tape *tape = &command->formula.tape;
   filled->head = (lm_sparse_head){.lines = command->lines, .width = command->width};
-  char *next = append(filled->rest, command->patterns, command->layout.patterns * sizeof(lm_lines));
+  char *next =
+      append(filled->rest, command->patterns, command->layout.patterns * sizeof(lm_pattern_lines));
   next = append(next, command->operands, (size_t)lm_tape_operands(tape) * sizeof(lm_entry_operand));
   append(next, command->formula.numbers, tape->number_words * sizeof(uint64_t));
 }

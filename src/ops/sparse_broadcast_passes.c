@@ -9,8 +9,8 @@
 static void add_pattern(lm_sparse_command *command, lm_structure structure, lm_format walk) {
   const lm_pattern *pattern = structure.pattern;
   int place = command->layout.patterns++;
-  command->patterns[place] =
-      (lm_lines){(const int32_t *)pattern->starts.data, (const int32_t *)pattern->indices.data};
+  command->patterns[place] = (lm_pattern_lines){(const int32_t *)pattern->starts.data,
+                                                (const int32_t *)pattern->indices.data};
   command->layout.is_crossed[place] = structure.format != walk;
   lm_command_use(&command->base, &pattern->starts);
   lm_command_use(&command->base, &pattern->indices);

@@ -4,9 +4,9 @@
 
 #include "core/portable.h"
 
-typedef struct lm_lines {
+typedef struct lm_pattern_lines {
   const int32_t *starts, *indices;
-} lm_lines;
+} lm_pattern_lines;
 
 /* How an operand's element follows from an entry's place. The first four are dense. */
 typedef enum lm_entry_access {
@@ -35,7 +35,7 @@ LM_INLINE int32_t lm_last_at_most(const int32_t *sorted, int32_t at, int32_t cou
 }
 
 /* The number of an entry, or -1 if the pattern has none there. */
-LM_INLINE int32_t lm_find_entry(const lm_lines *pattern, int32_t line, int32_t index) {
+LM_INLINE int32_t lm_find_entry(const lm_pattern_lines *pattern, int32_t line, int32_t index) {
   int32_t start = pattern->starts[line], count = pattern->starts[line + 1] - start;
   int32_t at = lm_last_at_most(pattern->indices, start, count, index);
   return count > 0 && pattern->indices[at] == index ? at : -1;
@@ -78,7 +78,7 @@ typedef struct lm_sparse_command {
   int32_t *result_starts, *result_indices;
   int64_t *count; /* if not NULL, it gets the count of the result, and nothing else is written */
   lm_entry_layout layout;
-  lm_lines patterns[LM_MAX_PATTERNS];
+  lm_pattern_lines patterns[LM_MAX_PATTERNS];
   lm_entry_operand operands[LM_MAX_MAP_OPERANDS]; /* the tape's inputs, then its outputs */
   lm_formula formula;
 } lm_sparse_command;

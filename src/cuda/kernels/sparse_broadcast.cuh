@@ -9,7 +9,7 @@
 
 struct Arguments {
   lm_sparse_head head;
-  lm_lines patterns[PATTERNS];
+  lm_pattern_lines patterns[PATTERNS];
   lm_entry_operand operands[OPERANDS];
   uint64_t numbers[NUMBER_WORDS + 1];
 };

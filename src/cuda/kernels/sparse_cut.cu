@@ -5,7 +5,7 @@
 
 struct Arguments {
   lm_sparse_head head;
-  lm_lines patterns[PATTERNS];
+  lm_pattern_lines patterns[PATTERNS];
 };
 
 extern "C" __global__ void sparse_cut(const __grid_constant__ Arguments arguments) {

@@ -181,7 +181,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, DESIGN & 64 ? 12 : 0)
 #define STORE(k, T, access, pattern)                                                               \
   write_pack<T, access>(arguments.operands[k], first_of_pack(u), count, lines[u], indices[u], x##k);
   const lm_sparse_head &head = arguments.head;
-  const lm_lines &walked = arguments.patterns[WALKED];
+  const lm_pattern_lines &walked = arguments.patterns[WALKED];
   unsigned count = head.entries >= 0 ? head.entries : walked.starts[head.lines];
   if (blockIdx.x * BLOCK_ENTRIES >= count) return;
 
