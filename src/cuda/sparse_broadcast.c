@@ -26,7 +26,6 @@ typedef struct geometry {
   int threads;
   int unroll; /* a thread's packs in a map, and its cells in a merge */
   int width;  /* of a map's packs */
-  int design; /* on trial: a bit mask of ways to load */
 } geometry;
 
 /* It ends at the tape's last step. */
@@ -59,8 +58,7 @@ static int operand_size(const lm_tape *tape, int operand) {
 static geometry tuned(geometry chosen) {
   char *trial = getenv("LUMAT_SPARSE_TUNING");
   if (!trial || !*trial) return chosen;
-  long threads = strtol(trial, &trial, 10), unroll = strtol(trial, &trial, 10);
-  chosen.design = (int)strtol(trial, NULL, 10);
+  long threads = strtol(trial, &trial, 10), unroll = strtol(trial, NULL, 10);
   chosen.threads = (int)lm_round_up(lm_min(lm_max(threads, MAP_THREADS), 1024), WARP);
   chosen.unroll = (int)lm_min(lm_max(unroll, 2), 32);
   return chosen;
@@ -78,7 +76,6 @@ static void write_operands(lm_text *source, const variant *key, const char *name
 static void write_common(lm_text *source, const variant *key) {
   const lm_tape *tape = &key->tape;
   lm_text_add(source, "#include \"cuda/kernels/formula.cuh\"\n");
-  lm_text_add(source, "constexpr int DESIGN = %d;\n", key->geometry.design);
   lm_print_tape(source, tape, "evaluate");
   write_operands(source, key, "INPUTS", 0, tape->inputs);
   write_operands(source, key, "OUTPUTS", tape->inputs, lm_tape_operands(tape));

@@ -36,11 +36,6 @@ LM_INLINE T input_at(const lm_entry_operand &operand, const Place &place) {
 #pragma unroll
     for (int p = 0; p < PATTERNS - 1; p++) stored |= place.entries[p] >= 0;
     return stored;
-  } else if constexpr (DESIGN & 16 && ACCESS == LM_ACCESS_BY_INDEX && sizeof(T) == 4) {
-    unsigned word = __ldcg(dense_element<unsigned, ACCESS>(operand, place.line, place.index));
-    T value;
-    memcpy(&value, &word, sizeof value);
-    return value;
   } else {
     return *dense_element<T, ACCESS>(operand, place.line, place.index);
   }

@@ -17,31 +17,12 @@ LM_INLINE unsigned first_of_pack(int u) {
   return blockIdx.x * BLOCK_ENTRIES + (u * THREADS + threadIdx.x) * WIDTH;
 }
 
-template <class T> LM_INLINE Pack<T, WIDTH> stream_pack(const Pack<T, WIDTH> *address) {
-  if constexpr (DESIGN & 4 && sizeof *address == 16) {
-    uint4 w;
-    asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(w.x), "=r"(w.y), "=r"(w.z), "=r"(w.w)
-                 : "l"(__cvta_generic_to_global(address)));
-    Pack<T, WIDTH> pack;
-    memcpy(&pack, &w, sizeof pack);
-    return pack;
-  } else if constexpr (DESIGN & 8 && sizeof *address == 16) {
-    uint4 w = __ldcs((const uint4 *)address);
-    Pack<T, WIDTH> pack;
-    memcpy(&pack, &w, sizeof pack);
-    return pack;
-  } else {
-    return load_pack(address);
-  }
-}
-
 template <class T>
 LM_INLINE void read_packs(const T *entries, unsigned count, Pack<T, WIDTH> (&packs)[UNROLL]) {
   if ((blockIdx.x + 1) * BLOCK_ENTRIES <= count) {
 #pragma unroll
     for (int u = 0; u < UNROLL; u++)
-      packs[u] = stream_pack((const Pack<T, WIDTH> *)(entries + first_of_pack(u)));
+      packs[u] = load_pack((const Pack<T, WIDTH> *)(entries + first_of_pack(u)));
     return;
   }
 #pragma unroll
@@ -75,7 +56,7 @@ LM_INLINE void write_pack(const lm_entry_operand &operand, unsigned first, unsig
 // tries a line for each lane at a time.
 LM_INLINE int2 lines_around(const int *starts, unsigned lines, int entry) {
   unsigned line = 0, lane = threadIdx.x % WARP;
-  while (lines > (DESIGN & 1 ? 1 : 2 * WARP)) {
+  while (lines > 2 * WARP) {
     unsigned step = (lines + WARP - 1) / WARP;
     bool reached = lane * step < lines && starts[line + lane * step] <= entry;
     unsigned passed = (__popc(__ballot_sync(ALL_LANES, reached)) - 1) * step;
@@ -143,11 +124,10 @@ LM_INLINE void find_lines(const Arguments &arguments, int2 bracket, unsigned cou
   __shared__ int staged[STAGED_STARTS];
   const int *starts = arguments.patterns[WALKED].starts;
   int first = bracket.x, last = bracket.y - first;
-  if (DESIGN & 1 || last + 2 > STAGED_STARTS)
-    return search_lines(starts + first, first, last, count, lines);
+  if (last + 2 > STAGED_STARTS) return search_lines(starts + first, first, last, count, lines);
 #pragma unroll 1
   for (int i = threadIdx.x; i < last + 2; i += THREADS) {
-    if (!(DESIGN & 2)) prefetch_line(arguments, first + min(i, last));
+    prefetch_line(arguments, first + min(i, last));
     staged[i] = starts[first + i];
   }
   __syncthreads();
@@ -166,7 +146,7 @@ LM_INLINE Place place_at(const Arguments &arguments, int line, int index) {
   return place;
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS, DESIGN & 64 ? 12 : 0)
+extern "C" __global__ void __launch_bounds__(THREADS)
     sparse_map(const __grid_constant__ Arguments arguments) {
 #define DECLARE(k, T, access, pattern) Pack<T, WIDTH> x##k[UNROLL];
 #define LOAD(k, T, access, pattern)                                                                \
@@ -188,11 +168,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, DESIGN & 64 ? 12 : 0)
   Pack<int, WIDTH> lines[UNROLL] = {}, indices[UNROLL] = {};
   INPUTS(DECLARE)
   int2 bracket;
-  if constexpr (NEEDS_LINES && !(DESIGN & 32))
-    bracket = bracket_lines(walked.starts, head.lines, count);
+  if constexpr (NEEDS_LINES) bracket = bracket_lines(walked.starts, head.lines, count);
   INPUTS(LOAD)
-  if constexpr (NEEDS_LINES && DESIGN & 32)
-    bracket = bracket_lines(walked.starts, head.lines, count);
   if constexpr (NEEDS_INDICES) read_packs(walked.indices, count, indices);
   if constexpr (NEEDS_LINES) find_lines(arguments, bracket, count, lines);
 #pragma unroll
