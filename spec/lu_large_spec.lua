@@ -2,7 +2,8 @@ local checks = require "spec.support.checks"
 local lm = require "lumat"
 local lu = require "spec.support.lu"
 
-describe("one large matrix #large", function()
+-- On a GPU that other processes share, cuSOLVER's many short kernels take a minute instead of a second.
+describe("one large matrix #large #exclusive", function()
   local n = checks.on_gpu and 20000 or 2000
 
   it("is solved at order " .. n, function()

@@ -38,13 +38,15 @@ typedef enum lm_lu_step {
 enum { LM_LU_STEP_THREADS = 256, LM_LU_COPY_TILE = 32, LM_LU_COPY_ROWS = 64 };
 
 /* cuBLAS squares complex numbers to compare and divide them, which leaves the range from 1e±154 on,
- * or 1e±19 in single precision. So a complex member that is far from 1 is scaled by a power of two.
+ * or 1e±19 in single precision. So a complex column that is far from 1 is scaled by a power of two,
+ * which changes neither the pivots nor the rounding. With D for those factors, the vendor sees A D.
  */
 typedef enum lm_lu_scaling {
   LM_LU_UNSCALED,
-  LM_LU_MEASURE, /* find the power on the way */
-  LM_LU_SCALE,
-  LM_LU_UNSCALE,
+  LM_LU_MEASURE,       /* find D on the way */
+  LM_LU_SCALE_COLUMNS, /* times D */
+  LM_LU_UNSCALE_COLUMNS,
+  LM_LU_SCALE_ROWS, /* D times */
 } lm_lu_scaling;
 
 /* target = source, both n by `columns`. */
@@ -68,6 +70,7 @@ typedef struct lm_lu_step_arguments {
   int32_t swap_bytes;                  /* 4, or cuSOLVER's 8 */
   void **factor_list, **solution_list; /* optional: START fills them for a batched routine */
   int32_t *row_order;                  /* optional: INSPECT fills it with the swaps' permutation */
-  lm_batch exponents; /* complex types: an i32 for each member, which START clears */
+  lm_batch
+      exponents; /* complex types: i32 vectors, with the largest exponent field of each column */
   lm_lu_copy copy;
 } lm_lu_step_arguments;

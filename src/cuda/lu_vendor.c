@@ -89,7 +89,7 @@ static workspace lay_out(const lm_lu_command *command) {
                                   : on->a;
   if (space.copies_a && lm_dtype_is_complex(command->dtype))
     steps->exponents =
-        take_batch(command, &space, 1, sizeof(int32_t), lm_lu_shares_factors(command));
+        take_batch(command, &space, on->n, sizeof(int32_t), lm_lu_shares_factors(command));
   steps->swaps = on->pivots;
   steps->swap_bytes = factors_anew(command) && !plan->batched ? 8 : 4;
   if (factors_anew(command)) {
@@ -152,10 +152,14 @@ static lm_status copy_matrices(const lm_lu_command *command, const workspace *sp
                      .verdict = factors_anew(command) ? LM_VERDICT_NOT_FINITE : LM_VERDICT_FINE,
                      .scaling = LM_LU_MEASURE,
                      .scales_upper = !factors_anew(command)};
+  char *exponents = space->steps.exponents.data;
+  if (!exponents) return copy(command, &copier, what);
+  lm_cuda *cuda = lm_cuda_of(&command->base);
+  size_t bytes = (size_t)(copier.steps.on.shape.count * command->on.n) * sizeof(int32_t);
+  LM_TRY(LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)exponents, 0, bytes, cuda->base.stream));
   LM_TRY(copy(command, &copier, what));
-  if (!lm_dtype_is_complex(command->dtype)) return LM_OK;
   what.source = what.target;
-  what.scaling = LM_LU_SCALE;
+  what.scaling = LM_LU_SCALE_COLUMNS;
   return copy(command, &copier, what);
 }
 
@@ -225,8 +229,8 @@ static lm_status solve_triangle(const lm_lu_command *command, const lm_lu_step_a
   return LM_OK;
 }
 
-/* P A = L U, so x = U \ L \ P b, and for the transpose x = P' (L' \ U' \ b). A conjugate goes to b
- * and x, since BLAS has none without a transpose. */
+/* P A D = L U, so x = D (U \ L \ P b), and for the transpose x = P' (L' \ U' \ D b). A conjugate
+ * goes to b and x, since BLAS has none without a transpose. */
 static lm_status substitute(const lm_lu_command *command, workspace *space) {
   const lm_lu_operands *on = &command->on;
   const lm_lu_step_arguments *steps = &space->steps;
@@ -234,13 +238,14 @@ static lm_status substitute(const lm_lu_command *command, workspace *space) {
   LM_TRY(
       copy(command, space,
            (lm_lu_copy){on->b, steps->solution, on->columns, transposed ? NULL : steps->row_order,
-                        NULL, LM_VERDICT_SOLUTION_NOT_FINITE, command->conjugated, LM_LU_SCALE}));
+                        NULL, LM_VERDICT_SOLUTION_NOT_FINITE, command->conjugated,
+                        transposed ? LM_LU_SCALE_ROWS : LM_LU_UNSCALED}));
   LM_TRY(solve_triangle(command, steps, !transposed));
   LM_TRY(solve_triangle(command, steps, transposed));
   return copy(command, space,
               (lm_lu_copy){steps->solution, on->x, on->columns, NULL,
                            transposed ? steps->row_order : NULL, LM_VERDICT_SOLUTION_NOT_FINITE,
-                           command->conjugated});
+                           command->conjugated, transposed ? LM_LU_UNSCALED : LM_LU_SCALE_ROWS});
 }
 
 lm_status lm_lu_vendor_run(const lm_lu_command *command) {
@@ -253,7 +258,7 @@ lm_status lm_lu_vendor_run(const lm_lu_command *command) {
   if (command->job == LM_LU_FACTOR && command->on.n > 0)
     LM_TRY(copy(command, &space,
                 (lm_lu_copy){space.steps.factors, command->on.x, command->on.n,
-                             .verdict = LM_VERDICT_FINE, .scaling = LM_LU_UNSCALE,
+                             .verdict = LM_VERDICT_FINE, .scaling = LM_LU_UNSCALE_COLUMNS,
                              .scales_upper = true}));
   return lm_lu_step_run(command, LM_LU_STEP_CONCLUDE, &space.steps);
 }

@@ -10,7 +10,7 @@ LM_INLINE void start(const Arguments &arguments) {
   int64_t member = int64_t(blockIdx.x) * THREADS + threadIdx.x;
   if (member >= on.shape.count) return;
   arguments.verdicts[member] = LM_VERDICT_FINE;
-  if (arguments.exponents.data) *member_of<int>(arguments.exponents, on, member) = 0;
+
   if (arguments.factor_list)
     arguments.factor_list[member] = member_of<T>(arguments.factors, on, member);
   if (arguments.solution_list)
@@ -29,27 +29,34 @@ LM_INLINE void each_of_tile(const lm_batch &batch, bool one_column, Visit visit)
   }
 }
 
-// The largest exponent field in a member.
-LM_INLINE int *exponent_of(const Arguments &arguments, int64_t member) {
-  return member_of<int>(arguments.exponents, arguments.on, member);
+LM_INLINE int *exponent_of(const Arguments &arguments, int64_t member, int64_t column) {
+  return member_of<int>(arguments.exponents, arguments.on, member) + column;
 }
 
-// The field to balance: that of 1 for a member within 2^±10 of it.
-LM_INLINE int scaling_field(const Arguments &arguments, int64_t member) {
+// The field to balance: that of 1 for a column within 2^±10 of it.
+LM_INLINE int scaling_field(const Arguments &arguments, int64_t member, int64_t column) {
   using E = Exponent<Real>;
-  int field = *exponent_of(arguments, member), of_one = E::BIAS << E::SHIFT;
+  int field = *exponent_of(arguments, member, column), of_one = E::BIAS << E::SHIFT;
   return abs(field - of_one) <= 10 << E::SHIFT ? of_one : field;
 }
 
-LM_INLINE Real scaling_factor(const Arguments &arguments, int64_t member) {
-  if (!Element<T>::is_complex || arguments.copy.scaling < LM_LU_SCALE) return 1;
-  Real factor = Exponent<Real>::balance(scaling_field(arguments, member));
-  return arguments.copy.scaling == LM_LU_SCALE ? factor : 1 / factor;
+// Fills the factors of a tile's `count` rows or columns from `first`, and says whether any is
+// not 1. The whole block calls this.
+LM_INLINE bool find_factors(const Arguments &arguments, int64_t member, int64_t first, int count,
+                            Real *factors) {
+  if (!Element<T>::is_complex || arguments.copy.scaling <= LM_LU_MEASURE) return false;
+  Real factor = 1;
+  if (threadIdx.x < count) {
+    factor = Exponent<Real>::balance(scaling_field(arguments, member, first + threadIdx.x));
+    factors[threadIdx.x] = arguments.copy.scaling == LM_LU_UNSCALE_COLUMNS ? 1 / factor : factor;
+  }
+  return __syncthreads_or(factor != 1);
 }
 
 // A block for each tile of each member, which goes through shared memory to change its order.
 LM_INLINE void copy(const Arguments &arguments) {
   __shared__ T tile[LM_LU_COPY_ROWS][LM_LU_COPY_TILE + 1];
+  __shared__ Real factors[LM_LU_COPY_ROWS];
   const lm_lu_operands &on = arguments.on;
   const lm_lu_copy &copy = arguments.copy;
   unsigned down = lm_ceil_div(on.n, LM_LU_COPY_ROWS),
@@ -59,32 +66,32 @@ LM_INLINE void copy(const Arguments &arguments) {
   int64_t left = int64_t(blockIdx.x / down % across) * LM_LU_COPY_TILE;
   int rows = lm_min(on.n - top, LM_LU_COPY_ROWS),
       columns = lm_min(copy.columns - left, LM_LU_COPY_TILE);
-  Real factor = scaling_factor(arguments, member);
-  bool in_place = copy.source.data == copy.target.data && copy.target.data;
-  if (arguments.verdicts[member] == LM_VERDICT_BAD_PIVOT || (in_place && factor == 1)) return;
+  if (arguments.verdicts[member] == LM_VERDICT_BAD_PIVOT) return;
+  bool by_rows = copy.scaling == LM_LU_SCALE_ROWS;
+  bool scales =
+      find_factors(arguments, member, by_rows ? top : left, by_rows ? rows : columns, factors);
+  if (!scales && copy.target.data && copy.source.data == copy.target.data) return;
 
   const T *source = lm_batch_given(&copy.source) ? member_of<T>(copy.source, on, member) : nullptr;
   bool finite = true;
-  int exponent = 0;
-
   each_of_tile(copy.source, copy.columns == 1, [&](int i, int j) {
     if (i >= rows || j >= columns) return;
     int64_t row = copy.source_rows ? copy.source_rows[member * on.n + top + i] : top + i;
     T value = source ? source[row * copy.source.row_stride + (left + j) * copy.source.col_stride]
                      : Element<T>::make(row == left + j);
+    if (scales && (!copy.scales_upper || row <= left + j))
+      value = scale(value, factors[by_rows ? i : j]);
     finite &= is_finite(value);
-    if (Element<T>::is_complex && (!copy.scales_upper || row <= left + j)) {
-      exponent = max(exponent, Exponent<Real>::field(value));
-      value = scale(value, factor);
-    }
     tile[i][j] = copy.conjugated ? conj(value) : value;
   });
-  if (Element<T>::is_complex && copy.scaling == LM_LU_MEASURE) {
-    for (int bit = 1; bit < WARP; bit *= 2) exponent = max(exponent, from_partner(exponent, bit));
-    if (threadIdx.x % WARP == 0) atomicMax(exponent_of(arguments, member), exponent);
-  }
   if (!__syncthreads_and(finite) && threadIdx.x == 0)
     atomicMin(arguments.verdicts + member, copy.verdict);
+  if (Element<T>::is_complex && copy.scaling == LM_LU_MEASURE && threadIdx.x < columns) {
+    int64_t column = left + threadIdx.x;
+    int field = 0, end = copy.scales_upper ? lm_min(rows, column + 1 - top) : rows;
+    for (int i = 0; i < end; i++) field = max(field, Exponent<Real>::field(tile[i][threadIdx.x]));
+    atomicMax(exponent_of(arguments, member, column), field);
+  }
 
   T *target = member_of<T>(copy.target, on, member);
   each_of_tile(copy.target, copy.columns == 1, [&](int i, int j) {
@@ -153,9 +160,8 @@ LM_INLINE void inspect(const Arguments &arguments) {
 
 LM_INLINE void write_determinant(const Arguments &arguments, int64_t member, int verdict) {
   Determinant determinant;
-  if (arguments.exponents.data)
-    determinant.power =
-        -int(arguments.on.n) * Exponent<Real>::balance_power(scaling_field(arguments, member));
+  for (int step = 0; arguments.exponents.data && step < arguments.on.n; step++)
+    determinant.power -= Exponent<Real>::balance_power(scaling_field(arguments, member, step));
   for (int step = 0; step < arguments.on.n; step++)
     determinant.include(
         diagonal(arguments, member_of<T>(arguments.factors, arguments.on, member), step),
