@@ -8,22 +8,21 @@ void lm_command_use(lm_command *command, const lm_array *array) {
   if (array->storage) command->operands[command->operand_count++] = array->storage;
 }
 
+/* Both need the device entered. */
 static lm_status prepare(lm_command *command) {
-  const lm_backend *backend = command->device->backend;
-  const lm_executor *executor = backend->executors[command->kind];
-  if (!executor->prepare) return LM_OK;
-  LM_TRY(backend->enter(command->device));
-  lm_status status = executor->prepare(command);
-  backend->leave(command->device);
-  return status;
+  const lm_executor *executor = command->device->backend->executors[command->kind];
+  return executor->prepare ? executor->prepare(command) : LM_OK;
 }
 
-static lm_status run(const lm_command *command) {
-  const lm_backend *backend = command->device->backend;
+static lm_status run(lm_command *command) {
   command->device->context->stats.launches++;
-  LM_TRY(backend->enter(command->device));
-  lm_status status = backend->executors[command->kind]->run(command);
-  backend->leave(command->device);
+  return command->device->backend->executors[command->kind]->run(command);
+}
+
+static lm_status on_device(lm_status (*step)(lm_command *), lm_command *command) {
+  LM_TRY(command->device->backend->enter(command->device));
+  lm_status status = step(command);
+  command->device->backend->leave(command->device);
   return status;
 }
 
@@ -36,7 +35,7 @@ static lm_status prepare_dry(const lm_command *command, lm_device *dry) {
   LM_AUTO_FREE lm_command *copy = duplicate(command);
   if (!copy) return lm_no_host_memory(dry->context);
   copy->device = dry;
-  return prepare(copy);
+  return on_device(prepare, copy);
 }
 
 static lm_status record(lm_recording *recording, const lm_command *command) {
@@ -55,10 +54,8 @@ static lm_status record(lm_recording *recording, const lm_command *command) {
   return LM_OK;
 }
 
-lm_status lm_submit(lm_command *command) {
+static lm_status submit(lm_command *command) {
   lm_context *context = command->device->context;
-  for (int i = 0; i < LM_MAX_DRY_DEVICES && context->dry[i]; i++)
-    LM_TRY(prepare_dry(command, context->dry[i]));
   LM_TRY(prepare(command));
   LM_SCOPED lm_array workspace = {0};
   if (command->workspace_bytes > 0) {
@@ -69,8 +66,15 @@ lm_status lm_submit(lm_command *command) {
   return context->recording ? record(context->recording, command) : run(command);
 }
 
+lm_status lm_submit(lm_command *command) {
+  lm_context *context = command->device->context;
+  for (int i = 0; i < LM_MAX_DRY_DEVICES && context->dry[i]; i++)
+    LM_TRY(prepare_dry(command, context->dry[i]));
+  return on_device(submit, command);
+}
+
 lm_status lm_recording_replay(const lm_recording *recording) {
-  for (int64_t i = 0; i < recording->count; i++) LM_TRY(run(recording->commands[i]));
+  for (int64_t i = 0; i < recording->count; i++) LM_TRY(on_device(run, recording->commands[i]));
   return LM_OK;
 }
 

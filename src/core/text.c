@@ -37,3 +37,14 @@ uint64_t lm_hash(uint64_t hash, const void *bytes, size_t count) {
     hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
   return hash;
 }
+
+uint32_t lm_hash_key(const void *key, size_t size) {
+  const char *bytes = key;
+  uint64_t hash = size, word = 0;
+  size_t at = 0;
+  for (; at + sizeof word <= size; at += sizeof word) {
+    memcpy(&word, bytes + at, sizeof word);
+    hash = (hash ^ hash >> 29 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+  }
+  return (uint32_t)(lm_hash(hash, bytes + at, size - at) >> 32);
+}

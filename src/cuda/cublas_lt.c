@@ -134,8 +134,7 @@ lm_status lm_lt_multiply(const lm_matmul_command *command, bool *done) {
                  command->op_b == LM_MATMUL_N ? CUBLAS_OP_N : CUBLAS_OP_T};
   if (!cublas->choices) cublas->choices = calloc(1, sizeof *cublas->choices);
   if (!cublas->choices) return lm_no_host_memory(cuda->base.context);
-  choice *slot =
-      &cublas->choices->slots[(lm_hash(LM_HASH_START, &key, sizeof key) >> 32) % CHOICES];
+  choice *slot = &cublas->choices->slots[lm_hash_key(&key, sizeof key) % CHOICES];
   if (memcmp(&slot->key, &key, sizeof key) != 0) LM_TRY(choose(cuda, &key, slot));
   *done = slot->found > 0;
   if (!*done) return LM_OK;

@@ -92,20 +92,9 @@ static lm_status build(lm_cuda *cuda, lm_kernel *kernel, const void *key) {
   return status;
 }
 
-/* A word at a time, because every launch hashes its key. */
-static lm_kernel **bucket_of(lm_kernels *kernels, const char *key, size_t size) {
-  uint64_t hash = size, word = 0;
-  size_t at = 0;
-  for (; at + sizeof word <= size; at += sizeof word) {
-    memcpy(&word, key + at, sizeof word);
-    hash = (hash ^ hash >> 29 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-  }
-  return &kernels->buckets[(lm_hash(hash, key + at, size - at) >> 40) % BUCKETS];
-}
-
 lm_status lm_kernel_find(lm_cuda *cuda, const lm_kernel_family *family, const void *key,
                          size_t key_size, const lm_kernel **kernel) {
-  lm_kernel **bucket = bucket_of(cuda->kernels, key, key_size);
+  lm_kernel **bucket = &cuda->kernels->buckets[lm_hash_key(key, key_size) % BUCKETS];
   for (*kernel = *bucket; *kernel; *kernel = (*kernel)->next)
     if ((*kernel)->family == family && (*kernel)->key_size == key_size &&
         memcmp((*kernel)->key, key, key_size) == 0)

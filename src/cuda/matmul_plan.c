@@ -1,7 +1,6 @@
 #include "cuda/matmul_plan.h"
 
-/* The thresholds are estimates from the traffic and the arithmetic of each method; the benchmark
- * suite matmul_range shows them against cuBLAS. */
+/* The benchmark suites matmul and matmul_range show these thresholds against cuBLAS. */
 enum {
   ACCESS_BYTES = 16,
   THREADS = 256,
@@ -102,11 +101,11 @@ static bool exact_can(const lm_card *card, const lm_matmul_command *command) {
          lm_matmul_geometry_of(command, on).shared_bytes <= card->block_shared_bytes;
 }
 
-/* Whether memory, and not arithmetic, bounds the exact-size kernel. */
+/* Whether the exact-size kernel beats cuBLAS. The largest cubes were measured on an H200. */
 static bool suits_exact(const lm_matmul_command *command) {
   static const int64_t largest_cube[LM_DTYPES] = {
-      [LM_I8] = 24,  [LM_F16] = 24, [LM_BF16] = 24, [LM_F32] = 48,
-      [LM_F64] = 32, [LM_C64] = 32, [LM_C128] = 24};
+      [LM_I8] = 24,  [LM_F16] = 32, [LM_BF16] = 32, [LM_F32] = 64,
+      [LM_F64] = 32, [LM_C64] = 48, [LM_C128] = 24};
   const lm_matmul_operands *on = &command->on;
   if (on->k == 0) return false;
   if (lm_matmul_splits_columns(on)) return true;
