@@ -21,7 +21,7 @@ harness.wrong, harness.missed = 0, 0
 --- BLAS's letter for each type, as the vendor functions take it.
 harness.letters = { f32 = ("S"):byte(), f64 = ("D"):byte(), c64 = ("C"):byte(), c128 = ("Z"):byte() }
 
-local TIME_BUDGET, MOST_RUNS = 0.01, 200
+local TIME_BUDGET, MOST_RUNS = 0.02, 200
 
 ---@type any
 local library
@@ -73,14 +73,11 @@ end
 ---@return number
 local function median_of(measure)
   measure()
-  local times, total = {}, 0
-  while #times < 3 or (total < TIME_BUDGET and #times < MOST_RUNS) do
+  local times, start = {}, internal.now()
+  repeat
     times[#times + 1] = measure()
-    total = total + times[#times]
-    if total > 1 then
-      break
-    end
-  end
+    local spent = internal.now() - start
+  until spent > 1 or #times == MOST_RUNS or (#times >= 3 and spent > TIME_BUDGET)
   table.sort(times)
   return times[math.ceil(#times / 2)]
 end
@@ -155,7 +152,7 @@ end
 ---@return table<string, number>
 function harness.python(name, argument)
   local script = harness.quote(("%s/peers/%s.py"):format(harness.folder, name))
-  local pipe = assert(io.popen("python3 " .. script .. (argument and " " .. harness.quote(argument) or "")))
+  local pipe = assert(io.popen("python3 -W ignore " .. script .. (argument and " " .. harness.quote(argument) or "")))
   local seconds = {}
   for case, time in pipe:read("*a"):gmatch "([^\t\n]+)\t([^\n]+)" do
     seconds[case] = tonumber(time)

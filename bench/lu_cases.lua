@@ -14,7 +14,7 @@ local pointer = harness.pointer
 
 local cases = {}
 
-local RESIDUAL = "error: the worst |b - A x| / (|A| |x| eps) in 1-norms, over n from n = 65 on"
+cases.RESIDUAL = "error: the worst |b - A x| / (|A| |x| eps) in 1-norms, over n from n = 65 on"
 local RESIDUAL_LIMIT = 30
 local UNCHECKED = { check = false }
 
@@ -266,7 +266,7 @@ end
 ---@param list bench.LuCase[]
 function cases.report(title, list)
   cases.precompile(list)
-  harness.heading(title .. "; " .. RESIDUAL)
+  harness.heading(title .. "; " .. cases.RESIDUAL)
   for _, case in ipairs(list) do
     run(case)
   end
