@@ -31,11 +31,17 @@ typedef enum lm_lu_step {
   LM_LU_STEP_START,
   LM_LU_STEP_COPY,
   LM_LU_STEP_INSPECT,
+  LM_LU_STEP_SUBSTITUTE,
   LM_LU_STEP_CONCLUDE,
   LM_LU_STEPS
 } lm_lu_step;
 
-enum { LM_LU_STEP_THREADS = 256, LM_LU_COPY_TILE = 32, LM_LU_COPY_ROWS = 64 };
+enum {
+  LM_LU_STEP_THREADS = 256,
+  LM_LU_COPY_TILE = 32,
+  LM_LU_COPY_ROWS = 64,
+  LM_LU_LONGEST_SUBSTITUTION = 1024
+};
 
 /* cuBLAS squares complex numbers to compare and divide them, which leaves the range from 1e±154 on,
  * or 1e±19 in single precision. So a complex column that is far from 1 is scaled by a power of two,

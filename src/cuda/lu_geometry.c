@@ -58,7 +58,9 @@ static int choose_lanes(const lm_lu_problem *problem) {
  * quarter of a multiprocessor has 512 registers for each lane. */
 lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem, int lanes) {
   if (lanes <= 0) lanes = choose_lanes(problem);
-  int warps = 4 * (512 / (int)lm_round_up(lm_max(registers_for(problem, lanes), 80), 8));
+  int warps =
+      4 *
+      (512 / (int)lm_round_up(lm_max(registers_for(problem, lanes), problem->n <= 2 ? 40 : 80), 8));
   return (lm_lu_tuning){lanes, panel_of(problem->n),
                         lanes > WARP      ? lanes
                         : problem->n <= 3 ? 128

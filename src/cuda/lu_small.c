@@ -162,16 +162,22 @@ static int members_in_block(const lm_lu_tuning *tuning) {
   return tuning->threads / team * (team / tuning->lanes);
 }
 
+/* A member of over 96 doubles a row leaves room for one block on a multiprocessor, and then cuBLAS
+ * is faster for thousands of columns (on an H200). */
+static bool suits_kernel(const lm_lu_command *command) {
+  const lm_lu_operands *on = &command->on;
+  bool inverts = command->job == LM_LU_SOLVE && !lm_batch_given(&on->b);
+  if (on->n == 0 || on->n > lm_lu_largest(command->dtype, inverts) ||
+      command->job == LM_LU_CHECK_PIVOTS)
+    return false;
+  return on->n <= 96 || command->dtype == LM_F32 || on->columns < 4096;
+}
+
 lm_status lm_lu_small_prepare(lm_lu_command *command) {
   static const lm_kernel_family family = {"lu", write_kernel, shared_bytes};
   lm_cuda *cuda = lm_cuda_of(&command->base);
   lm_lu_plan *plan = lm_lu_plan_of(command);
-  int64_t n = command->on.n;
-  if (n == 0 ||
-      n > lm_lu_largest(command->dtype,
-                        command->job == LM_LU_SOLVE && !lm_batch_given(&command->on.b)) ||
-      command->job == LM_LU_CHECK_PIVOTS)
-    return LM_OK;
+  if (!suits_kernel(command)) return LM_OK;
 
   lm_lu_operands on;
   plan->columns_are_members = can_be_columns(command);

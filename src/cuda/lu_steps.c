@@ -31,7 +31,7 @@ lm_lu_step_arguments lm_lu_step_arguments_of(const lm_lu_command *command) {
                                 .verdicts = (int32_t *)command->base.workspace};
 }
 
-static lm_launch launch_of(lm_lu_step step, const lm_lu_step_arguments *arguments) {
+static lm_launch launch_of(lm_lu_step step, lm_dtype dtype, const lm_lu_step_arguments *arguments) {
   const lm_lu_operands *on = &arguments->on;
   int64_t count = on->shape.count;
   lm_launch launch = {lm_ceil_div(count, LM_LU_STEP_THREADS), LM_LU_STEP_THREADS};
@@ -39,6 +39,8 @@ static lm_launch launch_of(lm_lu_step step, const lm_lu_step_arguments *argument
     launch.blocks = count * lm_ceil_div(on->n, LM_LU_COPY_ROWS) *
                     lm_ceil_div(arguments->copy.columns, LM_LU_COPY_TILE);
   if (step == LM_LU_STEP_INSPECT) launch.blocks = count * lm_ceil_div(on->n, LM_LU_STEP_THREADS);
+  if (step == LM_LU_STEP_SUBSTITUTE)
+    launch = (lm_launch){count, on->n <= 128 ? 64 : 128, (int)(on->n * lm_dtype_size(dtype))};
   if (step == LM_LU_STEP_CONCLUDE && arguments->job <= LM_LU_APPLY) {
     int64_t elements = on->n * (arguments->job == LM_LU_FACTOR ? on->n : on->columns);
     launch.blocks_y = (int)lm_min(elements / SPOILED_BY_WARP, MOST_SPOILERS);
@@ -49,5 +51,5 @@ static lm_launch launch_of(lm_lu_step step, const lm_lu_step_arguments *argument
 lm_status lm_lu_step_run(const lm_lu_command *command, lm_lu_step step,
                          const lm_lu_step_arguments *arguments) {
   return lm_kernel_launch(lm_cuda_of(&command->base), lm_lu_plan_of(command)->steps[step],
-                          launch_of(step, arguments), arguments);
+                          launch_of(step, command->dtype, arguments), arguments);
 }

@@ -30,6 +30,13 @@ static bool prefers_batched(const lm_lu_command *command) {
   return count > (0.8 + n / 300 + n * n / 40000) * (command->dtype == LM_F32 ? 1 : 1.25);
 }
 
+/* One right-hand side for each of many new factorisations goes to a kernel of ours, which wins back
+ * the time of copying A. */
+static bool substitutes_in_step(const lm_lu_command *command) {
+  return command->job == LM_LU_SOLVE && lm_lu_plan_of(command)->batched &&
+         command->on.columns == 1 && command->on.n <= LM_LU_LONGEST_SUBSTITUTION;
+}
+
 /* The leading dimension if BLAS can read this square matrix as column-major, or else 0. */
 static int64_t leading_dimension(int64_t n, int64_t row_stride, int64_t col_stride) {
   return row_stride == 1 && col_stride >= n && col_stride <= INT_MAX ? col_stride : 0;
@@ -127,8 +134,11 @@ lm_status lm_lu_vendor_prepare(lm_lu_command *command) {
   lm_lu_plan *plan = lm_lu_plan_of(command);
   bool calls_vendor = factors_anew(command) || substitutes(command);
   plan->batched = calls_vendor && !lm_lu_shares_factors(command) && prefers_batched(command);
-  for (lm_lu_step step = 0; step < LM_LU_STEPS; step++)
-    if (calls_vendor || step != LM_LU_STEP_COPY) LM_TRY(lm_lu_step_prepare(command, step));
+  LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_START));
+  LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_INSPECT));
+  LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_CONCLUDE));
+  if (calls_vendor) LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_COPY));
+  if (substitutes_in_step(command)) LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_SUBSTITUTE));
   if (plan->batched || substitutes(command)) LM_TRY(lm_cublas_open(cuda));
   if (factors_anew(command) && !plan->batched) LM_TRY(size_solver(command));
   command->base.workspace_bytes = lay_out(command).bytes;
@@ -240,8 +250,12 @@ static lm_status substitute(const lm_lu_command *command, workspace *space) {
            (lm_lu_copy){on->b, steps->solution, on->columns, transposed ? NULL : steps->row_order,
                         NULL, LM_VERDICT_SOLUTION_NOT_FINITE, command->conjugated,
                         transposed ? LM_LU_SCALE_ROWS : LM_LU_UNSCALED}));
-  LM_TRY(solve_triangle(command, steps, !transposed));
-  LM_TRY(solve_triangle(command, steps, transposed));
+  if (substitutes_in_step(command)) {
+    LM_TRY(lm_lu_step_run(command, LM_LU_STEP_SUBSTITUTE, steps));
+  } else {
+    LM_TRY(solve_triangle(command, steps, !transposed));
+    LM_TRY(solve_triangle(command, steps, transposed));
+  }
   return copy(command, space,
               (lm_lu_copy){steps->solution, on->x, on->columns, NULL,
                            transposed ? steps->row_order : NULL, LM_VERDICT_SOLUTION_NOT_FINITE,

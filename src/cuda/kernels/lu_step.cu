@@ -47,8 +47,14 @@ LM_INLINE bool find_factors(const Arguments &arguments, int64_t member, int64_t 
   if (!Element<T>::is_complex || arguments.copy.scaling <= LM_LU_MEASURE) return false;
   Real factor = 1;
   if (threadIdx.x < count) {
-    factor = Exponent<Real>::balance(scaling_field(arguments, member, first + threadIdx.x));
-    factors[threadIdx.x] = arguments.copy.scaling == LM_LU_UNSCALE_COLUMNS ? 1 / factor : factor;
+    int field = scaling_field(arguments, member, first + threadIdx.x);
+    factor = Exponent<Real>::balance(field);
+    // No factor brings a column of subnormals near enough, so it counts as zeros.
+    if (arguments.copy.scaling == LM_LU_UNSCALE_COLUMNS)
+      factor = 1 / factor;
+    else if (field == 0)
+      factor = 0;
+    factors[threadIdx.x] = factor;
   }
   return __syncthreads_or(factor != 1);
 }
@@ -158,6 +164,62 @@ LM_INLINE void inspect(const Arguments &arguments) {
   if (verdict != LM_VERDICT_FINE) atomicMin(arguments.verdicts + member, verdict);
 }
 
+constexpr int BAND = 16;
+
+// The first warp solves the triangle of `count` rows whose corner is at `corner`, with a row a
+// lane.
+template <bool LOWER> LM_INLINE void solve_band(const T *corner, int n, int count, T *x) {
+  int i = threadIdx.x;
+  bool holds = i < count;
+  T entries[BAND], y = holds ? x[i] : T{};
+#pragma unroll
+  for (int j = 0; j < BAND; j++) entries[j] = holds && j < count ? corner[i + j * n] : T{};
+  T pivot = holds && !LOWER ? corner[i * (n + 1)] : Element<T>::make(1);
+  Real factor = moderate(pivot);
+  Divisor<T> divisor(pivot);
+#pragma unroll
+  for (int turn = 0; turn < BAND; turn++) {
+    int j = LOWER ? turn : BAND - 1 - turn;
+    if (!LOWER && i == j) y = divisor.divide(scale(y, factor));
+    T known = from_lane(y, j);
+    if (LOWER ? i > j : i < j) y = sub_product(y, entries[j], known);
+  }
+  if (holds) x[i] = y;
+}
+
+// x = L \ x or U \ x, a band of columns at a time, for column-major factors.
+template <bool LOWER> LM_INLINE void solve_triangle(const T *factors, int n, T *x) {
+  for (int done = 0; done < n; done += BAND) {
+    int count = min(BAND, n - done), first = LOWER ? done : n - done - count;
+    if (threadIdx.x < WARP) solve_band<LOWER>(factors + first * (n + 1), n, count, x + first);
+    __syncthreads();
+    for (int row = (LOWER ? first + count : 0) + threadIdx.x; row < (LOWER ? n : first);
+         row += blockDim.x) {
+      // Only the last band is short, and no rows come after it.
+      T y = x[row];
+#pragma unroll
+      for (int j = 0; j < BAND; j++)
+        y = sub_product(y, factors[row + (first + j) * n], x[first + j]);
+      x[row] = y;
+    }
+    __syncthreads();
+  }
+}
+
+// A block for each member solves its one right-hand side, in shared memory.
+LM_INLINE void substitute(const Arguments &arguments) {
+  extern __shared__ __align__(16) char shared[];
+  T *x = reinterpret_cast<T *>(shared),
+    *solution = member_of<T>(arguments.solution, arguments.on, blockIdx.x);
+  const T *factors = member_of<T>(arguments.factors, arguments.on, blockIdx.x);
+  int n = arguments.on.n;
+  for (int row = threadIdx.x; row < n; row += blockDim.x) x[row] = solution[row];
+  __syncthreads();
+  solve_triangle<true>(factors, n, x);
+  solve_triangle<false>(factors, n, x);
+  for (int row = threadIdx.x; row < n; row += blockDim.x) solution[row] = x[row];
+}
+
 LM_INLINE void write_determinant(const Arguments &arguments, int64_t member, int verdict) {
   Determinant determinant;
   for (int step = 0; arguments.exponents.data && step < arguments.on.n; step++)
@@ -200,6 +262,8 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     copy(arguments);
   else if constexpr (STEP == LM_LU_STEP_INSPECT)
     inspect(arguments);
+  else if constexpr (STEP == LM_LU_STEP_SUBSTITUTE)
+    substitute(arguments);
   else
     conclude(arguments);
 }
