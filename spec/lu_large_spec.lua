@@ -2,8 +2,10 @@ local checks = require "spec.support.checks"
 local lm = require "lumat"
 local lu = require "spec.support.lu"
 
--- On a GPU that other processes share, cuSOLVER's many short kernels take a minute instead of a second.
-describe("one large matrix #large #exclusive", function()
+-- busted looks globals up through a function, which keeps a loop from being compiled.
+local abs = math.abs
+
+describe("one large matrix #large", function()
   local n = checks.on_gpu and 20000 or 2000
 
   it("is solved at order " .. n, function()
@@ -17,9 +19,9 @@ describe("one large matrix #large #exclusive", function()
         local sum, size = -right[first + i], 0
         for j = 1, n do
           local element = elements[i * n + j - 1]
-          sum, size = sum + element * x[j], size + math.abs(element)
+          sum, size = sum + element * x[j], size + abs(element)
         end
-        residual, a_norm, x_norm = residual + math.abs(sum), math.max(a_norm, size), x_norm + math.abs(x[first + i])
+        residual, a_norm, x_norm = residual + abs(sum), math.max(a_norm, size), x_norm + abs(x[first + i])
       end
       block:free()
     end
