@@ -60,9 +60,16 @@ typedef struct lm_binding {
   X(sparse)                                                                                        \
   X(sparse_elementwise)                                                                            \
   X(sparse_products)                                                                               \
+  X(cholesky)                                                                                      \
+  X(qr)                                                                                            \
+  X(spectral)                                                                                      \
+  X(expm)                                                                                          \
+  X(recording)                                                                                     \
+  X(solvers)                                                                                       \
+  X(dist)                                                                                          \
   X(files)
 
-#define LM_DECLARE_FAMILY(name) void lm_bind_##name(lua_State *L);
+#define LM_DECLARE_FAMILY(name) void lm_bind_##name(lua_State *L) __attribute__((weak));
 LM_BINDING_FAMILIES(LM_DECLARE_FAMILY)
 #undef LM_DECLARE_FAMILY
 

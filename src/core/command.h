@@ -23,7 +23,16 @@
   X(SPARSE_MAP, sparse_map)                                                                        \
   X(SPARSE_MERGE, sparse_merge)                                                                    \
   X(SPARSE_PRODUCT, sparse_product)                                                                \
-  X(LU, lu)
+  X(INCOMPLETE_LU, incomplete_lu)                                                                  \
+  X(LU, lu)                                                                                        \
+  X(CHOLESKY, cholesky)                                                                            \
+  X(QR, qr)                                                                                        \
+  X(EIGH, eigh)                                                                                    \
+  X(SVD, svd)                                                                                      \
+  X(EXPM, expm)                                                                                    \
+  X(SIZE_CLASSES, size_classes)                                                                    \
+  X(FUSED, fused)                                                                                  \
+  X(LOOP, loop)
 
 typedef enum lm_command_kind {
 #define LM_COMMAND_KIND(KIND, name) LM_COMMAND_##KIND,

@@ -29,10 +29,15 @@ static lm_label cause_text(lm_fault_kind kind, int detail) {
   static const char *const causes[] = {
       [LM_FAULT_NOT_FINITE] = "is not finite (it holds NaN or infinity, or overflows)",
       [LM_FAULT_BAD_PIVOT] = "has a pivot index out of range",
+      [LM_FAULT_RANK_DEFICIENT] = "is rank-deficient (the option rcond solves such members)",
+      [LM_FAULT_NOT_CONVERGED] = "did not converge",
+      [LM_FAULT_BAD_SIZE] = "has an entry of sizes that is out of range",
   };
   lm_label label;
   if (kind == LM_FAULT_SINGULAR)
     snprintf(label.text, sizeof label.text, "is singular (pivot %d is exactly zero)", detail);
+  else if (kind == LM_FAULT_NOT_DEFINITE)
+    snprintf(label.text, sizeof label.text, "is not positive definite (at pivot %d)", detail);
   else
     snprintf(label.text, sizeof label.text, "%s", causes[kind]);
   return label;

@@ -13,6 +13,10 @@ typedef enum lm_fault_kind {
   LM_FAULT_BAD_COLUMN,
   LM_FAULT_BAD_POINTER,
   LM_FAULT_ZERO_DIAGONAL, /* the "member" is the row of a sparse triangle */
+  LM_FAULT_NOT_DEFINITE,  /* detail: the order of the leading minor that is not */
+  LM_FAULT_RANK_DEFICIENT,
+  LM_FAULT_NOT_CONVERGED,
+  LM_FAULT_BAD_SIZE, /* a member's entry in `sizes` */
 } lm_fault_kind;
 
 /* The `info` code of a member that holds NaN or infinity. */
