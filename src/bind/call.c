@@ -177,6 +177,7 @@ _Noreturn void lm_raise_expected(const lm_call *call, int index, const char *nam
 }
 
 void lm_check(const lm_call *call, lm_status status) {
+  if (status != LM_OK) call->lua->failure = status;
   if (status == LM_ERROR_FAULT) lm_raise_text(call->L, call->context->message);
   if (status != LM_OK) lm_raise(call, "%s", call->context->message);
 }

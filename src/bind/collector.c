@@ -19,11 +19,16 @@ static int64_t allowed_garbage(lua_State *L, int64_t live) {
   return lm_max(lm_max(live, LEAST_GARBAGE_BYTES), lm_min(for_heap, MOST_HEAP_GARBAGE_BYTES));
 }
 
+/* A host gets its memory back only when the arrays on it are collected. */
+static int64_t held_bytes(const lm_context *context) {
+  return context->stats.bytes + context->borrowed_bytes;
+}
+
 void lm_collect_if_due(lua_State *L, lm_lua *lua) {
-  int64_t live = lua->context->stats.bytes;
+  int64_t live = held_bytes(lua->context);
   if (live >= lua->collect_at_bytes) {
     if (lua->collect_at_bytes > 0 && lua_gc(L, LUA_GCISRUNNING, 0)) collect(L);
-    live = lua->context->stats.bytes;
+    live = held_bytes(lua->context);
     lua->collect_at_bytes = live + allowed_garbage(L, live);
   } else if (2 * live + MOST_HEAP_GARBAGE_BYTES / 4 < lua->collect_at_bytes) {
     /* Much was freed since the mark was set. */

@@ -1,6 +1,7 @@
 /* Opens the module in a lua_State, and closes its context with the state. */
 #include "bind/state.h"
 #include "core/embedded.h"
+#include "core/loan.h"
 #include "cpu/cpu.h"
 #include "lumat.h"
 
@@ -26,6 +27,7 @@ static int close_state(lua_State *L) {
   lm_lua *lua = lua_touserdata(L, 1);
   if (!lua->context) return 0;
   lua->context->collect = NULL;
+  lm_abandon_loans(lua->context);
   lm_context_release(lua->context);
   lua->context = NULL;
   return 0;

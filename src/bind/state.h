@@ -12,7 +12,8 @@ struct lm_lua {
   const void *array_identity, *complex_identity; /* those metatables' addresses */
   int sparse_meta;
   const void *sparse_identity;
-  int device_modes; /* a reference to the weak set of coroutines that are in device mode */
+  lm_status failure; /* of the latest error that came from below the bindings */
+  int device_modes;  /* a reference to the weak set of coroutines that are in device mode */
 };
 
 /* The state's lm_lua, which luaopen_lumat has made. */

@@ -141,6 +141,8 @@ lm_array lm_array_expanded(const lm_array *array, const lm_shape *shape) {
 }
 
 lm_status lm_require_writable(const lm_array *array, const char *name) {
+  if (array->storage->read_only)
+    return lm_refuse(lm_array_context(array), "%s is read-only; copy it first", name);
   for (int axis = 0; axis < array->shape.ndim; axis++)
     if (array->strides[axis] == 0 && array->shape.extents[axis] > 1)
       return lm_refuse(lm_array_context(array),

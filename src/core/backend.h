@@ -35,6 +35,16 @@ struct lm_backend {
   lm_status (*download)(lm_device *device, void *target, const void *source, size_t bytes);
   lm_status (*synchronize)(lm_device *device);
 
+  /* Sharing memory and streams with a host program; all NULL if the device is the host's own.
+   * `locate` tells whether the device, and the host, can reach an address. */
+  void (*locate)(lm_device *device, const void *address, bool *for_device, bool *for_host);
+  /* Makes later work on one stream wait for the work that is on another now. */
+  lm_status (*order)(lm_device *device, void *earlier, void *later);
+  /* A place in a stream, or NULL if nothing is left to wait for. `passed` frees it once it returns
+   * true, which it always does with `wait`. Both may run on any thread, and set no message. */
+  void *(*mark)(lm_device *device, void *stream);
+  bool (*passed)(lm_device *device, void *mark, bool wait);
+
   /* Bracket every `prepare` and `run`, so that the host's current device is restored. */
   lm_status (*enter)(lm_device *device);
   void (*leave)(lm_device *device);

@@ -42,6 +42,7 @@ static lm_status open_device(lm_context *context, const lm_backend *backend, con
   device->context = context;
   device->backend = backend;
   device->index = index;
+  device->stream = context->offered_stream;
   snprintf(device->name, sizeof device->name, "%s", name);
   lm_pool_open(&device->pool);
   lm_status status = backend->open(device);

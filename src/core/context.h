@@ -34,6 +34,9 @@ struct lm_context {
   uint64_t tickets;     /* handed to reporters so far */
   uint64_t seed, draws; /* the random stream, and how far it has got */
   lm_stats stats;
+  int64_t memory_limit; /* on stats.bytes; 0 for none */
+  _Atomic int64_t borrowed_bytes;
+  void *offered_stream; /* a host's, for the card that is being opened */
 
   /* Frees the arrays that the owner has dropped. It must return normally. */
   void (*collect)(void *owner);

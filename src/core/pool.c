@@ -1,4 +1,5 @@
 #include "core/backend.h"
+#include "core/loan.h"
 
 #include <stdlib.h>
 
@@ -69,6 +70,15 @@ static void keep_idle(lm_pool *pool, lm_storage *storage) {
   pthread_mutex_unlock(&pool->lock);
 }
 
+/* Idle blocks count against a limit too. */
+static void make_room(lm_device *device, int64_t bytes) {
+  const lm_context *context = device->context;
+  pthread_mutex_lock(&device->pool.lock);
+  if (context->stats.bytes + device->pool.idle_bytes + bytes > context->memory_limit)
+    discard_idle(&device->pool);
+  pthread_mutex_unlock(&device->pool.lock);
+}
+
 static lm_status obtain(lm_device *device, int64_t bytes, lm_storage **storage) {
   int class = device->pool.keeps_blocks ? size_class(bytes) : -1;
   *storage = take_idle(&device->pool, class);
@@ -77,6 +87,7 @@ static lm_status obtain(lm_device *device, int64_t bytes, lm_storage **storage) 
   if (device->pool.live_bytes + bytes > device->memory_bytes) return LM_ERROR_MEMORY;
   void *block = NULL;
   int64_t block_bytes = class < 0 ? lm_max(bytes, 1) : class_bytes(class);
+  if (device->context->memory_limit) make_room(device, block_bytes);
   LM_TRY(device->backend->allocate(device, (size_t)block_bytes, &block));
   *storage = malloc(sizeof **storage);
   if (!*storage) {
@@ -90,14 +101,33 @@ static lm_status obtain(lm_device *device, int64_t bytes, lm_storage **storage) 
 static void reclaim(lm_device *device) {
   lm_context *context = device->context;
   if (context->collect) context->collect(context->owner);
+  lm_return_loans(device, true);
   pthread_mutex_lock(&device->pool.lock);
   discard_idle(&device->pool);
   pthread_mutex_unlock(&device->pool.lock);
   device->backend->trim(device);
 }
 
+static bool is_within_limit(const lm_context *context, int64_t bytes) {
+  return !context->memory_limit || context->stats.bytes + bytes <= context->memory_limit;
+}
+
+static lm_status require_within_limit(lm_device *device, int64_t bytes) {
+  lm_context *context = device->context;
+  if (is_within_limit(context, bytes)) return LM_OK;
+  if (context->collect) context->collect(context->owner);
+  if (!is_within_limit(context, bytes)) lm_return_loans(device, true);
+  if (is_within_limit(context, bytes)) return LM_OK;
+  return lm_fail(context, LM_ERROR_MEMORY,
+                 "out of memory on %s: %s requested, with %s of the context's limit of %s in use",
+                 device->name, lm_bytes_text((double)bytes).text,
+                 lm_bytes_text((double)context->stats.bytes).text,
+                 lm_bytes_text((double)context->memory_limit).text);
+}
+
 lm_status lm_storage_new(lm_device *device, int64_t bytes, lm_storage **storage) {
   lm_context *context = device->context;
+  LM_TRY(require_within_limit(device, bytes));
   lm_status status = obtain(device, bytes, storage);
   if (status == LM_ERROR_MEMORY && bytes <= device->memory_bytes) {
     reclaim(device);
@@ -112,6 +142,7 @@ lm_status lm_storage_new(lm_device *device, int64_t bytes, lm_storage **storage)
   atomic_init(&(*storage)->references, 1);
   (*storage)->bytes = bytes;
   (*storage)->on_release = NULL;
+  (*storage)->read_only = false;
   device->pool.live_bytes += bytes;
   context->stats.bytes += bytes;
   context->stats.peak_bytes = lm_max(context->stats.peak_bytes, context->stats.bytes);
@@ -123,6 +154,10 @@ void lm_storage_retain(lm_storage *storage) { storage->references++; }
 
 void lm_storage_release(lm_storage *storage) {
   if (!storage || --storage->references > 0) return;
+  if (storage->borrowed) {
+    lm_end_loan(storage);
+    return;
+  }
   lm_device *device = storage->device;
   if (storage->on_release) storage->on_release(storage->owner);
   device->pool.live_bytes -= storage->bytes;

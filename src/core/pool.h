@@ -22,6 +22,10 @@ struct lm_storage {
   void *owner;
   int size_class; /* -1 for a block that is not kept */
   lm_storage *next_idle;
+  bool read_only;
+  /* Someone else's memory (core/loan.h), who sees every write, and may lend it more than once. */
+  bool borrowed;
+  void *mark; /* the place in a stream after which borrowed memory goes back */
 };
 
 typedef struct lm_pool {
@@ -29,7 +33,9 @@ typedef struct lm_pool {
   lm_storage *idle[LM_POOL_CLASSES];
   int64_t idle_bytes;
   _Atomic int64_t live_bytes;
-  bool keeps_blocks; /* false with LUMAT_POOL=off, so that memory checkers see each array */
+  lm_storage *ended_loans; /* with no reference left, but perhaps with queued work */
+  bool unattended;         /* the context's owner has gone, so nobody will look at those */
+  bool keeps_blocks;       /* false with LUMAT_POOL=off, so that memory checkers see each array */
 } lm_pool;
 
 void lm_pool_open(lm_pool *pool);

@@ -99,15 +99,32 @@ static lm_status allocate(lm_device *device, size_t bytes, void **block) {
                    ((lm_cuda *)device)->memory, device->stream);
 }
 
+static lm_status choose_stream(lm_cuda *cuda) {
+  lm_device *device = &cuda->base;
+  void *offered = device->stream;
+  device->stream = NULL;
+  cuda->owns_stream = !offered;
+  if (!offered)
+    return LM_CU(cuda, cuStreamCreate, (CUstream *)&device->stream, CU_STREAM_NON_BLOCKING);
+  CUcontext context = NULL;
+  LM_TRY(LM_CU(cuda, cuStreamGetCtx, offered, &context));
+  if (context != cuda->primary)
+    return lm_refuse(device->context, "the stream does not belong to that card's primary context");
+  device->stream = offered;
+  return LM_OK;
+}
+
 static lm_status create_resources(lm_cuda *cuda) {
   lm_device *device = &cuda->base;
   CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                .location = {CU_MEM_LOCATION_TYPE_DEVICE, device->index}};
-  cuuint64_t keep_all = UINT64_MAX;
-  LM_TRY(LM_CU(cuda, cuStreamCreate, (CUstream *)&device->stream, CU_STREAM_NON_BLOCKING));
+  int64_t limit = device->context->memory_limit;
+  cuuint64_t kept_bytes = limit ? (cuuint64_t)limit : UINT64_MAX;
+  LM_TRY(choose_stream(cuda));
+  LM_TRY(LM_CU(cuda, cuEventCreate, &cuda->ordering, CU_EVENT_DISABLE_TIMING));
   LM_TRY(LM_CU(cuda, cuMemPoolCreate, &cuda->memory, &properties));
   LM_TRY(LM_CU(cuda, cuMemPoolSetAttribute, cuda->memory, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-               &keep_all));
+               &kept_bytes));
   LM_TRY(LM_CU(cuda, cuMemHostAlloc, &cuda->mapped, sizeof(int32_t), CU_MEMHOSTALLOC_DEVICEMAP));
   device->raised = cuda->mapped;
   *device->raised = 0;
@@ -160,7 +177,8 @@ static void close_card(lm_device *device) {
   if (device->stream) driver->cuStreamSynchronize(device->stream);
   if (cuda->mapped) driver->cuMemFreeHost(cuda->mapped);
   if (cuda->memory) driver->cuMemPoolDestroy(cuda->memory);
-  if (device->stream) driver->cuStreamDestroy(device->stream);
+  if (cuda->ordering) driver->cuEventDestroy(cuda->ordering);
+  if (device->stream && cuda->owns_stream) driver->cuStreamDestroy(device->stream);
   leave(device);
   driver->cuDevicePrimaryCtxRelease(cuda->handle);
 }
@@ -207,6 +225,59 @@ static lm_status download(lm_device *device, void *target, const void *source, s
   return ON_DEVICE(device, cuMemcpyDtoHAsync, target, (CUdeviceptr)source, bytes, device->stream);
 }
 
+/* --- Sharing with a host program --- */
+
+/* The driver answers with zeros for an address that it does not know. */
+static void locate(lm_device *device, const void *address, bool *for_device, bool *for_host) {
+  unsigned type = 0, managed = 0;
+  int card = -1;
+  CUdeviceptr on_device = 0;
+  CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+  void *answers[] = {&type, &managed, &card, &on_device};
+  (void)ON_DEVICE(device, cuPointerGetAttributes, LM_COUNT(names), names, answers,
+                  (CUdeviceptr)address);
+  *for_host = managed || type != CU_MEMORYTYPE_DEVICE;
+  *for_device = managed || (type == CU_MEMORYTYPE_DEVICE && card == device->index) ||
+                (type == CU_MEMORYTYPE_HOST && on_device == (CUdeviceptr)address);
+}
+
+static lm_status order(lm_device *device, void *earlier, void *later) {
+  lm_cuda *cuda = (lm_cuda *)device;
+  LM_TRY(enter(device));
+  lm_status status = LM_CU(cuda, cuEventRecord, cuda->ordering, earlier);
+  if (status == LM_OK) status = LM_CU(cuda, cuStreamWaitEvent, later, cuda->ordering, 0);
+  return leave_with(device, status);
+}
+
+static void *mark(lm_device *device, void *stream) {
+  lm_cuda *cuda = (lm_cuda *)device;
+  const lm_driver *driver = &cuda->driver;
+  CUevent event = NULL;
+  if (driver->cuCtxPushCurrent(cuda->primary) != CUDA_SUCCESS) return NULL;
+  if (driver->cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) {
+    event = NULL;
+    driver->cuStreamSynchronize(stream);
+  } else if (driver->cuEventRecord(event, stream) != CUDA_SUCCESS) {
+    driver->cuEventDestroy(event);
+    event = NULL;
+  }
+  leave(device);
+  return event;
+}
+
+/* A stream that has failed runs nothing more, so its marks count as passed. */
+static bool passed(lm_device *device, void *event, bool wait) {
+  lm_cuda *cuda = (lm_cuda *)device;
+  const lm_driver *driver = &cuda->driver;
+  if (driver->cuCtxPushCurrent(cuda->primary) != CUDA_SUCCESS) return true;
+  CUresult state = wait ? driver->cuEventSynchronize(event) : driver->cuEventQuery(event);
+  if (state != CUDA_ERROR_NOT_READY) driver->cuEventDestroy(event);
+  leave(device);
+  return state != CUDA_ERROR_NOT_READY;
+}
+
 #define EXECUTOR(KIND, name) [LM_COMMAND_##KIND] = &lm_cuda_##name,
 
 const lm_backend lm_cuda_backend = {
@@ -220,6 +291,10 @@ const lm_backend lm_cuda_backend = {
     .upload = upload,
     .download = download,
     .synchronize = synchronize,
+    .locate = locate,
+    .order = order,
+    .mark = mark,
+    .passed = passed,
     .enter = enter,
     .leave = leave,
     .executors = {LM_COMMANDS(EXECUTOR)},

@@ -33,7 +33,9 @@ typedef struct lm_cuda {
   CUdevice handle;
   CUcontext primary;
   CUmemoryPool memory;
-  void *mapped; /* the host's allocation behind base.raised */
+  bool owns_stream;
+  CUevent ordering; /* carries one stream's progress to another */
+  void *mapped;     /* the host's allocation behind base.raised */
   /* Counters for kernels whose last block finishes the work. Each kernel leaves them at zero. */
   unsigned *arrivals;
   lm_kernels *kernels;

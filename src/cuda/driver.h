@@ -20,6 +20,14 @@
   X(cuStreamCreate)                                                                                \
   X(cuStreamDestroy)                                                                               \
   X(cuStreamSynchronize)                                                                           \
+  X(cuStreamGetCtx)                                                                                \
+  X(cuStreamWaitEvent)                                                                             \
+  X(cuEventCreate)                                                                                 \
+  X(cuEventDestroy)                                                                                \
+  X(cuEventRecord)                                                                                 \
+  X(cuEventQuery)                                                                                  \
+  X(cuEventSynchronize)                                                                            \
+  X(cuPointerGetAttributes)                                                                        \
   X(cuMemPoolCreate)                                                                               \
   X(cuMemPoolDestroy)                                                                              \
   X(cuMemPoolSetAttribute)                                                                         \

@@ -12,7 +12,8 @@ static lm_status cut(lm_array *vector, int64_t count) {
   const lm_storage *storage = vector->storage;
   int64_t excess = storage->bytes - count * lm_dtype_size(vector->dtype);
   if (excess <= LEAST_EXCESS_BYTES || excess < storage->bytes / 4) return LM_OK;
-  if (storage->references > 1 || lm_array_context(vector)->recording) return LM_OK;
+  if (storage->references > 1 || storage->borrowed || lm_array_context(vector)->recording)
+    return LM_OK;
   LM_SCOPED lm_array smaller = {0};
   lm_status status = lm_copy(vector, vector->dtype, (lm_layout){0}, &smaller);
   if (status != LM_OK) return status == LM_ERROR_MEMORY ? LM_OK : status;
