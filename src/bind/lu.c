@@ -1,86 +1,80 @@
 /* solve, lu, inv, det, slogdet and lm.lapack's getrf, getrs and getri. */
 #include "ops/lu.h"
-#include "bind/bind.h"
+#include "bind/dense.h"
 #include "ops/transfer.h"
 
 #define FACTORS_META "lumat.factors"
-#define TRANS_CHOICES "N T C"
 
-static lm_operand optional_operand(const lm_call *call, int index, const char *name) {
-  if (!index || lua_isnil(call->L, index)) return (lm_operand){0};
-  return lm_check_operand(call, index, name);
-}
+/* A call as it is read. */
+typedef struct lu_call {
+  lm_lu_settings settings;
+  lm_dense_request request;
+} lu_call;
 
 /* Reads whichever options the function takes. Returns the index of `out`, or 0. */
-static int read_options(const lm_call *call, int options, lm_lu_request *request) {
-  luaL_checkstack(call->L, 32, "operands");
-  request->check = !(request->as_lapack && request->job == LM_LU_FACTOR);
+static int read_options(const lm_call *call, int options, lu_call *self) {
+  lm_lu_settings *settings = &self->settings;
+  int out = lm_read_dense_options(call, options, !settings->keeps_failed, &self->request);
+  settings->pivoting = settings->job != LM_LU_APPLY || self->request.pivots.arrays;
   if (!options) return 0;
   lm_option_choice(call, options, "assume", "general");
-  if (!request->as_lapack) request->trans = lm_option_choice(call, options, "trans", TRANS_CHOICES);
-  request->no_pivoting = !lm_option_flag(call, options, "pivot", true);
-  request->info = lm_option_array(call, options, "info");
-  request->check = lm_option_flag(call, options, "check", request->check && !request->info);
-  int out = lm_option(call, options, "out");
-  request->out = optional_operand(call, out, "out");
+  if (!self->request.as_lapack)
+    settings->trans = lm_option_choice(call, options, "trans", LM_TRANS_CHOICES);
+  settings->pivoting = lm_option_flag(call, options, "pivot", settings->pivoting);
   return out;
 }
 
-/* Pushes the caller's `out`, or the owner of a new result like `like`. */
-static lm_operand push_target(const lm_call *call, int out, const lm_operand *like) {
-  if (!out) return lm_push_results(call, like);
-  lua_pushvalue(call->L, out);
-  return (lm_operand){0};
+static void run(const lm_call *call, const lu_call *self, const lm_dense_results *results) {
+  lm_check(call, lm_lu(call->context, &self->settings, &self->request, results));
 }
 
-/* Runs a request with one result, which goes to the operand at `out` unless that is 0. */
-static int push_solution(const lm_call *call, const lm_lu_request *request, int out) {
-  const lm_operand *like = request->b.is_list ? &request->b : &request->a;
-  lm_lu_results results = {.x = push_target(call, out, like)};
-  lm_check(call, lm_lu(call->context, request, &results));
-  lm_finish_results(call, -1, &results.x);
-  return 1;
+/* Runs a call with one result, which goes to the operand at `out` unless that is 0. */
+static int push_solution(const lm_call *call, const lu_call *self, int out) {
+  lm_dense_results results = lm_push_dense_results(call, &self->request, 1, out);
+  run(call, self, &results);
+  return lm_finish_dense_results(call, &results, 1);
 }
 
 static int solve(const lm_call *call) {
   int options = lm_check_options(call, 3, "trans pivot assume check info out");
-  lm_lu_request request = {.job = LM_LU_SOLVE};
-  request.a = lm_check_operand(call, 1, "A");
-  request.b = lm_check_operand(call, 2, "B");
-  return push_solution(call, &request, read_options(call, options, &request));
+  lu_call self = {{LM_LU_SOLVE}};
+  self.request.a = lm_check_operand(call, 1, "A");
+  self.request.b = lm_check_operand(call, 2, "B");
+  return push_solution(call, &self, read_options(call, options, &self));
 }
 
 static int invert(const lm_call *call) {
   int options = lm_check_options(call, 2, "pivot check info out");
-  lm_lu_request request = {.job = LM_LU_SOLVE, .a = lm_check_operand(call, 1, "A")};
-  return push_solution(call, &request, read_options(call, options, &request));
+  lu_call self = {{LM_LU_SOLVE}, {.a = lm_check_operand(call, 1, "A")}};
+  return push_solution(call, &self, read_options(call, options, &self));
 }
 
 /* --- Factors --- */
 
 /* Pushes the factors, the pivots or nil, and the codes. */
-static void push_factors(const lm_call *call, const lm_lu_request *request, int out) {
-  lm_lu_results results = {.x = push_target(call, out, &request->a)};
-  lm_operand like_pivots = {.count = request->a.count, .is_list = lm_lu_sizes_differ(&request->a)};
-  if (request->no_pivoting)
-    lua_pushnil(call->L);
+static void push_factors(const lm_call *call, const lu_call *self, int out) {
+  const lm_operand *a = &self->request.a;
+  lm_dense_results results = lm_push_dense_results(call, &self->request, 1, out);
+  lm_operand like_pivots = {.count = a->count, .is_list = lm_lu_sizes_differ(a)};
+  if (self->settings.pivoting)
+    results.values[1] = lm_push_results(call, &like_pivots);
   else
-    results.pivots = lm_push_results(call, &like_pivots);
+    lua_pushnil(call->L);
   results.info = lm_push_array(call);
-  lm_check(call, lm_lu(call->context, request, &results));
-  lm_finish_results(call, -3, &results.x);
-  lm_finish_results(call, -2, &results.pivots);
+  run(call, self, &results);
+  lm_finish_results(call, -3, &results.values[0]);
+  lm_finish_results(call, -2, &results.values[1]);
 }
 
 static int factor(const lm_call *call) {
   lua_State *L = call->L;
   int options = lm_check_options(call, 2, "pivot check info out");
-  lm_lu_request request = {.job = LM_LU_FACTOR, .a = lm_check_operand(call, 1, "A")};
-  int out = read_options(call, options, &request);
+  lu_call self = {{LM_LU_FACTOR}, {.a = lm_check_operand(call, 1, "A")}};
+  int out = read_options(call, options, &self);
   lua_createtable(L, 0, 3);
   luaL_getmetatable(L, FACTORS_META);
   lua_setmetatable(L, -2);
-  push_factors(call, &request, out);
+  push_factors(call, &self, out);
   lua_setfield(L, -4, "info");
   lua_setfield(L, -3, "pivots");
   lua_setfield(L, -2, "lu");
@@ -98,13 +92,13 @@ static int solve_factored(const lm_call *call) {
   if (!lua_istable(call->L, 1))
     lm_raise_expected(call, 1, "F", "what lm.lu returned, as in F:solve(B)");
   int options = lm_check_options(call, 3, "trans check info out");
-  lm_lu_request request = {.job = LM_LU_APPLY, .from_object = true};
-  request.a = lm_check_operand(call, push_field(call, "lu"), "F.lu");
-  request.pivots = optional_operand(call, push_field(call, "pivots"), "F.pivots");
+  lu_call self = {{LM_LU_APPLY}, {.a_name = "F.lu", .pivots_name = "F.pivots"}};
+  self.request.a = lm_check_operand(call, push_field(call, "lu"), "F.lu");
+  self.request.pivots = lm_optional_operand(call, push_field(call, "pivots"), "F.pivots");
   int info = push_field(call, "info");
-  if (!lua_isnil(call->L, info)) request.earlier = lm_check_array(call, info, "F.info");
-  request.b = lm_check_operand(call, 2, "B");
-  return push_solution(call, &request, read_options(call, options, &request));
+  if (!lua_isnil(call->L, info)) self.request.earlier = lm_check_array(call, info, "F.info");
+  self.request.b = lm_check_operand(call, 2, "B");
+  return push_solution(call, &self, read_options(call, options, &self));
 }
 
 /* --- Determinants --- */
@@ -143,17 +137,18 @@ static void push_downloaded(const lm_call *call, lm_array *const arrays[], int c
 static int determinant(const lm_call *call) {
   int count = call->tag == LM_LU_SLOGDET ? 2 : 1;
   int options = lm_check_options(call, 2, count == 2 ? "check info" : "check info out");
-  lm_lu_request request = {.job = call->tag, .a = lm_check_operand(call, 1, "A")};
-  int out = read_options(call, options, &request);
-  bool gives_numbers = !out && (request.a.is_list || request.a.arrays->shape.ndim == 2);
-  request.caller_waits = gives_numbers && !call->context->device_mode;
-  lm_lu_results results = {.x = push_target(call, out, &(lm_operand){0})};
-  if (count == 2) results.logabs = lm_push_array(call);
-  lm_check(call, lm_lu(call->context, &request, &results));
-  lm_array *arrays[] = {results.x.arrays, results.logabs};
-  if (request.caller_waits)
+  lu_call self = {{call->tag}, {.a = lm_check_operand(call, 1, "A")}};
+  int out = read_options(call, options, &self);
+  bool gives_numbers = !out && (self.request.a.is_list || self.request.a.arrays->shape.ndim == 2);
+  self.request.caller_waits = gives_numbers && !call->context->device_mode;
+  lm_dense_results results = {0};
+  if (out) lua_pushvalue(call->L, out);
+  for (int i = out ? 1 : 0; i < count; i++) results.values[i] = lm_operand_of(lm_push_array(call));
+  run(call, &self, &results);
+  lm_array *arrays[] = {results.values[0].arrays, results.values[1].arrays};
+  if (self.request.caller_waits)
     push_downloaded(call, arrays, count);
-  else if (request.a.is_list && !out)
+  else if (self.request.a.is_list && !out)
     for (int i = 0; i < count; i++) push_members(call, arrays[i], NULL);
   return count;
 }
@@ -162,24 +157,24 @@ static int determinant(const lm_call *call) {
 
 static int getrf(const lm_call *call) {
   int options = lm_check_options(call, 2, "pivot check info");
-  lm_lu_request request = {.job = LM_LU_FACTOR, .as_lapack = true};
-  request.a = lm_check_operand(call, 1, "A");
-  read_options(call, options, &request);
-  request.out = request.a;
-  push_factors(call, &request, 1);
+  lu_call self = {{LM_LU_FACTOR, .keeps_failed = true}, {.as_lapack = true}};
+  self.request.a = lm_check_operand(call, 1, "A");
+  read_options(call, options, &self);
+  self.request.out = self.request.a;
+  push_factors(call, &self, 1);
   return 2;
 }
 
 static int getrs(const lm_call *call) {
   int options = lm_check_options(call, 5, "check info");
-  lm_lu_request request = {.job = LM_LU_APPLY, .as_lapack = true};
-  request.trans = lm_check_choice(call, 1, "trans", TRANS_CHOICES);
-  request.a = lm_check_operand(call, 2, "A");
-  request.pivots = optional_operand(call, 3, "pivots");
-  request.b = lm_check_operand(call, 4, "B");
-  read_options(call, options, &request);
-  request.out = request.b;
-  return push_solution(call, &request, 4);
+  lu_call self = {{LM_LU_APPLY}, {.as_lapack = true}};
+  self.settings.trans = lm_check_choice(call, 1, "trans", LM_TRANS_CHOICES);
+  self.request.a = lm_check_operand(call, 2, "A");
+  self.request.pivots = lm_optional_operand(call, 3, "pivots");
+  self.request.b = lm_check_operand(call, 4, "B");
+  read_options(call, options, &self);
+  self.request.out = self.request.b;
+  return push_solution(call, &self, 4);
 }
 
 static int getri(const lm_call *call) {
@@ -189,12 +184,12 @@ static int getri(const lm_call *call) {
     lua_insert(call->L, 2);
   }
   int options = lm_check_options(call, 3, "check info");
-  lm_lu_request request = {.job = LM_LU_APPLY, .as_lapack = true};
-  request.a = lm_check_operand(call, 1, "A");
-  request.pivots = optional_operand(call, 2, "pivots");
-  read_options(call, options, &request);
-  request.out = request.a;
-  return push_solution(call, &request, 1);
+  lu_call self = {{LM_LU_APPLY}, {.as_lapack = true}};
+  self.request.a = lm_check_operand(call, 1, "A");
+  self.request.pivots = lm_optional_operand(call, 2, "pivots");
+  read_options(call, options, &self);
+  self.request.out = self.request.a;
+  return push_solution(call, &self, 1);
 }
 
 void lm_bind_lu(lua_State *L) {

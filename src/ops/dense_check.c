@@ -1,5 +1,5 @@
 /* Checks the types, devices and shapes of a request. */
-#include "ops/lu_work.h"
+#include "ops/dense.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -9,8 +9,8 @@
 
 typedef struct checker {
   lm_context *context;
-  const lm_lu_request *request;
-  lm_lu_work *work;
+  const lm_dense_request *request;
+  lm_dense_work *work;
   const char *a_name, *pivots_name, *out_name;
 } checker;
 
@@ -20,7 +20,7 @@ typedef struct linear_system {
 } linear_system;
 
 static lm_status check_type(const checker *self, const lm_array *array, const char *name) {
-  lm_lu_work *work = self->work;
+  lm_dense_work *work = self->work;
   LM_TRY(lm_require_device(array, name, work->device));
   if (!lm_dtype_is_blas(array->dtype))
     return lm_refuse(self->context,
@@ -48,13 +48,16 @@ static lm_status check_types(const checker *self) {
   return LM_OK;
 }
 
-static lm_status check_square(const checker *self, const lm_array *a) {
-  if (a->shape.ndim < 2 || lm_extent_back(a, 1) != lm_extent_back(a, 2))
-    return lm_refuse(self->context, "%s has shape %s, but needs square matrices, (..., n, n)",
-                     self->a_name, lm_shape_text(&a->shape).text);
-  if (lm_extent_back(a, 1) > MAX_ORDER)
-    return lm_refuse(self->context, "%s has shape %s, but may have at most %" PRId64 " rows",
-                     self->a_name, lm_shape_text(&a->shape).text, MAX_ORDER);
+static lm_status check_matrices(const checker *self, const lm_array *a) {
+  bool rectangular = self->work->job->rectangular;
+  if (a->shape.ndim < 2 || (!rectangular && lm_extent_back(a, 1) != lm_extent_back(a, 2)))
+    return lm_refuse(self->context, "%s has shape %s, but needs %s", self->a_name,
+                     lm_shape_text(&a->shape).text,
+                     rectangular ? "matrices, (..., m, n)" : "square matrices, (..., n, n)");
+  if (lm_extent_back(a, 1) > MAX_ORDER && lm_extent_back(a, 2) > MAX_ORDER)
+    return lm_refuse(self->context, "%s has shape %s, but may have at most %" PRId64 " rows%s",
+                     self->a_name, lm_shape_text(&a->shape).text, MAX_ORDER,
+                     rectangular ? ", or as many columns" : "");
   return LM_OK;
 }
 
@@ -77,7 +80,7 @@ static lm_status check_right_side(const checker *self, const linear_system *syst
                                   int *b_axes) {
   const lm_array *a = system->a, *b = system->b;
   *b_axes = member_axes(a->shape.ndim, b->shape.ndim);
-  if (*b_axes == 0 || lm_extent_back(b, *b_axes) != lm_extent_back(a, 1))
+  if (*b_axes == 0 || lm_extent_back(b, *b_axes) != lm_extent_back(a, 2))
     return refuse_right_side(self, a, b);
   lm_shape own = lm_shape_leading(&b->shape, b->shape.ndim - *b_axes);
   return lm_shape_broadcast(batch, &own) ? LM_OK : refuse_right_side(self, a, b);
@@ -96,9 +99,9 @@ static lm_status check_integers(const checker *self, const lm_array *array, cons
 
 static lm_status check_system(const checker *self, const linear_system *system, lm_shape *batch,
                               int *b_axes) {
-  const lm_lu_work *work = self->work;
+  const lm_dense_work *work = self->work;
   const lm_array *a = system->a;
-  LM_TRY(check_square(self, a));
+  LM_TRY(check_matrices(self, a));
   *batch = lm_shape_leading(&a->shape, a->shape.ndim - 2);
   if (system->pivots) {
     lm_shape shape = lm_shape_leading(&a->shape, a->shape.ndim - 1);
@@ -106,8 +109,10 @@ static lm_status check_system(const checker *self, const linear_system *system, 
   }
   if (system->b) LM_TRY(check_right_side(self, system, batch, b_axes));
   if (!system->out) return LM_OK;
-  lm_shape shape = lm_lu_result_shape(work->job, LM_LU_X, batch, a, system->b, *b_axes);
-  return lm_require_target(system->out, self->out_name, work->device, work->dtype, &shape);
+  const lm_dense_form *form = work->job->results;
+  lm_shape shape = lm_dense_result_shape(form, batch, a, system->b, *b_axes);
+  return lm_require_target(system->out, self->out_name, work->device,
+                           lm_dense_result_type(form, work->dtype), &shape);
 }
 
 /* --- Lists --- */
@@ -138,7 +143,7 @@ static const lm_array *member(const lm_operand *operand, int64_t place, int axes
 }
 
 static lm_status check_member(const checker *self, int64_t place) {
-  const lm_lu_request *request = self->request;
+  const lm_dense_request *request = self->request;
   lm_array views[3];
   linear_system system = {member(&request->a, place, 2, &views[0]),
                           member(&request->b, place, self->work->b_axes, &views[1]),
@@ -156,21 +161,22 @@ static lm_status check_member(const checker *self, int64_t place) {
 }
 
 static lm_status check_list_out(const checker *self) {
-  const lm_lu_work *work = self->work;
+  const lm_dense_work *work = self->work;
   const lm_operand *out = &self->request->out;
-  bool one_array = lm_lu_is_determinant(work->job);
+  bool one_array = lm_dense_is_number(work->job->results);
   if (!out->arrays) return LM_OK;
   if (out->is_list == one_array)
     return lm_refuse(self->context, "%s must be %s when an operand is a list", self->out_name,
                      one_array ? "one array" : "a list");
   if (!one_array) return check_length(self, out, self->out_name, 0);
-  return lm_require_target(out->arrays, self->out_name, work->device, work->dtype, &work->batch);
+  return lm_require_target(out->arrays, self->out_name, work->device,
+                           lm_dense_result_type(work->job->results, work->dtype), &work->batch);
 }
 
 static lm_status check_lists(const checker *self) {
-  const lm_lu_request *request = self->request;
+  const lm_dense_request *request = self->request;
   const lm_operand *a = &request->a, *b = &request->b;
-  lm_lu_work *work = self->work;
+  lm_dense_work *work = self->work;
   work->batch = LM_SHAPE(a->is_list ? a->count : b->count);
   if (b->arrays && !b->is_list) work->b_axes = b->arrays->shape.ndim > 2 ? 2 : 1;
   LM_TRY(check_length(self, a, self->a_name, 2));
@@ -186,7 +192,7 @@ static lm_status check_lists(const checker *self) {
 /* --- The whole request --- */
 
 static lm_status check_arrays(const checker *self) {
-  const lm_lu_request *request = self->request;
+  const lm_dense_request *request = self->request;
   if (request->pivots.is_list || request->out.is_list)
     return lm_refuse(self->context, "%s is a list, but %s is not",
                      request->pivots.is_list ? self->pivots_name : self->out_name, self->a_name);
@@ -196,8 +202,8 @@ static lm_status check_arrays(const checker *self) {
 }
 
 static lm_status check_codes(const checker *self) {
-  const lm_lu_request *request = self->request;
-  const lm_lu_work *work = self->work;
+  const lm_dense_request *request = self->request;
+  const lm_dense_work *work = self->work;
   if (request->earlier) {
     const lm_array *a = request->a.arrays;
     lm_shape shape =
@@ -208,16 +214,27 @@ static lm_status check_codes(const checker *self) {
   return lm_require_target(request->info, "info", work->device, LM_I32, &work->batch);
 }
 
-lm_status lm_lu_check(lm_context *context, const lm_lu_request *request, lm_lu_work *work) {
+lm_status lm_dense_check(lm_context *context, const lm_dense_job *job,
+                         const lm_dense_request *request, lm_dense_work *work) {
   const char *overwritten = request->b.arrays ? "B" : "A";
   checker self = {.context = context,
                   .request = request,
                   .work = work,
-                  .a_name = request->from_object ? "F.lu" : "A",
-                  .pivots_name = request->from_object ? "F.pivots" : "pivots",
+                  .a_name = request->a_name ? request->a_name : "A",
+                  .pivots_name = request->pivots_name ? request->pivots_name : "pivots",
                   .out_name = request->as_lapack ? overwritten : "out"};
-  work->on_lists = request->a.is_list || request->b.is_list;
+  *work = (lm_dense_work){.job = job,
+                          .on_lists = request->a.is_list || request->b.is_list,
+                          .operands = {[LM_DENSE_A] = request->a,
+                                       [LM_DENSE_B] = request->b,
+                                       [LM_DENSE_X] = request->out,
+                                       [LM_DENSE_PIVOTS] = request->pivots,
+                                       [LM_DENSE_INFO] = lm_operand_of(request->info),
+                                       [LM_DENSE_EARLIER] = lm_operand_of(request->earlier)}};
   LM_TRY(check_types(&self));
   LM_TRY(work->on_lists ? check_lists(&self) : check_arrays(&self));
-  return check_codes(&self);
+  LM_TRY(check_codes(&self));
+  work->index_reporter = lm_reporter_new(work->device, &work->batch);
+  if (request->check) work->reporter = work->index_reporter;
+  return LM_OK;
 }
