@@ -52,7 +52,7 @@ add_library(lumat_objects OBJECT ${sources})
 target_include_directories(lumat_objects PUBLIC src)
 target_include_directories(lumat_objects SYSTEM PUBLIC ${LUAJIT_INCLUDE_DIRS})
 target_link_libraries(lumat_objects PUBLIC lumat_lapack OpenMP::OpenMP_C ZLIB::ZLIB m
-                                           ${CMAKE_DL_LIBS})
+                                           ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
 lumat_embed(lm_embedded_lua ${PROJECT_SOURCE_DIR}/lua "lumat/*.lua")
 
 if(NOT LUMAT_SANITIZE)

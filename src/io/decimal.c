@@ -1,6 +1,7 @@
 #include "io/decimal.h"
 
 #include <float.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* With a significand of 64 bits, long double holds 19 digits and 10^27 exactly. */
@@ -68,4 +69,11 @@ bool lm_scan_real(const char **text, locale_t c_locale, double *value) {
   else
     *value = strtod_l(start, NULL, c_locale);
   return isfinite(*value);
+}
+
+/* 17 digits always give the double back, but 15 are easier to read where they do too. */
+char *lm_print_real(char text[LM_REAL_BYTES], double value) {
+  int length = snprintf(text, LM_REAL_BYTES, "%.15g", value);
+  if (strtod(text, NULL) != value) length = snprintf(text, LM_REAL_BYTES, "%.17g", value);
+  return text + length;
 }

@@ -15,6 +15,7 @@ typedef struct format {
   lm_status (*save)(lm_file *file, const lm_array *array);
   lm_status (*save_sparse)(lm_file *file, lm_sparse *matrix);
   bool is_text, gzipped;
+  char separator;
 } format;
 
 static lm_status load_npy(lm_file *file, const lm_load_options *options, lm_loaded result) {
@@ -25,7 +26,11 @@ static const format formats[] = {
     {".npy", load_npy, lm_npy_save},
     {".mtx", lm_mtx_load, lm_mtx_save, lm_mtx_save_sparse, .is_text = true},
     {".mtx.gz", lm_mtx_load, lm_mtx_save, lm_mtx_save_sparse, .is_text = true, .gzipped = true},
+    {".csv", lm_csv_load, lm_csv_save, .is_text = true, .separator = ','},
+    {".tsv", lm_csv_load, lm_csv_save, .is_text = true, .separator = '\t'},
 };
+
+#define UNKNOWN_EXTENSION "the name must end in .npy, .mtx, .mtx.gz, .csv or .tsv"
 
 void lm_set_file_message(const lm_file *file, const char *message, ...) {
   char cause[512], line[24] = "";
@@ -58,6 +63,11 @@ static const format *format_of(const char *path) {
   return NULL;
 }
 
+bool lm_is_table_path(const char *path) {
+  const format *chosen = format_of(path);
+  return chosen && chosen->separator;
+}
+
 /* Only a regular file has a size to hold its header against. O_NONBLOCK is for refusing a pipe. */
 static lm_status open_to_read(lm_file *file) {
   struct stat status = {0};
@@ -74,7 +84,8 @@ static lm_status open_to_read(lm_file *file) {
 lm_status lm_load(const char *path, const lm_load_options *options, lm_loaded result) {
   lm_file file = {options->device->context, path};
   const format *chosen = format_of(path);
-  if (!chosen) return lm_bad_file(&file, "the name must end in .npy, .mtx or .mtx.gz");
+  if (!chosen) return lm_bad_file(&file, UNKNOWN_EXTENSION);
+  file.separator = chosen->separator;
   LM_TRY(open_to_read(&file));
   lm_status status = file.bytes > 0 ? chosen->load(&file, options, result)
                                     : lm_bad_file(&file, "the file is empty");
@@ -89,11 +100,12 @@ static double least_bytes(const format *chosen, const lm_array *values) {
          (double)(chosen->is_text ? 2 : lm_dtype_size(values->dtype));
 }
 
-lm_status lm_save(const char *path, const lm_array *array) {
-  lm_draft draft = {{lm_array_context(array), path}};
+lm_status lm_save(const char *path, const lm_array *array, const lm_table_options *table) {
+  lm_draft draft = {{lm_array_context(array), path, .table = table}};
   const format *chosen = format_of(path);
-  if (!chosen) return lm_bad_file(&draft.file, "the name must end in .npy, .mtx or .mtx.gz");
+  if (!chosen) return lm_bad_file(&draft.file, UNKNOWN_EXTENSION);
   draft.file.gzipped = chosen->gzipped;
+  draft.file.separator = chosen->separator;
   lm_status status = lm_draft_open(&draft, least_bytes(chosen, array));
   if (status == LM_OK) status = chosen->save(&draft.file, array);
   return lm_draft_close(&draft, status);

@@ -3,21 +3,42 @@
 
 #include "core/sparse.h"
 
+/* A column by its name, or else by its number from 1. */
+typedef struct lm_column {
+  const char *name;
+  int64_t number;
+} lm_column;
+
+/* Of CSV and TSV files. Zeros leave the choice to the file. */
+typedef struct lm_table_options {
+  char separator, decimal;
+  bool spaced; /* plain spaces may group digits */
+  enum { LM_HEADER_UNKNOWN, LM_HEADER_PRESENT, LM_HEADER_ABSENT } header;
+  int64_t skip;
+  const lm_column *columns; /* those to read, or the names to write; NULL or at least one */
+  int64_t column_count;
+} lm_table_options;
+
 typedef struct lm_load_options {
   lm_device *device;
   lm_dtype dtype;   /* LM_DTYPES for the file's own */
   bool dense;       /* a sparse file may become a dense array */
   lm_format format; /* of a sparse result */
+  lm_table_options table;
 } lm_load_options;
 
-/* Both are zeroed, and the file decides which one is filled. */
+/* All are zeroed, and the file decides which are filled. */
 typedef struct lm_loaded {
   lm_array *dense;
   lm_sparse *sparse;
+  lm_array *names; /* a table's header: bytes on the CPU, with a zero after each name */
 } lm_loaded;
+
+/* Whether the name is that of a CSV or TSV file. */
+bool lm_is_table_path(const char *path);
 
 lm_status lm_load(const char *path, const lm_load_options *options, lm_loaded result);
 
 /* Replaces the file in one step, or leaves it as it was. */
-lm_status lm_save(const char *path, const lm_array *array);
+lm_status lm_save(const char *path, const lm_array *array, const lm_table_options *table);
 lm_status lm_save_sparse(const char *path, lm_sparse *matrix);

@@ -10,9 +10,11 @@ typedef struct lm_file {
   lm_context *context;
   const char *path;
   FILE *stream;
-  int64_t bytes; /* its size when it was opened for reading */
-  bool gzipped;  /* what is written */
-  int64_t line;  /* the current line of a text file, from 1; else 0 */
+  int64_t bytes;                 /* its size when it was opened for reading */
+  bool gzipped;                  /* what is written */
+  int64_t line;                  /* the current line of a text file, from 1; else 0 */
+  char separator;                /* of a table, as its extension has it */
+  const lm_table_options *table; /* of one that is written */
 } lm_file;
 
 /* Sets the message "path:line: cause". */
@@ -25,6 +27,8 @@ lm_status lm_loaded_dtype(const lm_file *file, const lm_load_options *options, l
 
 lm_status lm_npy_load(lm_file *file, const lm_load_options *options, lm_array *result);
 lm_status lm_npy_save(lm_file *file, const lm_array *array);
+lm_status lm_csv_load(lm_file *file, const lm_load_options *options, lm_loaded result);
+lm_status lm_csv_save(lm_file *file, const lm_array *array);
 lm_status lm_mtx_load(lm_file *file, const lm_load_options *options, lm_loaded result);
 lm_status lm_mtx_save(lm_file *file, const lm_array *array);
 lm_status lm_mtx_save_sparse(lm_file *file, lm_sparse *matrix);

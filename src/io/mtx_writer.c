@@ -1,4 +1,5 @@
 /* Writes general Matrix Market files: dense matrices as arrays, and sparse ones by coordinates. */
+#include "io/decimal.h"
 #include "io/formats.h"
 #include "ops/copy.h"
 #include "ops/sparse.h"
@@ -34,11 +35,10 @@ static void release_listing(listing *list) {
 
 #define SCOPED_LISTING __attribute__((cleanup(release_listing)))
 
-/* 17 digits always give the double back, but 15 are easier to read where they do too. */
 static char *put_real(char *at, double value, char after) {
-  int length = snprintf(at, LINE_BYTES, "%.15g%c", value, after);
-  if (strtod(at, NULL) != value) length = snprintf(at, LINE_BYTES, "%.17g%c", value, after);
-  return at + length;
+  at = lm_print_real(at, value);
+  *at = after;
+  return at + 1;
 }
 
 static char *put_line(char *at, const listing *list, int64_t place) {

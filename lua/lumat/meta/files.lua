@@ -8,15 +8,40 @@ local lm = {}
 ---@field device? string Where the result goes; the default device otherwise.
 ---@field dense? boolean Lets a Matrix Market coordinate file become a dense array.
 ---@field format? "csr"|"csc" The format of a sparse result; `"csr"` by default.
+---@field separator? string The character between a table's cells; found from the file by default.
+---@field decimal? "."|"," A table's decimal mark; found from the file by default.
+---@field thousands? "."|","|" " What groups the digits of a table's numbers.
+---@field header? boolean Whether a table's first row names its columns; found from the file by default.
+---@field skip? integer How many lines come before a table.
+---@field columns? (string|integer)[] The names or numbers of the columns to read; all by default.
 
----Reads a `.npy`, `.mtx` or `.mtx.gz` file. A bad file is an error that gives its name, the line and the cause.
+---@class lumat.SaveOptions
+---@field names? string[] The header of a table.
+---@field separator? string The character between a table's cells.
+---@field decimal? "."|"," A table's decimal mark; with a comma, a `.csv` file has semicolons.
+
+---Reads a `.npy`, `.mtx`, `.mtx.gz`, `.csv` or `.tsv` file. A bad file is an error that gives its name, the line and
+---the cause.
+---```lua
+---local path = os.tmpname()
+---lm.save(path .. ".csv", lm.eye(2), { names = { "x", "y" } })
+---local A, names = lm.load(path .. ".csv")
+---print(A, names[2], os.remove(path .. ".csv"), os.remove(path))
+---```
 ---@param path string
 ---@param options? lumat.LoadOptions
 ---@return any result A sparse matrix for a Matrix Market coordinate file, and else an array.
+---@return string[]? names Of a table only: the names of its columns, or nil if it has no header.
 function lm.load(path, options) end
 
----Writes an array to a `.npy` file, or a dense or sparse matrix to a `.mtx` or `.mtx.gz` file. If that fails, an
----existing file stays as it was.
+---Writes an array to a `.npy` file, a dense or sparse matrix to a `.mtx` or `.mtx.gz` file, or a table to a `.csv`
+---or `.tsv` file. If that fails, an existing file stays as it was.
+---```lua
+---local path = os.tmpname()
+---lm.save(path .. ".npy", lm.eye(2))
+---print(lm.load(path .. ".npy"), os.remove(path .. ".npy"), os.remove(path))
+---```
 ---@param path string
 ---@param A lumat.Array|lumat.Sparse
-function lm.save(path, A) end
+---@param options? lumat.SaveOptions For a table.
+function lm.save(path, A, options) end
