@@ -1,0 +1,74 @@
+local checks = require "spec.support.checks"
+local lm = require "lumat"
+local lu = require "spec.support.lu"
+local spectral = require "spec.support.spectral"
+
+describe("larger matrices", function()
+  for _, dtype in ipairs(lu.types) do
+    it("are decomposed in " .. dtype, function()
+      local A = spectral.hard(dtype, dtype == "f32" and spectral.KIND_COUNT or 3, 70, 70, true)
+      spectral.assert_values(A, spectral.check_eigh(A), lm.eigvalsh(A:array()))
+      spectral.check_eigh(lu.random(dtype, 1, 150, 150))
+      spectral.check_svd(lu.random(dtype, 1, 150, 130))
+    end)
+  end
+
+  it("are taken in chunks, within the bound on workspace #large", function()
+    local count, n = checks.on_gpu and 40001 or 301, 33
+    local factors = lm.range(1, count):astype("f64"):reshape { count, 1, 1 }
+    local A = lm.diag(lm.range(1, n):astype "f64"):slice({ n, 1, -1 }, { n, 1, -1 }) * factors
+    A:set(count - 1, n, 1, math.huge)
+    local info, w = lu.new_info { count }, nil
+    local peak = checks.peak_bytes(function() w = A:eigvalsh { info = info } end)
+    assert.is_true(peak <= math.max(A.size * 8, 2 ^ 28) + count * n * 8 + 2 ^ 20)
+    local values, codes = lu.read(w, n, 1), info:totable()
+    for member = 1, count do
+      assert.equal(member == count - 1 and lu.NOT_FINITE or 0, codes[member])
+      for i = 1, codes[member] == 0 and n or 0 do
+        assert(math.abs(values:get(member, i, 1) - i * member) <= 1e-13 * n * member)
+      end
+    end
+  end)
+end)
+
+describe("matrices from applications", function()
+  local function define(name, title, check)
+    local path = checks.data_path(name)
+    local add = path and it or pending
+    add(title .. name, function()
+      local loaded = lm.load(path, name:match "mtx$" and { dense = true } or nil)
+      for _, dtype in ipairs(lu.is_complex(loaded.dtype) and { "c128", "c64" } or { "f64", "f32" }) do
+        check(lu.read(loaded:astype(dtype), unpack(loaded.shape)))
+      end
+    end)
+  end
+
+  for _, name in ipairs {
+    "formats/array_hermitian.mtx", "matrices/LFAT5.mtx", "matrices/bcsstk01.mtx",
+    "matrices/tumorAntiAngiogenesis_2.mtx",
+  } do
+    define(name, "have eigenvectors: ", spectral.check_eigh)
+  end
+
+  for _, name in ipairs {
+    "formats/array_skew.mtx", "formats/iris_f4_fortran.npy", "formats/young1c_block_c16.npy", "matrices/LFAT5.mtx",
+    "matrices/ash219.mtx", "matrices/fs_183_1.mtx", "matrices/lp_afiro.mtx", "matrices/west0067.mtx",
+  } do
+    define(name, "have singular vectors: ", spectral.check_svd)
+  end
+
+  local path = checks.data_path "expected.tsv"
+  local add = path and it or pending
+  add("have the condition numbers that NumPy found", function()
+    local judged = 0
+    for line in io.lines(path) do
+      local name, rows, condition = line:match "^(matrices/%S+)\t%S+\t(%d+)\t.*\t([%d.]+)$"
+      if name and tonumber(rows) <= 500 then
+        local s = lm.load(checks.data_path(name), { dense = true }):svdvals():totable()
+        assert.near(s[1] / tonumber(condition), s[#s], 1e-13 * s[1])
+        judged = judged + 1
+      end
+    end
+    assert.is_true(judged >= 5)
+  end)
+end)

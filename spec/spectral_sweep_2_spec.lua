@@ -1,0 +1,1 @@
+require "spec.support.spectral_sweep"(2)

@@ -1,0 +1,36 @@
+-- Every size up to the kernels' limit, and some beyond. Several files share them, to compile in parallel.
+local busted = require "busted"
+local lm = require "lumat"
+local spectral = require "spec.support.spectral"
+
+local PARTS, LARGEST = 4, 36
+
+local function define_size(n)
+  local count = n <= 8 and 131 or n <= 16 and 35 or spectral.KIND_COUNT + 2
+  for turn = 0, (n <= 4 or n == 8 or n == 32) and 3 or 0 do
+    local dtype = spectral.type_at(n, turn)
+    busted.it(("decomposes Hermitian %s matrices of order %d"):format(dtype, n), function()
+      local A = spectral.hard(dtype, count, n, n, true)
+      local w = spectral.check_eigh(A)
+      if n % 3 == 0 then
+        spectral.assert_values(A, w, lm.eigvalsh(A:array()))
+      end
+    end)
+    busted.it(("finds the singular values of %s matrices of order %d"):format(dtype, n), function()
+      local A = spectral.hard(dtype, count, n, n)
+      local s = spectral.check_svd(A)
+      if n % 3 == 2 then
+        spectral.assert_values(A, s, lm.svdvals(A:array()))
+      end
+    end)
+  end
+end
+
+-- Defines the specs of one part, from 1 to 4.
+return function(part)
+  busted.describe("every small size #sweep", function()
+    for n = part, LARGEST, PARTS do
+      define_size(n)
+    end
+  end)
+end

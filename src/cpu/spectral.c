@@ -1,0 +1,178 @@
+/* Eigenvalues and singular values by LAPACK's divide and conquer, on a column-major copy of each
+ * member. Threads divide the members if there are enough, and else are left to OpenBLAS. */
+#include "core/commands/spectral.h"
+#include "core/device.h"
+#include "core/scalar.h"
+#include "cpu/cpu.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <omp.h>
+#include <stdlib.h>
+
+enum {
+  CACHE_LINE = 64,
+  COPY_TILE = 32,
+  /* From here on, fewer members than threads are better taken in turn by all of them. */
+  LARGE_ORDER = 512,
+  WORKSPACE_BYTES = 256 << 20,
+};
+
+typedef enum part { A, U, VH, VALUES, WORK, REAL_WORK, INDEX_WORK, PARTS } part;
+
+typedef struct spectral_plan {
+  int threads;
+  int64_t lengths[PARTS];     /* in elements */
+  int64_t offsets[PARTS + 1]; /* in one thread's bytes, which end at the last */
+} spectral_plan;
+
+/* What LAPACK works on. Lengths of -1 ask it for the lengths that it wants. */
+typedef struct scratch {
+  void *at[PARTS];
+  lapack_int work_length, real_length, index_length;
+} scratch;
+
+static lapack_int call_eigh(const lm_spectral_command *command, const scratch *s) {
+  lapack_int n = (lapack_int)command->on.columns;
+  char job = lm_batch_given(&command->on.u) ? 'V' : 'N';
+#define CALL(name, ...)                                                                            \
+  LAPACKE_##name##_work(LAPACK_COL_MAJOR, job, 'L', n, s->at[A], n, s->at[VALUES], s->at[WORK],    \
+                        __VA_ARGS__, s->at[INDEX_WORK], s->index_length)
+  switch (command->dtype) {
+  case LM_F32: return CALL(ssyevd, s->work_length);
+  case LM_F64: return CALL(dsyevd, s->work_length);
+  case LM_C64: return CALL(cheevd, s->work_length, s->at[REAL_WORK], s->real_length);
+  default: return CALL(zheevd, s->work_length, s->at[REAL_WORK], s->real_length);
+  }
+#undef CALL
+}
+
+static lapack_int call_svd(const lm_spectral_command *command, const scratch *s) {
+  lapack_int m = (lapack_int)command->on.rows, n = (lapack_int)command->on.columns;
+  char job = lm_batch_given(&command->on.u) ? 'S' : 'N';
+#define CALL(name, ...)                                                                            \
+  LAPACKE_##name##_work(LAPACK_COL_MAJOR, job, m, n, s->at[A], m, s->at[VALUES], s->at[U], m,      \
+                        s->at[VH], n, s->at[WORK], __VA_ARGS__, s->at[INDEX_WORK])
+  switch (command->dtype) {
+  case LM_F32: return CALL(sgesdd, s->work_length);
+  case LM_F64: return CALL(dgesdd, s->work_length);
+  case LM_C64: return CALL(cgesdd, s->work_length, s->at[REAL_WORK]);
+  default: return CALL(zgesdd, s->work_length, s->at[REAL_WORK]);
+  }
+#undef CALL
+}
+
+static lapack_int call_lapack(const lm_spectral_command *command, const scratch *s) {
+  return command->job == LM_SPECTRAL_EIGH ? call_eigh(command, s) : call_svd(command, s);
+}
+
+/* A = U VH. */
+static void multiply_factors(const lm_spectral_command *command, const scratch *s) {
+  static const lm_c64 units_c64[] = {{0, 0}, {1, 0}};
+  static const lm_c128 units_c128[] = {{0, 0}, {1, 0}};
+  blasint m = (blasint)command->on.rows, n = (blasint)command->on.columns;
+#define CALL(name, zero, one)                                                                      \
+  cblas_##name(CblasColMajor, CblasNoTrans, CblasNoTrans, m, n, n, one, s->at[U], m, s->at[VH], n, \
+               zero, s->at[A], m)
+  switch (command->dtype) {
+  case LM_F32: CALL(sgemm, 0, 1); break;
+  case LM_F64: CALL(dgemm, 0, 1); break;
+  case LM_C64: CALL(cgemm, &units_c64[0], &units_c64[1]); break;
+  default: CALL(zgemm, &units_c128[0], &units_c128[1]);
+  }
+#undef CALL
+}
+
+#define LM_TYPE f32
+#include "cpu/spectral_typed.h"
+#define LM_TYPE f64
+#include "cpu/spectral_typed.h"
+#define LM_TYPE c64
+#include "cpu/spectral_typed.h"
+#define LM_TYPE c128
+#include "cpu/spectral_typed.h"
+
+/* LAPACK answers in the elements' own precision, which may round the length down. */
+static int64_t answered_length(lm_dtype real, const void *answer) {
+  return (int64_t)(lm_value_load(real, answer).re * (1 + 0x1p-22)) + 1;
+}
+
+static void find_lengths(const lm_spectral_command *command, int64_t lengths[PARTS]) {
+  int64_t m = command->on.rows, n = command->on.columns;
+  bool vectors = lm_batch_given(&command->on.u), is_complex = lm_dtype_is_complex(command->dtype);
+  lm_dtype real = lm_dtypes[command->dtype].real;
+  lm_c128 answers[PARTS] = {0};
+  scratch query = {.work_length = -1, .real_length = -1, .index_length = -1};
+  for (int i = 0; i < PARTS; i++) query.at[i] = &answers[i];
+  call_lapack(command, &query);
+  lengths[A] = m * n;
+  lengths[VALUES] = n;
+  lengths[WORK] = answered_length(real, &answers[WORK]);
+  lengths[INDEX_WORK] = 8 * n;
+  if (command->job == LM_SPECTRAL_EIGH) {
+    lengths[REAL_WORK] = is_complex ? answered_length(real, &answers[REAL_WORK]) : 0;
+    return;
+  }
+  lengths[U] = vectors ? m * n : 0;
+  lengths[VH] = vectors ? n * n : 0;
+  /* gesdd has no query for this one. From twice as many rows as columns on, it works on R. */
+  int64_t height = m >= 2 * n ? n : m;
+  if (is_complex) lengths[REAL_WORK] = vectors ? n * (2 * height + 3 * n + 7) : 7 * n;
+}
+
+static int count_threads(const lm_spectral_operands *on, int64_t thread_bytes) {
+  double m = (double)on->rows, n = (double)on->columns;
+  int threads = lm_cpu_threads((double)on->shape.count * (2000 + 10 * m * n * n));
+  if (on->columns >= LARGE_ORDER && on->shape.count < threads) return 1;
+  int64_t room = lm_max(WORKSPACE_BYTES, on->shape.count * on->rows * on->columns * 4);
+  return (int)lm_min(lm_min(threads, on->shape.count), 1 + room / lm_max(thread_bytes, 1));
+}
+
+static lm_status prepare(lm_command *base) {
+  const lm_spectral_command *command = (const lm_spectral_command *)base;
+  spectral_plan *plan = LM_PLAN(spectral_plan, base);
+  if (command->on.columns > 0) find_lengths(command, plan->lengths);
+  for (int i = 0; i < PARTS; i++) {
+    lm_dtype dtype = i == INDEX_WORK                 ? LM_I32
+                     : i == VALUES || i == REAL_WORK ? lm_dtypes[command->dtype].real
+                                                     : command->dtype;
+    plan->offsets[i + 1] =
+        plan->offsets[i] + lm_round_up(plan->lengths[i] * lm_dtype_size(dtype), CACHE_LINE);
+  }
+  plan->threads = count_threads(&command->on, plan->offsets[PARTS]);
+  base->workspace_bytes = plan->threads * plan->offsets[PARTS];
+  return LM_OK;
+}
+
+static void visit_members(const lm_spectral_command *command, int thread, int threads) {
+  static int32_t (*const solvers[LM_DTYPES])(const lm_spectral_command *, int64_t,
+                                             const scratch *) = {[LM_F32] = lm_decompose_f32,
+                                                                 [LM_F64] = lm_decompose_f64,
+                                                                 [LM_C64] = lm_decompose_c64,
+                                                                 [LM_C128] = lm_decompose_c128};
+  const spectral_plan *plan = LM_PLAN(const spectral_plan, &command->base);
+  const lm_spectral_operands *on = &command->on;
+  scratch s = {.work_length = (lapack_int)plan->lengths[WORK],
+               .real_length = (lapack_int)plan->lengths[REAL_WORK],
+               .index_length = (lapack_int)plan->lengths[INDEX_WORK]};
+  for (int i = 0; i < PARTS && on->columns > 0; i++)
+    s.at[i] = command->base.workspace + thread * plan->offsets[PARTS] + plan->offsets[i];
+  int64_t end = on->shape.count * (thread + 1) / threads;
+  for (int64_t member = on->shape.count * thread / threads; member < end; member++)
+    lm_spectral_announce(on, member,
+                         on->columns > 0 ? solvers[command->dtype](command, member, &s) : 0);
+}
+
+static lm_status run(const lm_command *base) {
+  const lm_spectral_command *command = (const lm_spectral_command *)base;
+  int threads = LM_PLAN(const spectral_plan, base)->threads;
+  if (threads == 1) {
+    visit_members(command, 0, 1);
+    return LM_OK;
+  }
+#pragma omp parallel num_threads(threads)
+  visit_members(command, omp_get_thread_num(), omp_get_num_threads());
+  return LM_OK;
+}
+
+const lm_executor lm_cpu_eigh = {prepare, run}, lm_cpu_svd = {prepare, run};
