@@ -3,7 +3,7 @@
 #include "cuda/sparse_setup.h"
 #include "cuda/spgemm.h"
 
-enum { THREADS = 256, WARP = 32, MOST_ACROSS = 4 };
+enum { THREADS = 256, WARP = 32, FEW_ACROSS = 4 };
 
 typedef lm_sparse_product_command command;
 
@@ -106,7 +106,8 @@ static lm_status solve(const command *self, const lm_sparse_setup *setup) {
 
 static lm_status multiply_small(const lm_command *base, const lm_kernel *kernel) {
   lm_small_product on = ((const lm_small_product_command *)base)->on;
-  on.across = on.columns > 2 ? MOST_ACROSS : on.columns;
+  bool reads_whole_lines = on.x.column_stride == 1 && on.columns > WARP / 2;
+  on.across = reads_whole_lines ? WARP : on.columns > 2 ? FEW_ACROSS : on.columns;
   lm_launch launch = {lm_ceil_div(on.a.rows, THREADS / WARP), THREADS,
                       .blocks_y = (int)lm_ceil_div(on.columns, on.across)};
   return lm_kernel_launch(lm_cuda_of(base), kernel, launch, &on);
