@@ -11,7 +11,8 @@ local vendor = harness.on_gpu and harness.vendor [[
   void vendor_spmv(void);
   void vendor_spmm_prepare(int transposed, int column_major, int columns, float *b, float *c);
   void vendor_spmm(void);
-  int vendor_spgemm(void);
+  int vendor_spgemm(int algorithm);
+  void vendor_trim_pool(void);
 ]]
 local pointer = harness.pointer
 
@@ -119,26 +120,42 @@ local function spmm(name, S, trans, order)
   C:free()
 end
 
---- How far C x is from S (S x).
----@param S lumat.Sparse
----@param C lumat.Sparse
----@return number
-local function square_error(S, C)
-  local x = lm.random({ S.shape[1] }, { dtype = "f32", seed = 9 })
-  return error_of(C, "N", x, lm.matvec(S, lm.matvec(S, x)))
+--- The first of cuSPARSE's algorithms, from the fastest to the leanest, that can square the matrix.
+---@param count integer of the square's entries
+---@return integer
+local function first_algorithm(count)
+  for algorithm = 1, 3 do
+    local theirs = vendor.vendor_spgemm(algorithm)
+    if theirs >= 0 then
+      assert(theirs == count, "the counts differ")
+      return algorithm
+    end
+  end
+  error "cuSPARSE cannot square the matrix"
 end
 
 ---@param name string
 ---@param S lumat.Sparse
 local function spgemm(name, S)
-  local C = lm.matmul(S, S) --[[@as lumat.Sparse]]
-  local row = { case = "SpGEMM, " .. name, target = TARGET, error = square_error(S, C), limit = LIMIT }
+  local C, x = lm.matmul(S, S) --[[@as lumat.Sparse]], lm.random({ S.shape[1] }, { dtype = "f32", seed = 9 })
+  local row = { case = "SpGEMM, " .. name, target = TARGET, limit = LIMIT }
+  local count = C.nnz
+  row.error = error_of(S, "N", lm.matvec(S, x), lm.matvec(C, x))
+  C:free()
   local function ours() lm.matmul(S, S):free() end
-  if vendor then
-    assert(vendor.vendor_spgemm() == C.nnz, "the counts differ")
-    row.peer = "cuSPARSE"
+  if not vendor then
+    row.seconds = harness.wall(ours)
+    return harness.report(row)
   end
-  row.seconds, row.peer_seconds = in_turns(harness.wall, ours, vendor and vendor.vendor_spgemm or nil)
+  local algorithm = first_algorithm(count)
+  local function theirs() vendor.vendor_spgemm(algorithm) end
+  row.peer = "cuSPARSE ALG" .. algorithm
+  if count < 2 ^ 26 then
+    row.seconds, row.peer_seconds = in_turns(harness.wall, ours, theirs)
+  else
+    row.seconds, row.peer_seconds = harness.wall(ours), harness.wall(theirs)
+  end
+  vendor.vendor_trim_pool()
   harness.report(row)
 end
 
@@ -152,6 +169,6 @@ for _, case in ipairs(cases.all) do
   spmm(case.name, S, "T", "C")
   S:free()
 end
-for _, case in ipairs { cases.all[1], { name = "2^20 rows x4", n = 2 ^ 20, count = 2 ^ 22, skew = 1 } } do
+for _, case in ipairs(cases.all) do
   spgemm(case.name, matrix_of(case))
 end
