@@ -4,7 +4,7 @@
 #include "core/merge_path.h"
 #include "cpu/sparse_tile.h"
 
-enum { MOST_SHARES = 64 };
+enum { MOST_SHARES = 64, WORD = 64 };
 
 /* --- Computing and compacting --- */
 
@@ -61,49 +61,94 @@ LM_INLINE uint64_t word_at(const char *bytes, size_t size) {
 }
 
 LM_INLINE bool is_kept(size_t size, uint64_t magnitude, const char *result) {
+  if (size == sizeof(uint32_t)) return (*(const uint32_t *)result & (uint32_t)magnitude) != 0;
   uint64_t high = size > sizeof high ? word_at(result + sizeof high, size) : 0;
   return ((word_at(result, size) | high) & magnitude) != 0;
 }
 
-/* One flat loop, since a loop for each line would be mispredicted at each line's end. Most sums
- * have no zero, which the first loop finds quickly. */
-LM_INLINE void drop_zeros_of(size_t size, uint64_t magnitude, lm_tile *tile) {
-  uint16_t *kept_before = tile->places; /* which have served by now */
-  int64_t count = tile->count, first_zero = 0;
-  while (first_zero < count && is_kept(size, magnitude, tile->results + first_zero * size))
-    first_zero++;
-  int64_t kept = first_zero;
-#pragma GCC unroll 4
-  for (int64_t place = first_zero; place < count; place++) {
-    bool keeps = is_kept(size, magnitude, tile->results + place * size);
-    memmove(tile->results + kept * size, tile->results + place * size, size);
-    tile->indices[kept] = tile->indices[place];
-    kept_before[place] = (uint16_t)kept;
-    kept += keeps;
-  }
-  tile->count = kept_before[count] = (uint16_t)kept;
-  for (int line = 0; line < tile->line_ends; line++)
-    if (tile->ends[line] > first_zero) tile->ends[line] = kept_before[tile->ends[line]];
+/* A bit for each place that is kept, so that compacting costs only as much as what is left. */
+typedef struct kept_places {
+  uint64_t words[LM_TILE_CELLS / WORD + 1];
+  int32_t before[LM_TILE_CELLS / WORD + 1]; /* the count at the start of each word */
+  int32_t count;
+} kept_places;
+
+LM_INLINE void flag_results(size_t size, uint64_t magnitude, const lm_tile *tile,
+                            char *restrict flags) {
+  int64_t count = tile->count;
+  for (int64_t i = 0; i < count; i++)
+    flags[i] = (char)is_kept(size, magnitude, tile->results + i * size);
 }
 
-static void drop_zeros(lm_dtype dtype, lm_tile *tile) {
+#define BY_SIZE(size, function, ...)                                                               \
+  switch (size) {                                                                                  \
+  case 1: function(1, __VA_ARGS__); break;                                                         \
+  case 2: function(2, __VA_ARGS__); break;                                                         \
+  case 4: function(4, __VA_ARGS__); break;                                                         \
+  case 8: function(8, __VA_ARGS__); break;                                                         \
+  default: function(16, __VA_ARGS__); break;                                                       \
+  }
+
+LM_VECTORISED static void find_kept(lm_dtype dtype, const lm_tile *tile, kept_places *kept) {
+  const uint64_t gather_bits = UINT64_C(0x0102040810204080); /* of 8 bytes into the top one */
+  char flags[LM_TILE_CELLS + WORD];
   uint64_t magnitude = magnitude_bits(dtype);
-  switch (lm_dtype_size(dtype)) {
-  case 1: drop_zeros_of(1, magnitude, tile); break;
-  case 2: drop_zeros_of(2, magnitude, tile); break;
-  case 4: drop_zeros_of(4, magnitude, tile); break;
-  case 8: drop_zeros_of(8, magnitude, tile); break;
-  default: drop_zeros_of(16, magnitude, tile); break;
+  BY_SIZE(lm_dtype_size(dtype), flag_results, magnitude, tile, flags)
+  memset(flags + tile->count, 0, WORD);
+  kept->count = 0;
+  for (int64_t w = 0; w <= tile->count / WORD; w++) {
+    uint64_t word = 0;
+    for (int bit = 0; bit < WORD; bit += 8)
+      word |= (word_at(flags + w * WORD + bit, 8) * gather_bits >> 56) << bit;
+    kept->words[w] = word;
+    kept->before[w] = kept->count;
+    kept->count += __builtin_popcountll(word);
   }
 }
 
-static void store_tile(const lm_sparse_command *command, const lm_tile *tile, int64_t first) {
+LM_INLINE void copy_kept(size_t size, const lm_tile *tile, const kept_places *kept,
+                         char *restrict results, int32_t *restrict indices) {
+  for (int64_t w = 0; w * WORD < tile->count; w++)
+    for (uint64_t word = kept->words[w]; word; word &= word - 1, results += size) {
+      int64_t place = w * WORD + __builtin_ctzll(word);
+      memcpy(results, tile->results + place * size, size);
+      *indices++ = tile->indices[place];
+    }
+}
+
+LM_VECTORISED static void store_kept(const lm_sparse_command *command, const lm_tile *tile,
+                                     const kept_places *kept, int64_t first) {
+  int64_t size = lm_dtype_size(result_dtype(command));
+  char *results = command->operands[command->formula.tape.inputs].data + first * size;
+  BY_SIZE(size, copy_kept, tile, kept, results, command->result_indices + first)
+  for (int i = 0; i < tile->line_ends; i++) {
+    int w = tile->ends[i] / WORD, bit = tile->ends[i] % WORD;
+    command->result_starts[tile->line + i + 1] =
+        (int32_t)first + kept->before[w] +
+        __builtin_popcountll(kept->words[w] & ((UINT64_C(1) << bit) - 1));
+  }
+}
+
+static void store_all(const lm_sparse_command *command, const lm_tile *tile, int64_t first) {
   int64_t size = lm_dtype_size(result_dtype(command));
   char *results = command->operands[command->formula.tape.inputs].data;
   memcpy(results + first * size, tile->results, (size_t)(tile->count * size));
   memcpy(command->result_indices + first, tile->indices, (size_t)tile->count * sizeof(int32_t));
   for (int i = 0; i < tile->line_ends; i++)
     command->result_starts[tile->line + i + 1] = (int32_t)first + tile->ends[i];
+}
+
+/* Gives the count of the tile's results, less the zeros that are dropped. */
+static int finish_tile(const lm_sparse_command *command, const lm_tile *tile, bool stores,
+                       int64_t first) {
+  kept_places kept;
+  kept.count = tile->count;
+  if (!command->keeps_zeros) find_kept(result_dtype(command), tile, &kept);
+  if (stores && kept.count < tile->count)
+    store_kept(command, tile, &kept, first);
+  else if (stores)
+    store_all(command, tile, first);
+  return kept.count;
 }
 
 /* --- Shares --- */
@@ -124,13 +169,12 @@ static void run_share(const lm_entry_job *job, int64_t done, int64_t end, bool s
   const lm_sparse_command *command = job->command;
   lm_cut start = own->start;
   lm_tile tile;
-  for (own->count = 0; done < end; own->count += tile.count) {
+  for (own->count = 0; done < end;) {
     done = lm_min(end, done + LM_TILE_CELLS - LM_CUT_SLACK);
     lm_cut finish = cut_at(command, done);
     lm_merge_tile(command, &start, &finish, &tile);
     compute_tile(job, &tile);
-    if (!command->keeps_zeros) drop_zeros(result_dtype(command), &tile);
-    if (stores) store_tile(command, &tile, own->first + own->count);
+    own->count += finish_tile(command, &tile, stores, own->first + own->count);
     start = finish;
   }
 }

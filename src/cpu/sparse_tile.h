@@ -9,7 +9,7 @@ enum { LM_TILE_CELLS = 4096 }; /* the most entries and line ends */
 /* A place is one where any pattern has an entry. */
 typedef struct lm_tile {
   int32_t line, line_ends;
-  int count;                      /* of places, and later of those that are kept */
+  int count;                      /* of places */
   int32_t ends[LM_TILE_CELLS];    /* the count at each line end */
   int32_t indices[LM_TILE_CELLS]; /* of each place */
   lm_spread spreads[LM_CUT_PATTERNS];
