@@ -49,6 +49,12 @@ function lm.time(fn, ...)
   return internal.now() - start
 end
 
+for _, name in ipairs { "record", "loop" } do
+  lm[name] = function(...)
+    return require("lumat.recording")[name](...)
+  end
+end
+
 local counts = { memory_bytes = true, threads = true, multiprocessors = true }
 
 ---@return table<string, string|number>

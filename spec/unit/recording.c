@@ -1,3 +1,4 @@
+#include "core/recording.h"
 #include "check.h"
 #include "cpu/cpu.h"
 #include "ops/copy.h"
@@ -6,14 +7,15 @@
 #include "ops/transfer.h"
 
 /* Records totals[1, 2, 3] += 1, 2, 3, by way of a temporary that only the recording keeps. */
-static void record_addition(const lm_array *totals, lm_recording *recording) {
+static void record_addition(const lm_array *totals, lm_recording **recording) {
   lm_context *context = lm_array_context(totals);
   LM_SCOPED lm_array steps = {0};
-  context->recording = recording;
+  CHECK(lm_recording_open(context, recording) == LM_OK);
   context->device_mode = true;
   CHECK(lm_steps(lm_array_device(totals), LM_I64, 1, 3, 1, &steps) == LM_OK);
   CHECK(lm_scatter_add(totals, (lm_selection){&steps}, &steps) == LM_OK);
-  context->recording = NULL;
+  CHECK(lm_download(totals, (int64_t[3]){0}) == LM_ERROR_ARGUMENT);
+  CHECK(lm_recording_finish(*recording) == LM_OK);
 }
 
 static bool holds_multiples(const lm_array *totals, int64_t factor) {
@@ -31,17 +33,17 @@ int main(void) {
   CHECK(lm_fill(&totals, lm_number(0)) == LM_OK);
   int64_t launches = context->stats.launches, bytes = context->stats.bytes;
 
-  lm_recording recording = {0};
+  lm_recording *recording = NULL;
   record_addition(&totals, &recording);
-  CHECK(recording.count == 2 && context->stats.launches == launches);
+  CHECK(recording->count > 0 && context->stats.launches == launches);
   CHECK(context->stats.bytes > bytes && holds_multiples(&totals, 0));
 
   for (int64_t round = 1; round <= 3; round++) {
-    CHECK(lm_recording_replay(&recording) == LM_OK);
-    CHECK(context->stats.launches == launches + 2 * round && holds_multiples(&totals, round));
+    CHECK(lm_recording_replay(recording) == LM_OK);
+    CHECK(context->stats.launches == launches + round && holds_multiples(&totals, round));
   }
 
-  lm_recording_clear(&recording);
+  lm_recording_free(recording);
   CHECK(context->stats.bytes == bytes);
   lm_array_release(&totals);
   lm_context_release(context);

@@ -192,6 +192,8 @@ static int to(const lm_call *call) {
 
 static int free_now(const lm_call *call) {
   lm_check_count(call, 1);
+  if (!lm_is_freed_array(call, 1))
+    lm_check_unrecorded(call, lm_check_array(call, 1, "the operand"));
   lm_free_array(call, 1);
   return 0;
 }

@@ -113,6 +113,8 @@ bool lm_is_freed_array(const lm_call *call, int index);
 lm_array *lm_push_array(const lm_call *call);
 /* Pushes a new reference to a borrowed view, and returns 1. */
 int lm_push_view(const lm_call *call, lm_array view);
+/* For a script's own `free`: raises if an open recording uses the array. */
+void lm_check_unrecorded(const lm_call *call, const lm_array *array);
 /* Frees the array at `index` now. Freeing twice is harmless. */
 void lm_free_array(const lm_call *call, int index);
 

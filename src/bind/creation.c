@@ -138,6 +138,7 @@ static int draw(const lm_call *call) {
 
 static int seed(const lm_call *call) {
   lm_check_count(call, 1);
+  lm_check(call, lm_require_not_recording(call->context, "the seed cannot be set"));
   call->context->seed = (uint64_t)lm_check_integer(call, 1, "the seed");
   call->context->draws = 0;
   return 0;

@@ -128,8 +128,8 @@ static lm_array *push_read(const lm_call *call, int index, const char *name, lm_
 const lm_array *lm_push_from_table(const lm_call *call, int index, const char *name, lm_dtype dtype,
                                    lm_placement placement) {
   lm_array *host = push_read(call, index, name, dtype);
-  if (placement.device->is_host && !placement.layout.column_major && placement.layout.align <= 1)
-    return host;
+  bool is_plain = !placement.layout.column_major && placement.layout.align <= 1;
+  if (placement.device->is_host && is_plain && !call->context->recording) return host;
   lm_array *result = lm_push_array(call);
   lm_check(call, lm_array_new_laid(placement.device, host->dtype, &host->shape, placement.layout,
                                    result));

@@ -1,5 +1,6 @@
 /* The userdata of arrays, sparse matrices and complex numbers. */
 #include "bind/state.h"
+#include "core/recording.h"
 #include "ops/transfer.h"
 
 typedef struct boxed_array {
@@ -97,6 +98,11 @@ int lm_push_view(const lm_call *call, lm_array view) {
   return 1;
 }
 
+void lm_check_unrecorded(const lm_call *call, const lm_array *array) {
+  if (lm_recording_uses(call->context->recording, array->storage) && !lm_interrupts_call(call))
+    lm_raise(call, "an array that recorded work uses cannot be freed inside a recording");
+}
+
 void lm_free_array(const lm_call *call, int index) {
   boxed_array *box = to_box(call, index);
   if (!box) lm_raise_expected(call, index, "the operand", "an array");
@@ -130,6 +136,7 @@ lm_sparse *lm_push_sparse(const lm_call *call) {
 void lm_free_sparse(const lm_call *call, int index) {
   boxed_sparse *box = to_userdata(call->L, index, call->lua->sparse_identity);
   if (!box) lm_raise_expected(call, index, "the operand", "a sparse matrix");
+  if (box->matrix.pattern) lm_check_unrecorded(call, &box->matrix.values);
   box->freed = true;
   if (!lm_interrupts_call(call)) lm_sparse_release(&box->matrix);
 }

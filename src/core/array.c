@@ -1,5 +1,7 @@
 #include "core/array.h"
 
+#include "core/recording.h"
+
 /* Keeps every product of extents, strides and sizes far from overflow. */
 #define MAX_ARRAY_BYTES 0x1p56
 
@@ -33,7 +35,10 @@ lm_status lm_array_new_laid(lm_device *device, lm_dtype dtype, const lm_shape *s
     stride *= lm_round_up(lm_max(shape->extents[axis], 1), step == 0 ? align : 1);
   }
   int64_t elements = lm_shape_size(shape) == 0 ? 0 : stride;
-  LM_TRY(lm_storage_new(device, elements * lm_dtype_size(dtype), &array.storage));
+  int64_t size = elements * lm_dtype_size(dtype);
+  lm_recording *recording = device->context->recording;
+  LM_TRY(recording ? lm_temporary_new(recording, device, size, &array.storage)
+                   : lm_storage_new(device, size, &array.storage));
   array.data = array.storage->data;
   *result = array;
   return LM_OK;

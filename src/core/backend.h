@@ -45,6 +45,12 @@ struct lm_backend {
   void *(*mark)(lm_device *device, void *stream);
   bool (*passed)(lm_device *device, void *mark, bool wait);
 
+  /* A finished recording with at least one command. `capture` sets its `graph`, which `discard`
+   * frees; a backend that needs none has neither. `replay` queues the whole of it. */
+  lm_status (*capture)(lm_recording *recording);
+  void (*discard)(lm_recording *recording);
+  lm_status (*replay)(const lm_recording *recording);
+
   /* Bracket every `prepare` and `run`, so that the host's current device is restored. */
   lm_status (*enter)(lm_device *device);
   void (*leave)(lm_device *device);

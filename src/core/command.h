@@ -32,6 +32,7 @@
   X(EXPM, expm)                                                                                    \
   X(SIZE_CLASSES, size_classes)                                                                    \
   X(FUSED, fused)                                                                                  \
+  X(SEAL, seal)                                                                                    \
   X(LOOP, loop)
 
 typedef enum lm_command_kind {
@@ -48,6 +49,7 @@ typedef struct lm_command {
   lm_command_kind kind;
   size_t size; /* of the whole struct that this one starts */
   lm_device *device;
+  const char *call; /* the name of the function that made it; set by lm_submit */
   int operand_count;
   lm_storage *operands[LM_MAX_OPERANDS];
   int64_t workspace_bytes; /* set by the backend's `prepare` */
@@ -69,11 +71,5 @@ void lm_command_use(lm_command *command, const lm_array *array);
 /* Prepares the command, then runs it or appends it to the context's recording. */
 lm_status lm_submit(lm_command *command);
 
-/* Prepared commands, in order, with their operands and workspace retained. */
-struct lm_recording {
-  lm_command **commands;
-  int64_t count, capacity;
-};
-
-lm_status lm_recording_replay(const lm_recording *recording);
-void lm_recording_clear(lm_recording *recording);
+/* The first half of lm_submit alone, for a command that goes into a recording by another way. */
+lm_status lm_command_prepare(lm_command *command);

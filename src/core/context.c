@@ -113,6 +113,7 @@ lm_status lm_context_open_dry(lm_context *context) {
 }
 
 lm_status lm_context_sync(lm_context *context) {
+  LM_TRY(lm_require_no_wait(context));
   bool any_card = false;
   for (int i = 0; i < LM_MAX_CARDS; i++) {
     if (!context->cards[i]) continue;
@@ -122,4 +123,34 @@ lm_status lm_context_sync(lm_context *context) {
   /* The CPU has nothing queued, so beside a card it only counts when it has a fault to raise. */
   if (context->cpu && (!any_card || *context->cpu->raised)) return lm_wait(context->cpu);
   return LM_OK;
+}
+
+static void set_stops(lm_context *context, int32_t stop) {
+  if (context->cpu) *context->cpu->stop = stop;
+  for (int i = 0; i < LM_MAX_CARDS; i++)
+    if (context->cards[i]) *context->cards[i]->stop = stop;
+}
+
+/* The flag comes first, so that a wait on another thread sees it once a loop has stopped. */
+void lm_context_interrupt(lm_context *context) {
+  context->interrupted = true;
+  set_stops(context, 1);
+}
+
+bool lm_context_take_interrupt(lm_context *context) {
+  if (!context->interrupted) return false;
+  set_stops(context, 1);
+  for (int i = 0; i < LM_MAX_CARDS; i++)
+    if (context->cards[i]) (void)context->cards[i]->backend->synchronize(context->cards[i]);
+  context->interrupted = false;
+  set_stops(context, 0);
+  return true;
+}
+
+lm_status lm_require_not_recording(lm_context *context, const char *what) {
+  return context->recording ? lm_refuse(context, "%s inside a recording", what) : LM_OK;
+}
+
+lm_status lm_require_no_wait(lm_context *context) {
+  return lm_require_not_recording(context, "it must wait for the device, which cannot be done");
 }

@@ -13,7 +13,7 @@ typedef struct lm_backend lm_backend;
 typedef struct lm_recording lm_recording;
 
 typedef struct lm_stats {
-  int64_t launches; /* commands run */
+  int64_t launches; /* commands run; a replay or a loop is one */
   int64_t waits;
   int64_t compiles; /* kernels that NVRTC compiled; a cached one does not count */
   _Atomic int64_t bytes;
@@ -36,7 +36,8 @@ struct lm_context {
   lm_stats stats;
   int64_t memory_limit; /* on stats.bytes; 0 for none */
   _Atomic int64_t borrowed_bytes;
-  void *offered_stream; /* a host's, for the card that is being opened */
+  void *offered_stream;    /* a host's, for the card that is being opened */
+  atomic_bool interrupted; /* see lm_context_interrupt */
 
   /* Frees the arrays that the owner has dropped. It must return normally. */
   void (*collect)(void *owner);
@@ -61,3 +62,16 @@ lm_status lm_context_open_dry(lm_context *context);
 
 /* Waits for every open device. */
 lm_status lm_context_sync(lm_context *context);
+
+/* Ends every running or queued loop after its current round, and makes the next wait fail with
+ * "interrupted". Safe in a signal's handler and on any thread. */
+void lm_context_interrupt(lm_context *context);
+
+/* Withdraws such a request, once the loops that it stops have ended. False if there was none. */
+bool lm_context_take_interrupt(lm_context *context);
+
+/* Fails with "<what> inside a recording" if one is open; `what` is such as "svd of this size cannot
+ * run". Scripts tell such refusals from other errors by those last words. */
+lm_status lm_require_not_recording(lm_context *context, const char *what);
+/* The same for a call that would wait. lm_wait and the downloads check it themselves. */
+lm_status lm_require_no_wait(lm_context *context);

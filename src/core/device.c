@@ -1,9 +1,11 @@
 #include "core/backend.h"
+#include "core/recording.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 lm_reporter lm_reporter_new(lm_device *device, const lm_shape *batch) {
+  if (device->context->recording) device->context->recording->reports = true;
   device->reporter_shape = *batch;
   device->reporter_ticket = ++device->context->tickets;
   return (lm_reporter){.record = device->fault,
@@ -48,7 +50,8 @@ static lm_status describe_fault(const lm_device *device, const lm_fault *fault) 
   int detail = (int)(first & ((1u << LM_FAULT_DETAIL_BITS) - 1));
   lm_fault_kind kind = (first >> LM_FAULT_DETAIL_BITS) & ((1u << LM_FAULT_KIND_BITS) - 1);
   int64_t place = (int64_t)(first >> (LM_FAULT_DETAIL_BITS + LM_FAULT_KIND_BITS));
-  const lm_shape *batch = fault->ticket == device->reporter_ticket ? &device->reporter_shape : NULL;
+  uint64_t ticket = fault->ticket & ~LM_FAULT_SEALED;
+  const lm_shape *batch = ticket == device->reporter_ticket ? &device->reporter_shape : NULL;
   bool many = fault->count > 1;
   if (kind == LM_FAULT_BAD_POINTER)
     return lm_fail(device->context, LM_ERROR_FAULT,
@@ -74,18 +77,25 @@ static lm_status describe_fault(const lm_device *device, const lm_fault *fault) 
                  fault->count, many ? "members" : "member");
 }
 
-lm_status lm_wait(lm_device *device) {
+static lm_status raise_fault(lm_device *device) {
   static const lm_fault cleared;
   const lm_backend *backend = device->backend;
-  device->context->stats.waits++;
-  LM_TRY(backend->synchronize(device));
-  if (!*device->raised) return LM_OK;
   *device->raised = 0;
   lm_fault fault;
   LM_TRY(backend->download(device, &fault, device->fault, sizeof fault));
   LM_TRY(backend->upload(device, device->fault, &cleared, sizeof cleared));
   LM_TRY(backend->synchronize(device));
   return describe_fault(device, &fault);
+}
+
+lm_status lm_wait(lm_device *device) {
+  lm_context *context = device->context;
+  LM_TRY(lm_require_no_wait(context));
+  context->stats.waits++;
+  LM_TRY(device->backend->synchronize(device));
+  lm_status status = *device->raised ? raise_fault(device) : LM_OK;
+  if (!lm_context_take_interrupt(context)) return status;
+  return lm_fail(context, LM_ERROR_INTERRUPTED, "interrupted");
 }
 
 lm_status lm_check_faults(lm_device *device) {

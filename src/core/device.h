@@ -4,6 +4,7 @@
 #include "core/context.h"
 #include "core/fault.h"
 #include "core/pool.h"
+#include "core/random.h"
 #include "core/shape.h"
 
 struct lm_device {
@@ -17,12 +18,15 @@ struct lm_device {
   lm_pool pool;
   lm_fault *fault;          /* in device memory */
   volatile int32_t *raised; /* in host memory that the device can write */
+  volatile int32_t *stop;   /* likewise; loops end while it is set */
+  lm_stream *draw;          /* in device memory: the next random array of a running recording */
   lm_shape
       reporter_shape; /* the batch of the latest reporter, for naming a member by its indices */
   uint64_t reporter_ticket;
 };
 
-/* The one way to wait for a device. Counts the wait, and fails with any fault that was reported. */
+/* The one way to wait for a device. Counts the wait, and fails with any fault that was reported,
+ * after an interrupt, and inside a recording. */
 lm_status lm_wait(lm_device *device);
 
 /* A reporter for one call on a batch of this shape. All commands of the call share it. */

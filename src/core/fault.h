@@ -32,6 +32,14 @@ typedef struct lm_fault {
   const char *call;
 } lm_fault;
 
+#define LM_FAULT_SEALED ((uint64_t)1 << 63)
+
+/* Closes the record to its own call too, so that a later replay does not count the members again.
+ */
+LM_INLINE void lm_fault_seal(lm_fault *record) {
+  if (record->ticket != 0) record->ticket |= LM_FAULT_SEALED;
+}
+
 /* What a command needs in order to report. With no `record`, reports are dropped. */
 typedef struct lm_reporter {
   lm_fault *record;

@@ -21,8 +21,7 @@ lm_status lm_require_sparse_count(lm_context *context, double count) {
 }
 
 lm_status lm_require_no_recording(lm_context *context) {
-  if (!context->recording) return LM_OK;
-  return lm_refuse(context, "a new sparse pattern cannot be made inside a recording");
+  return lm_require_not_recording(context, "a new sparse pattern cannot be made");
 }
 
 lm_status lm_pattern_new(lm_device *device, int64_t lines, int64_t width, int64_t capacity,

@@ -12,6 +12,7 @@ typedef enum lm_status {
   LM_ERROR_DEVICE, /* a missing or failed driver, library or card */
   LM_ERROR_FAULT,  /* seen by the device; the message already names its call */
   LM_ERROR_FILE,
+  LM_ERROR_INTERRUPTED,
 } lm_status;
 
 #define LM_PRINTF(string, first) __attribute__((format(printf, string, first)))

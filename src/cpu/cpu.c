@@ -15,7 +15,8 @@ enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 typedef struct cpu_device {
   lm_device base;
   lm_fault fault;
-  int32_t raised;
+  int32_t raised, stop;
+  lm_stream draw;
 } cpu_device;
 
 int lm_cpu_threads(double operations) {
@@ -31,6 +32,8 @@ static lm_status open_cpu(lm_device *device) {
   device->memory_bytes = (int64_t)(system.totalram + system.totalswap) * system.mem_unit;
   device->fault = &cpu->fault;
   device->raised = &cpu->raised;
+  device->stop = &cpu->stop;
+  device->draw = &cpu->draw;
   return LM_OK;
 }
 
@@ -75,6 +78,7 @@ const lm_backend lm_cpu_backend = {
     .upload = copy,
     .download = copy,
     .synchronize = succeed,
+    .replay = lm_cpu_replay,
     .enter = succeed,
     .leave = do_nothing,
     .executors = {LM_COMMANDS(EXECUTOR)},

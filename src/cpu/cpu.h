@@ -19,3 +19,5 @@ LM_COMMANDS(LM_CPU_EXECUTOR)
 
 /* How many threads are worth waking for about this many simple operations. */
 int lm_cpu_threads(double operations);
+
+lm_status lm_cpu_replay(const lm_recording *recording);

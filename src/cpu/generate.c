@@ -62,10 +62,12 @@ static void make_tile(const lm_generate_operands *on, const maker *how, int64_t 
 static lm_status run(const lm_command *base) {
   const lm_generate_command *command = (const lm_generate_command *)base;
   const maker *how = &makers[command->recipe];
-  int64_t tiles = lm_ceil_div(command->on.count, TILE_BLOCKS * how->block_values);
+  lm_generate_operands on = command->on;
+  if (on.draw) on.formula.stream = (lm_stream){on.draw->seed, on.draw->draw++};
+  int64_t tiles = lm_ceil_div(on.count, TILE_BLOCKS * how->block_values);
 #pragma omp parallel for num_threads(                                                              \
     lm_cpu_threads((double)tiles *TILE_BLOCKS *OPERATIONS_PER_BLOCK))
-  for (int64_t tile = 0; tile < tiles; tile++) make_tile(&command->on, how, tile);
+  for (int64_t tile = 0; tile < tiles; tile++) make_tile(&on, how, tile);
   return LM_OK;
 }
 

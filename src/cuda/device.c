@@ -1,11 +1,19 @@
 #include "cuda/cublas.h"
 #include "cuda/cusolver.h"
 #include "cuda/cusparse.h"
+#include "cuda/graph.h"
 #include "cuda/kernel.h"
 
 #include <stdlib.h>
 
 enum { OLDEST_ARCH = 75 };
+
+/* What a card keeps in its own memory. The block is freed by the address of its fault. */
+typedef struct cells {
+  lm_fault fault;
+  lm_stream draw;
+  uint64_t looked;
+} cells;
 
 lm_status lm_cuda_check(lm_cuda *cuda, CUresult result, const char *function) {
   if (result == CUDA_SUCCESS) return LM_OK;
@@ -125,16 +133,21 @@ static lm_status create_resources(lm_cuda *cuda) {
   LM_TRY(LM_CU(cuda, cuMemPoolCreate, &cuda->memory, &properties));
   LM_TRY(LM_CU(cuda, cuMemPoolSetAttribute, cuda->memory, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
                &kept_bytes));
-  LM_TRY(LM_CU(cuda, cuMemHostAlloc, &cuda->mapped, sizeof(int32_t), CU_MEMHOSTALLOC_DEVICEMAP));
+  LM_TRY(
+      LM_CU(cuda, cuMemHostAlloc, &cuda->mapped, 2 * sizeof(int32_t), CU_MEMHOSTALLOC_DEVICEMAP));
   device->raised = cuda->mapped;
-  *device->raised = 0;
+  device->stop = device->raised + 1;
+  *device->raised = *device->stop = 0;
   size_t arrival_bytes = LM_CUDA_ARRIVALS * sizeof *cuda->arrivals;
   LM_TRY(allocate(device, arrival_bytes, (void **)&cuda->arrivals));
   LM_TRY(
       LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)cuda->arrivals, 0, arrival_bytes, device->stream));
-  LM_TRY(allocate(device, sizeof(lm_fault), (void **)&device->fault));
-  return LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)device->fault, 0, sizeof(lm_fault),
-               device->stream);
+  cells *kept = NULL;
+  LM_TRY(allocate(device, sizeof *kept, (void **)&kept));
+  device->fault = &kept->fault;
+  device->draw = &kept->draw;
+  cuda->looked = &kept->looked;
+  return LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)kept, 0, sizeof *kept, device->stream);
 }
 
 /* The limits of a T4, or of an H100 from sm_90 on. */
@@ -295,6 +308,9 @@ const lm_backend lm_cuda_backend = {
     .order = order,
     .mark = mark,
     .passed = passed,
+    .capture = lm_graph_capture,
+    .discard = lm_graph_discard,
+    .replay = lm_graph_launch,
     .enter = enter,
     .leave = leave,
     .executors = {LM_COMMANDS(EXECUTOR)},

@@ -21,6 +21,7 @@ typedef struct lm_card {
 
 enum { LM_CUDA_ARRIVALS = 4096 };
 
+typedef struct lm_capture lm_capture;
 typedef struct lm_kernels lm_kernels;
 typedef struct lm_cublas lm_cublas;
 typedef struct lm_cusolver lm_cusolver;
@@ -34,8 +35,10 @@ typedef struct lm_cuda {
   CUcontext primary;
   CUmemoryPool memory;
   bool owns_stream;
-  CUevent ordering; /* carries one stream's progress to another */
-  void *mapped;     /* the host's allocation behind base.raised */
+  CUevent ordering;    /* carries one stream's progress to another */
+  void *mapped;        /* the host's allocation behind base.raised and base.stop */
+  uint64_t *looked;    /* in device memory: when a loop last read base.stop */
+  lm_capture *capture; /* while a recording's commands are becoming a graph */
   /* Counters for kernels whose last block finishes the work. Each kernel leaves them at zero. */
   unsigned *arrivals;
   lm_kernels *kernels;

@@ -45,6 +45,18 @@
   X(cuModuleGetFunction)                                                                           \
   X(cuFuncGetAttribute)                                                                            \
   X(cuFuncSetAttribute)                                                                            \
+  X(cuStreamBeginCaptureToGraph)                                                                   \
+  X(cuStreamGetCaptureInfo_v3)                                                                     \
+  X(cuStreamEndCapture)                                                                            \
+  X(cuGraphCreate)                                                                                 \
+  X(cuGraphDestroy)                                                                                \
+  X(cuGraphConditionalHandleCreate)                                                                \
+  X(cuGraphAddNode_v2)                                                                             \
+  X(cuGraphGetNodes)                                                                               \
+  X(cuGraphNodeGetType)                                                                            \
+  X(cuGraphInstantiateWithFlags)                                                                   \
+  X(cuGraphExecDestroy)                                                                            \
+  X(cuGraphLaunch)                                                                                 \
   X(cuLaunchKernel)
 
 typedef struct lm_driver {

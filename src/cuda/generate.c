@@ -36,8 +36,11 @@ static lm_status run(const lm_command *base) {
   const lm_generate_command *command = (const lm_generate_command *)base;
   int64_t block_values = (int64_t)recipes[command->recipe].block_values * THREADS * ROUNDS;
   lm_launch launch = {lm_ceil_div(command->on.count, block_values), THREADS};
-  return lm_kernel_launch(lm_cuda_of(base), LM_PLAN(const plan, base)->kernel, launch,
-                          &command->on);
+  const lm_kernel *kernel = LM_PLAN(const plan, base)->kernel;
+  LM_TRY(lm_kernel_launch(lm_cuda_of(base), kernel, launch, &command->on));
+  if (!command->on.draw) return LM_OK;
+  return lm_kernel_launch(lm_cuda_of(base), kernel, (lm_launch){1, 1},
+                          &(lm_generate_operands){.draw = command->on.draw});
 }
 
 const lm_executor lm_cuda_generate = {prepare, run};

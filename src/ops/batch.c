@@ -84,8 +84,7 @@ static void release_members(void *owner) {
 
 static lm_status upload_words(lm_device *device, const void *words, int64_t count,
                               lm_array *result) {
-  LM_TRY(lm_array_new(device, LM_I64, &LM_SHAPE(count), result));
-  return lm_upload(result, words);
+  return lm_upload_constant(device, LM_I64, &LM_SHAPE(count), words, result);
 }
 
 static lm_status stack_members(const lm_operand *list, const lm_group *group, lm_stack *stack) {

@@ -1,6 +1,7 @@
 #include "ops/generate.h"
 
 #include "core/commands/generate.h"
+#include "core/recording.h"
 #include "ops/copy.h"
 
 #include <float.h>
@@ -8,14 +9,15 @@
 /* Whole numbers up to this size are exact as doubles. */
 #define MAX_EXACT 0x1p53
 
-static lm_status generate(const lm_array *target, lm_recipe recipe, lm_formula formula) {
+static lm_status generate(const lm_array *target, lm_recipe recipe, lm_formula formula,
+                          lm_stream *draw) {
   if (lm_array_size(target) == 0) return LM_OK;
   int parts = lm_dtype_is_complex(target->dtype) ? 2 : 1;
   lm_generate_command command = {
       .base = LM_COMMAND(GENERATE, lm_generate_command, lm_array_device(target)),
       .recipe = recipe,
       .on = {formula, target->data, lm_walk_of(target, 0, target->shape.ndim),
-             lm_array_size(target) * parts, parts}};
+             lm_array_size(target) * parts, parts, draw}};
   lm_command_use(&command.base, target);
   return lm_submit(&command.base);
 }
@@ -33,10 +35,14 @@ lm_status lm_random(lm_device *device, lm_dtype dtype, const lm_shape *shape, lm
     return lm_refuse(context, "dtype must be a floating-point or complex type, not %s",
                      lm_dtype_name(dtype));
   LM_TRY(lm_array_new_laid(device, dtype, shape, layout, result));
-  lm_formula formula = {.stream = seed ? (lm_stream){*seed, 0}
-                                       : (lm_stream){context->seed, context->draws++},
-                        .deviation = lm_dtype_is_complex(dtype) ? M_SQRT1_2 : 1};
-  return generate(result, recipes[lm_dtypes[dtype].real][distribution], formula);
+  lm_recipe recipe = recipes[lm_dtypes[dtype].real][distribution];
+  lm_formula formula = {.deviation = lm_dtype_is_complex(dtype) ? M_SQRT1_2 : 1};
+  if (!seed && context->recording) {
+    context->recording->draws++;
+    return generate(result, recipe, formula, device->draw);
+  }
+  formula.stream = seed ? (lm_stream){*seed, 0} : (lm_stream){context->seed, context->draws++};
+  return generate(result, recipe, formula, NULL);
 }
 
 static bool is_exact_integer(double number) {
@@ -55,7 +61,7 @@ static lm_status sequence(lm_device *device, lm_dtype dtype, lm_formula formula,
   formula.last_place = count - 1;
   LM_SCOPED lm_array wide = {0};
   LM_TRY(lm_array_new(device, whole ? LM_I64 : LM_F64, &LM_SHAPE(count), &wide));
-  LM_TRY(generate(&wide, whole ? lm_recipe_sequence_i64 : lm_recipe_sequence_f64, formula));
+  LM_TRY(generate(&wide, whole ? lm_recipe_sequence_i64 : lm_recipe_sequence_f64, formula, NULL));
   return lm_converted(&wide, dtype, result);
 }
 

@@ -22,11 +22,21 @@ static lm_status cut(lm_array *vector, int64_t count) {
   return LM_OK;
 }
 
+/* No recording makes a pattern, so this wait is for earlier work, and is sound inside one. */
+static lm_status fetch_count(const lm_pattern *pattern, int32_t *count) {
+  lm_context *context = lm_array_context(&pattern->starts);
+  lm_recording *recording = context->recording;
+  lm_array last = lm_array_indexed(&pattern->starts, 0, pattern->lines);
+  context->recording = NULL;
+  lm_status status = lm_download(&last, count);
+  context->recording = recording;
+  return status;
+}
+
 /* A pattern's transposes have its count too. */
 static lm_status settle_pattern(lm_pattern *pattern) {
   int32_t count = (int32_t)pattern->count;
-  lm_array last = lm_array_indexed(&pattern->starts, 0, pattern->lines);
-  if (count == LM_COUNT_UNKNOWN) LM_TRY(lm_download(&last, &count));
+  if (count == LM_COUNT_UNKNOWN) LM_TRY(fetch_count(pattern, &count));
   for (; pattern; pattern = pattern->transpose) {
     pattern->count = count;
     if (lm_pattern_capacity(pattern) > count) LM_TRY(cut(&pattern->indices, count));

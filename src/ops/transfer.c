@@ -8,14 +8,23 @@ static size_t packed_bytes(const lm_array *array) {
   return (size_t)(lm_array_size(array) * lm_dtype_size(array->dtype));
 }
 
+lm_status lm_upload_constant(lm_device *device, lm_dtype dtype, const lm_shape *shape,
+                             const void *source, lm_array *result) {
+  lm_recording *recording = device->context->recording;
+  device->context->recording = NULL; /* its memory is not one of the recording's temporaries */
+  lm_status status = lm_array_new(device, dtype, shape, result);
+  device->context->recording = recording;
+  if (status != LM_OK || lm_array_size(result) == 0) return status;
+  return device->backend->upload(device, result->data, source, packed_bytes(result));
+}
+
 lm_status lm_upload(const lm_array *target, const void *source) {
   lm_device *device = lm_array_device(target);
   if (lm_array_size(target) == 0) return LM_OK;
-  if (lm_array_is_contiguous(target))
+  if (lm_array_is_contiguous(target) && !device->context->recording)
     return device->backend->upload(device, target->data, source, packed_bytes(target));
   LM_SCOPED lm_array packed = {0};
-  LM_TRY(lm_array_new(device, target->dtype, &target->shape, &packed));
-  LM_TRY(device->backend->upload(device, packed.data, source, packed_bytes(&packed)));
+  LM_TRY(lm_upload_constant(device, target->dtype, &target->shape, source, &packed));
   return lm_assign(target, &packed);
 }
 
@@ -29,6 +38,7 @@ static lm_status pack(const lm_array *source, lm_array *result) {
 lm_status lm_queue_download(const lm_array *source, void *target) {
   lm_device *device = lm_array_device(source);
   LM_SCOPED lm_array packed = {0};
+  LM_TRY(lm_require_no_wait(device->context));
   LM_TRY(pack(source, &packed));
   if (lm_array_size(source) == 0) return LM_OK;
   return device->backend->download(device, target, packed.data, packed_bytes(source));
@@ -49,6 +59,7 @@ lm_status lm_download_value(const lm_array *source, lm_value *value) {
 static lm_status transfer_row_major(const lm_array *source, lm_device *device, lm_array *result) {
   lm_device *origin = lm_array_device(source), *cpu = NULL;
   if (origin == device) return lm_copy(source, source->dtype, (lm_layout){0}, result);
+  LM_TRY(lm_require_not_recording(device->context, "an array cannot move to another device"));
   LM_TRY(lm_array_new(device, source->dtype, &source->shape, result));
   if (device->is_host) return lm_download(source, result->data);
   LM_SCOPED lm_array on_host = {0};

@@ -4,8 +4,13 @@
 
 #include "core/array.h"
 
-/* `source` may change as soon as this returns. */
+/* `source` may change as soon as this returns. A recording keeps a copy, and each replay writes it.
+ */
 lm_status lm_upload(const lm_array *target, const void *source);
+
+/* A new array that commands only read. It is filled now, also inside a recording. */
+lm_status lm_upload_constant(lm_device *device, lm_dtype dtype, const lm_shape *shape,
+                             const void *source, lm_array *result);
 
 /* Waits, once. */
 lm_status lm_download(const lm_array *source, void *target);

@@ -93,6 +93,8 @@ typedef struct lm_generate_operands {
   lm_walk walk;  /* over elements */
   int64_t count; /* of values, at least 1 */
   int32_t parts; /* values in an element: 1, or 2 if it is complex */
+  /* In a recording: the device's stream, which replaces the formula's and then moves on by one. */
+  lm_stream *draw;
 } lm_generate_operands;
 
 /* Where value `place` goes, in values from the target's start. */
