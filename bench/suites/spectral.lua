@@ -1,0 +1,40 @@
+-- Batches of eigh and svd against the fastest of cuSOLVER, PyTorch, CuPy and JAX, and one large matrix.
+local cases = require "spectral_cases"
+local harness = require "harness"
+local peers = require "factorisation_peers"
+
+local BATCHES = { { 3, 1000000, target = 30 }, { 8, 100000, target = 4 }, { 32, 10000, target = 1.5 } }
+local LARGE_ORDERS = { eigh = 2048, svd = 1024 }
+
+local batches, others = {}, {}
+for _, dtype in ipairs { "f32", "f64" } do
+  for _, operation in ipairs { "eigh", "svd" } do
+    local function case(n, count, target)
+      return { operation = operation, dtype = dtype, rows = n, cols = n, count = count, target = target }
+    end
+    for _, batch in ipairs(BATCHES) do
+      batches[#batches + 1] = case(batch[1], batch[2], dtype == "f32" and batch.target or nil)
+    end
+    others[#others + 1] = case(LARGE_ORDERS[operation], 1, 0.95)
+    others[#others + 1] = dtype == "f32" and case(64, operation == "eigh" and 2000 or 20) or nil
+  end
+end
+
+local fastest = peers(batches)
+harness.heading("Eigenvalues and singular values; " .. cases.ERROR)
+for _, list in ipairs { batches, others } do
+  for _, case in ipairs(list) do
+    local A = cases.matrices(case)
+    local seconds, ratio = cases.measure(case, A)
+    local peer, peer_seconds = fastest(case, cases.vendor_seconds(case, A))
+    harness.report {
+      case = ("%s %s n=%d x%d"):format(case.operation, case.dtype, case.rows, case.count),
+      seconds = seconds,
+      peer = peer,
+      peer_seconds = peer_seconds,
+      target = case.target,
+      error = ratio,
+      limit = cases.LIMIT,
+    }
+  end
+end
