@@ -49,6 +49,7 @@ end
 ---@field count? integer
 ---@field columns? integer
 ---@field order? "C"|"F"
+---@field sized? boolean with the option sizes; only for cases.precompile
 ---@field tuning? string for LUMAT_LU_TUNING
 ---@field target? number
 ---@field target_share? number
@@ -192,6 +193,15 @@ cases.operations = {
   },
 }
 
+--- The fastest vendor routine for an operation on many small members, and its time.
+---@param operation string
+---@param data bench.LuData|bench.MixedData
+---@return string, number
+function cases.peer(operation, data)
+  local case = { operation = operation, dtype = data.A.dtype, n = data.A.shape[2] }
+  return cases.operations[operation].peer(vendor_for(data), case)
+end
+
 --- Bytes that one member must move.
 ---@param case bench.LuCase
 ---@return number
@@ -254,8 +264,8 @@ function cases.precompile(list)
     arch, harness.quote(harness.program), harness.quote(harness.folder .. "/lu_precompile.lua")), "w"))
   for _, case in ipairs(list) do
     if case.n <= 128 then
-      pipe:write(("%s,%s,%d,%d,%s,%s\n"):format(case.operation, case.dtype, case.n, math.min(case.columns or 1, 256),
-        case.order or "C", case.tuning or ""))
+      pipe:write(("%s,%s,%d,%d,%s,%s,%s\n"):format(case.operation, case.dtype, case.n,
+        math.min(case.columns or 1, 256), case.order or "C", case.sized and case.n or "", case.tuning or ""))
     end
   end
   pipe:close()

@@ -1,5 +1,7 @@
 #include "bind/dense.h"
 
+#include "bind/sizes.h"
+
 lm_operand lm_optional_operand(const lm_call *call, int index, const char *name) {
   if (!index || lua_isnil(call->L, index)) return (lm_operand){0};
   return lm_check_operand(call, index, name);
@@ -10,6 +12,7 @@ int lm_read_dense_options(const lm_call *call, int options, bool checks,
   luaL_checkstack(call->L, 32, "operands");
   request->check = checks;
   if (!options) return 0;
+  request->sizes = lm_option_sizes(call, options, &request->a);
   request->info = lm_option_array(call, options, "info");
   request->check = lm_option_flag(call, options, "check", checks && !request->info);
   int out = lm_option(call, options, "out");

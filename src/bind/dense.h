@@ -9,8 +9,8 @@
 /* Like lm_check_operand, but left out if `index` is 0 or nil is there. */
 lm_operand lm_optional_operand(const lm_call *call, int index, const char *name);
 
-/* Reads whichever of `check`, `info` and `out` the function takes. `checks` is the default of
- * `check`. Returns the index of `out`, or 0. */
+/* Reads whichever of `check`, `info`, `sizes` and `out` the function takes, once `a` is read.
+ * `checks` is the default of `check`. Returns the index of `out`, or 0. */
 int lm_read_dense_options(const lm_call *call, int options, bool checks, lm_dense_request *request);
 
 /* Pushes the owners of `count` results, of which the first is the value at `out` unless that is 0.

@@ -1,6 +1,8 @@
 /* solve, lu, inv, det, slogdet and lm.lapack's getrf, getrs and getri. */
 #include "ops/lu.h"
 #include "bind/dense.h"
+#include "bind/sizes.h"
+#include "ops/copy.h"
 #include "ops/transfer.h"
 
 #define FACTORS_META "lumat.factors"
@@ -36,7 +38,7 @@ static int push_solution(const lm_call *call, const lu_call *self, int out) {
 }
 
 static int solve(const lm_call *call) {
-  int options = lm_check_options(call, 3, "trans pivot assume check info out");
+  int options = lm_check_options(call, 3, "trans pivot assume sizes check info out");
   lu_call self = {{LM_LU_SOLVE}};
   self.request.a = lm_check_operand(call, 1, "A");
   self.request.b = lm_check_operand(call, 2, "B");
@@ -44,7 +46,7 @@ static int solve(const lm_call *call) {
 }
 
 static int invert(const lm_call *call) {
-  int options = lm_check_options(call, 2, "pivot check info out");
+  int options = lm_check_options(call, 2, "pivot sizes check info out");
   lu_call self = {{LM_LU_SOLVE}, {.a = lm_check_operand(call, 1, "A")}};
   return push_solution(call, &self, read_options(call, options, &self));
 }
@@ -55,7 +57,7 @@ static int invert(const lm_call *call) {
 static void push_factors(const lm_call *call, const lu_call *self, int out) {
   const lm_operand *a = &self->request.a;
   lm_dense_results results = lm_push_dense_results(call, &self->request, 1, out);
-  lm_operand like_pivots = {.count = a->count, .is_list = lm_lu_sizes_differ(a)};
+  lm_operand like_pivots = {.count = a->count, .is_list = lm_shapes_differ(a)};
   if (self->settings.pivoting)
     results.values[1] = lm_push_results(call, &like_pivots);
   else
@@ -68,16 +70,21 @@ static void push_factors(const lm_call *call, const lu_call *self, int out) {
 
 static int factor(const lm_call *call) {
   lua_State *L = call->L;
-  int options = lm_check_options(call, 2, "pivot check info out");
+  int options = lm_check_options(call, 2, "pivot sizes check info out");
   lu_call self = {{LM_LU_FACTOR}, {.a = lm_check_operand(call, 1, "A")}};
   int out = read_options(call, options, &self);
-  lua_createtable(L, 0, 3);
+  const lm_array *sizes = self.request.sizes;
+  if (sizes) lm_check(call, lm_copy(sizes, sizes->dtype, (lm_layout){0}, lm_push_array(call)));
+  lua_createtable(L, 0, 4);
   luaL_getmetatable(L, FACTORS_META);
   lua_setmetatable(L, -2);
   push_factors(call, &self, out);
   lua_setfield(L, -4, "info");
   lua_setfield(L, -3, "pivots");
   lua_setfield(L, -2, "lu");
+  if (!sizes) return 1;
+  lua_insert(L, -2);
+  lua_setfield(L, -2, "sizes");
   return 1;
 }
 
@@ -98,7 +105,10 @@ static int solve_factored(const lm_call *call) {
   int info = push_field(call, "info");
   if (!lua_isnil(call->L, info)) self.request.earlier = lm_check_array(call, info, "F.info");
   self.request.b = lm_check_operand(call, 2, "B");
-  return push_solution(call, &self, read_options(call, options, &self));
+  int out = read_options(call, options, &self), sizes = push_field(call, "sizes");
+  if (!lua_isnil(call->L, sizes))
+    self.request.sizes = lm_check_sizes(call, sizes, "F.sizes", &self.request.a);
+  return push_solution(call, &self, out);
 }
 
 /* --- Determinants --- */
@@ -136,7 +146,7 @@ static void push_downloaded(const lm_call *call, lm_array *const arrays[], int c
 
 static int determinant(const lm_call *call) {
   int count = call->tag == LM_LU_SLOGDET ? 2 : 1;
-  int options = lm_check_options(call, 2, count == 2 ? "check info" : "check info out");
+  int options = lm_check_options(call, 2, count == 2 ? "sizes check info" : "sizes check info out");
   lu_call self = {{call->tag}, {.a = lm_check_operand(call, 1, "A")}};
   int out = read_options(call, options, &self);
   bool gives_numbers = !out && (self.request.a.is_list || self.request.a.arrays->shape.ndim == 2);
@@ -156,7 +166,7 @@ static int determinant(const lm_call *call) {
 /* --- lm.lapack --- */
 
 static int getrf(const lm_call *call) {
-  int options = lm_check_options(call, 2, "pivot check info");
+  int options = lm_check_options(call, 2, "pivot sizes check info");
   lu_call self = {{LM_LU_FACTOR, .keeps_failed = true}, {.as_lapack = true}};
   self.request.a = lm_check_operand(call, 1, "A");
   read_options(call, options, &self);
@@ -166,7 +176,7 @@ static int getrf(const lm_call *call) {
 }
 
 static int getrs(const lm_call *call) {
-  int options = lm_check_options(call, 5, "check info");
+  int options = lm_check_options(call, 5, "sizes check info");
   lu_call self = {{LM_LU_APPLY}, {.as_lapack = true}};
   self.settings.trans = lm_check_choice(call, 1, "trans", LM_TRANS_CHOICES);
   self.request.a = lm_check_operand(call, 2, "A");
@@ -183,7 +193,7 @@ static int getri(const lm_call *call) {
     lua_pushnil(call->L);
     lua_insert(call->L, 2);
   }
-  int options = lm_check_options(call, 3, "check info");
+  int options = lm_check_options(call, 3, "sizes check info");
   lu_call self = {{LM_LU_APPLY}, {.as_lapack = true}};
   self.request.a = lm_check_operand(call, 1, "A");
   self.request.pivots = lm_optional_operand(call, 2, "pivots");

@@ -1,11 +1,12 @@
 /* matmul, matvec, and lm.blas's gemm and gemv. */
 #include "ops/matmul.h"
 #include "bind/coefficient.h"
+#include "bind/sizes.h"
 
 #define TRANS_CHOICES "N T C"
 
 static int product(const lm_call *call) {
-  int options = lm_check_options(call, 3, "out tf32");
+  int options = lm_check_options(call, 3, "out sizes tf32");
   const char *const *names = lm_matmul_names(call->tag);
   lm_matmul_request request = {
       .form = call->tag,
@@ -15,6 +16,7 @@ static int product(const lm_call *call) {
   };
   request.a = lm_check_operand(call, 1, names[0]);
   request.b = lm_check_operand(call, 2, names[1]);
+  request.sizes = lm_option_sizes(call, options, &request.a);
   int out = lm_option(call, options, "out");
   if (out) {
     request.c = lm_check_operand(call, out, names[2]);

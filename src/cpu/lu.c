@@ -1,6 +1,8 @@
 /* The LU command: the choice of a method, and the rules for failed members and determinants. */
 #include "cpu/lu.h"
 
+#include "cpu/class_members.h"
+
 #include <omp.h>
 
 void lm_cpu_lu_share(int threads, int64_t count, lm_cpu_lu_visitor *visit, const void *data) {
@@ -123,11 +125,38 @@ static const lm_executor *choose_method(const lm_command *base) {
   return suits_lanes(command) ? &lm_cpu_lu_lanes : &lm_cpu_lu_blocked;
 }
 
-static lm_status prepare(lm_command *command) {
-  const lm_executor *method = choose_method(command);
-  return method->prepare ? method->prepare(command) : LM_OK;
+static lm_cpu_class class_of(lm_lu_command *command) {
+  lm_lu_operands *on = &command->on;
+  int64_t size = lm_dtype_size(command->dtype), index = sizeof(int32_t);
+  bool is_square = !lm_batch_given(&on->b) && on->columns > 0;
+  return (lm_cpu_class){&command->base,
+                        &on->in_class,
+                        &on->shape,
+                        &on->n,
+                        is_square ? &on->columns : NULL,
+                        {&on->reporter, &on->index_reporter},
+                        {{&on->a, size},
+                         {&on->b, size},
+                         {&on->x, size},
+                         {&on->pivots, index},
+                         {&on->logabs, lm_dtype_size(lm_dtypes[command->dtype].real)},
+                         {&on->info, index},
+                         {&on->earlier, index}}};
 }
 
-static lm_status run(const lm_command *command) { return choose_method(command)->run(command); }
+static lm_status prepare(lm_command *base) {
+  if (((lm_lu_command *)base)->on.in_class.entries) {
+    lm_lu_command copy = *(lm_lu_command *)base;
+    return lm_cpu_class_prepare(class_of(&copy), &lm_cpu_lu, &base->workspace_bytes);
+  }
+  const lm_executor *method = choose_method(base);
+  return method->prepare ? method->prepare(base) : LM_OK;
+}
+
+static lm_status run(const lm_command *base) {
+  if (!((const lm_lu_command *)base)->on.in_class.entries) return choose_method(base)->run(base);
+  lm_lu_command copy = *(const lm_lu_command *)base;
+  return lm_cpu_class_run(class_of(&copy), &lm_cpu_lu);
+}
 
 const lm_executor lm_cpu_lu = {prepare, run};

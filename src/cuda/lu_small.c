@@ -1,6 +1,7 @@
 /* LU commands on our own kernel, kernels/lu.cu, compiled for the exact size. */
 #include "cuda/lu.h"
 #include "cuda/lu_geometry.h"
+#include "cuda/size_classes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,10 +31,10 @@ static void write_kernel(lm_text *source, const void *key) {
               "#include \"core/commands/lu.h\"\n#include \"core/scalar.h\"\nusing T = lm_%s;\n"
               "constexpr lm_lu_job JOB = lm_lu_job(%d);\n"
               "constexpr bool PIVOTING = %d, TRANSPOSED = %d, HAS_B = %d, ONE_CHUNK = %d, "
-              "CARRIES_B = %d, STORES_BY_ROWS = %d;\n",
+              "CARRIES_B = %d, STORES_BY_ROWS = %d, SIZED = %d;\n",
               lm_dtype_name(problem->dtype), problem->job, problem->pivoting, problem->transposed,
               problem->has_b, problem->one_chunk, lm_lu_carries_b(problem),
-              lm_lu_stores_by_rows(problem, tuning->lanes));
+              lm_lu_stores_by_rows(problem, tuning->lanes), problem->sized);
   lm_text_add(source,
               "constexpr int N = %d, CHUNK = %d, LANES = %d, PANEL = %d, THREADS = %d, "
               "RESIDENT_BLOCKS = %d;\n",
@@ -67,7 +68,8 @@ static int shared_bytes(const void *key) {
 static bool can_be_columns(const lm_lu_command *command) {
   const lm_lu_operands *on = &command->on;
   return lm_lu_shares_factors(command) && on->shape.count >= LEAST_MEMBERS_AS_COLUMNS &&
-         on->shape.ndim == 1 && on->columns == 1 && on->b.data && on->x.data;
+         on->shape.ndim == 1 && on->columns == 1 && on->b.data && on->x.data &&
+         !on->in_class.entries;
 }
 
 static void arrange(const lm_lu_command *command, bool columns_are_members, lm_lu_operands *on) {
@@ -115,6 +117,7 @@ static lm_lu_problem problem_of(const lm_lu_command *command, const lm_lu_operan
       .a_by_columns = by_columns(&on->a, n, n),
       .b_by_columns = by_columns(&on->b, n, chunk),
       .x_by_columns = by_columns(&on->x, n, by_chunks ? chunk : n),
+      .sized = on->in_class.entries != NULL,
   };
 }
 
@@ -137,7 +140,9 @@ static void cut_columns(const lm_card *card, const variant *key, const lm_lu_ope
   int chunk = key->problem.chunk;
   int64_t chunks = key->problem.one_chunk ? 1 : lm_ceil_div(on->columns, chunk);
   int64_t wanted = (int64_t)card->multiprocessors * WANTED_THREADS / key->tuning.lanes;
-  int64_t each = key->problem.has_b ? lm_max(1, chunks * on->shape.count / wanted) : chunks;
+  int64_t each = key->problem.has_b && !key->problem.sized
+                     ? lm_max(1, chunks * on->shape.count / wanted)
+                     : chunks;
   /* Chunks that are spans of their own can be packed, which counts for more while A is small. */
   if (plan->columns_are_members && on->n <= 2 * chunk) each = 1;
   each = lm_min(each, chunks);
@@ -196,6 +201,8 @@ lm_status lm_lu_small_prepare(lm_lu_command *command) {
   plan->launch =
       (lm_launch){lm_ceil_div(on.shape.count * plan->spans, members_in_block(&key.tuning)),
                   key.tuning.threads, lm_kernel_shared_bytes(kernel)};
+  if (key.problem.sized)
+    plan->launch = lm_class_launch(&cuda->card, plan->launch, key.tuning.resident_warps);
   if (plan->spans > 1 || plan->columns_are_members) {
     command->base.workspace_bytes = command->on.shape.count * (int64_t)sizeof(int32_t);
     LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_START));

@@ -82,6 +82,20 @@ static void release_members(void *owner) {
   free(owner);
 }
 
+lm_status lm_keep_members(const lm_array *holder, const lm_operand *list, const int64_t places[],
+                          int64_t count) {
+  lm_storage **kept = calloc((size_t)count + 1, sizeof(lm_storage *));
+  if (!kept) return lm_no_host_memory(lm_array_context(holder));
+  for (int64_t i = 0, distinct = 0; i < count; i++) {
+    lm_storage *storage = list->arrays[places ? places[i] : i].storage;
+    if (distinct == 0 || storage != kept[distinct - 1])
+      lm_storage_retain(kept[distinct++] = storage);
+  }
+  holder->storage->on_release = release_members;
+  holder->storage->owner = kept;
+  return LM_OK;
+}
+
 static lm_status upload_words(lm_device *device, const void *words, int64_t count,
                               lm_array *result) {
   return lm_upload_constant(device, LM_I64, &LM_SHAPE(count), words, result);
@@ -94,13 +108,7 @@ static lm_status stack_members(const lm_operand *list, const lm_group *group, lm
   if (!addresses) return lm_no_host_memory(context);
   for (int64_t i = 0; i < group->count; i++) addresses[i] = list->arrays[group->places[i]].data;
   LM_TRY(upload_words(lm_array_device(first), addresses, group->count, &stack->addresses));
-
-  lm_storage **members = calloc((size_t)group->count + 1, sizeof(lm_storage *));
-  if (!members) return lm_no_host_memory(context);
-  for (int64_t i = 0; i < group->count; i++)
-    lm_storage_retain(members[i] = list->arrays[group->places[i]].storage);
-  stack->addresses.storage->on_release = release_members;
-  stack->addresses.storage->owner = members;
+  LM_TRY(lm_keep_members(&stack->addresses, list, group->places, group->count));
   stack->array = lm_array_unsqueezed(first, 0);
   stack->array.shape.extents[0] = group->count;
   return LM_OK;
@@ -138,19 +146,12 @@ static lm_status check_lists(lm_context *context, const list_set *set, const cha
   return LM_OK;
 }
 
-lm_status lm_for_each_group(lm_context *context, int count, const lm_operand lists[],
-                            const char *const names[],
-                            lm_status (*visit)(const lm_group *group, void *data), void *data) {
+lm_status lm_for_groups_at(int64_t places[], int64_t length, int count, const lm_operand lists[],
+                           lm_status (*visit)(const lm_group *group, void *data), void *data) {
   list_set set = {count, lists};
-  int64_t length = lists[0].count;
-  LM_TRY(check_lists(context, &set, names));
-  LM_AUTO_FREE int64_t *places = malloc((size_t)(length + 1) * sizeof *places);
-  if (!places) return lm_no_host_memory(context);
   bool uniform = true;
-  for (int64_t i = 0; i < length; i++) {
-    places[i] = i;
-    uniform = uniform && compare_members(&set, 0, i) == 0;
-  }
+  for (int64_t i = 1; uniform && i < length; i++)
+    uniform = compare_members(&set, places[0], places[i]) == 0;
   if (!uniform) qsort_r(places, (size_t)length, sizeof *places, compare_places, &set);
   for (int64_t start = 0, end = 0; start < length; start = end) {
     end = uniform ? length : start + 1;
@@ -161,6 +162,23 @@ lm_status lm_for_each_group(lm_context *context, int count, const lm_operand lis
     LM_TRY(visit(&group, data));
   }
   return LM_OK;
+}
+
+lm_status lm_for_each_group(lm_context *context, int count, const lm_operand lists[],
+                            const char *const names[],
+                            lm_status (*visit)(const lm_group *group, void *data), void *data) {
+  int64_t length = lists[0].count;
+  LM_TRY(check_lists(context, &(list_set){count, lists}, names));
+  LM_AUTO_FREE int64_t *places = malloc((size_t)(length + 1) * sizeof *places);
+  if (!places) return lm_no_host_memory(context);
+  for (int64_t i = 0; i < length; i++) places[i] = i;
+  return lm_for_groups_at(places, length, count, lists, visit, data);
+}
+
+bool lm_shapes_differ(const lm_operand *operand) {
+  for (int64_t i = 1; i < operand->count; i++)
+    if (!lm_shape_equal(&operand->arrays[i].shape, &operand->arrays[0].shape)) return true;
+  return false;
 }
 
 lm_status lm_rows_as_list(const lm_array *array, lm_operand *list) {

@@ -50,6 +50,17 @@ lm_status lm_for_each_group(lm_context *context, int count, const lm_operand lis
                             const char *const names[],
                             lm_status (*visit)(const lm_group *group, void *data), void *data);
 
+/* The same for the `length` members at `places`, which rise and which it may reorder. */
+lm_status lm_for_groups_at(int64_t places[], int64_t length, int count, const lm_operand lists[],
+                           lm_status (*visit)(const lm_group *group, void *data), void *data);
+
+/* Whether the operand is a list whose members do not all have one shape. */
+bool lm_shapes_differ(const lm_operand *operand);
+
+/* Makes the new array `holder` keep `count` members alive: those at `places`, or the first. */
+lm_status lm_keep_members(const lm_array *holder, const lm_operand *list, const int64_t places[],
+                          int64_t count);
+
 /* The rows of an array as a list operand, which borrows them. The caller frees `list->arrays`. */
 lm_status lm_rows_as_list(const lm_array *array, lm_operand *list);
 

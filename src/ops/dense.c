@@ -112,7 +112,7 @@ static lm_array distinct_members(const lm_array *a) {
 
 static lm_status submit(const lm_dense_work *work) {
   const lm_operand *a = &work->operands[LM_DENSE_A];
-  if (!work->job->submit_shared || a->is_list || !work->operands[LM_DENSE_B].arrays)
+  if (!work->job->submit_shared || work->sizes || a->is_list || !work->operands[LM_DENSE_B].arrays)
     return lm_dense_submit(work);
   lm_array distinct = distinct_members(a->arrays);
   lm_shape batch = lm_shape_leading(&distinct.shape, distinct.shape.ndim - 2);

@@ -3,6 +3,7 @@
  * says what it gives in an lm_dense_job, and turns each lm_dense_part into a command. */
 #pragma once
 
+#include "core/commands/size_classes.h"
 #include "ops/batch.h"
 
 #define LM_DENSE_RESULTS 3
@@ -55,6 +56,11 @@ typedef struct lm_dense_part {
   lm_reporter reporter;            /* for failed members; drops reports if the call is unchecked */
   lm_reporter index_reporter;      /* for bad indices, which are always errors */
   const lm_array *places;          /* what the reporters point to, or NULL */
+  /* For a job that takes classes, these may choose some of the members. Then m and n are the size
+   * of their class, and not what the stacks have. */
+  lm_class_members in_class;
+  const lm_array *class_storage;
+  int64_t class_size;
 } lm_dense_part;
 
 typedef struct lm_dense_work lm_dense_work;
@@ -65,6 +71,10 @@ struct lm_dense_job {
   bool rectangular; /* A need not be square */
   /* X may be exactly B, or exactly A if there is no B. No other overlap reaches a command. */
   bool in_place;
+  /* Widening A with the identity, and B with zeros, changes nothing in the results' leading parts.
+   * Such a job takes `sizes`, and runs lists of mixed sizes by classes. */
+  bool widens;
+  bool takes_classes; /* its command takes lm_class_members */
   lm_status (*submit)(lm_dense_part *part);
   /* Optional: runs instead of lm_dense_submit when members of B share matrices of A, which are in
    * `distinct`, so that each is factored once. */
@@ -82,7 +92,8 @@ void lm_dense_describe(const lm_dense_part *part, lm_command *command,
 typedef struct lm_dense_request {
   lm_operand a, b, pivots;
   const lm_array *earlier;
-  lm_operand out; /* where X goes, instead of a new array */
+  const lm_array *sizes; /* for a job that widens: the rows of each member that count */
+  lm_operand out;        /* where X goes, instead of a new array */
   const lm_array *info;
   const char *a_name, *pivots_name; /* in messages, if they are not "A" and "pivots" */
   bool check;                       /* failed members are reported */
@@ -112,6 +123,7 @@ struct lm_dense_work {
   bool on_lists; /* then `batch` has one axis, along which any array is read as a list */
   int b_axes;    /* of a member of b, if b is an array: 1 or 2 */
   lm_operand operands[LM_DENSE_ROLES]; /* a list of zeroed arrays is a result yet to be made */
+  const lm_array *sizes;
   lm_reporter reporter, index_reporter;
 };
 
@@ -130,12 +142,29 @@ lm_status lm_dense_run_on(const lm_dense_job *job, const lm_array *a,
 /* Calls the job's `submit` once, or once for each group of a list (dense_submit.c). */
 lm_status lm_dense_submit(const lm_dense_work *work);
 
+/* The same for the members at `places` of lists, whatever their sizes (dense_submit.c). */
+lm_status lm_dense_submit_groups(const lm_dense_work *work, int64_t places[], int64_t count);
+
+/* By size classes: an array with `sizes`, and a list of mixed sizes (dense_mixed.c). */
+lm_status lm_dense_submit_sized(const lm_dense_work *work);
+lm_status lm_dense_submit_mixed(const lm_dense_work *work);
+
+/* A part with no stacks yet; the part of all of a work's arrays; and the last step for either,
+ * which measures it (dense_submit.c). */
+lm_dense_part lm_dense_new_part(const lm_dense_work *work, lm_shape batch, int b_axes);
+lm_dense_part lm_dense_whole_part(const lm_dense_work *work);
+lm_status lm_dense_submit_part(lm_dense_part *part);
+
 /* The shape of a result for this batch. `b` may be NULL (dense_submit.c). */
 lm_shape lm_dense_result_shape(const lm_dense_form *form, const lm_shape *batch, const lm_array *a,
                                const lm_array *b, int b_axes);
 lm_dtype lm_dense_result_type(const lm_dense_form *form, lm_dtype dtype);
 lm_status lm_dense_new_result(const lm_dense_work *work, lm_dense_role role, const lm_shape *batch,
                               const lm_array *a, const lm_array *b, int b_axes, lm_array *result);
+
+LM_INLINE lm_layout lm_dense_result_layout(const lm_dense_form *form, const lm_array *a) {
+  return (lm_layout){form->follows_a && lm_stride_back(a, 2) == 1 && lm_stride_back(a, 1) > 1};
+}
 
 LM_INLINE bool lm_dense_is_number(const lm_dense_form *form) { return form->rows == LM_NO_AXIS; }
 

@@ -1,5 +1,6 @@
 /* Checks the types, devices and shapes of a request. */
 #include "ops/dense.h"
+#include "ops/size_classes.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -224,6 +225,7 @@ lm_status lm_dense_check(lm_context *context, const lm_dense_job *job,
                   .pivots_name = request->pivots_name ? request->pivots_name : "pivots",
                   .out_name = request->as_lapack ? overwritten : "out"};
   *work = (lm_dense_work){.job = job,
+                          .sizes = request->sizes,
                           .on_lists = request->a.is_list || request->b.is_list,
                           .operands = {[LM_DENSE_A] = request->a,
                                        [LM_DENSE_B] = request->b,
@@ -234,6 +236,8 @@ lm_status lm_dense_check(lm_context *context, const lm_dense_job *job,
   LM_TRY(check_types(&self));
   LM_TRY(work->on_lists ? check_lists(&self) : check_arrays(&self));
   LM_TRY(check_codes(&self));
+  if (work->sizes && work->on_lists) return lm_refuse_sizes_of_list(context);
+  if (work->sizes) LM_TRY(lm_require_sizes(work->sizes, work->device, &work->batch));
   work->index_reporter = lm_reporter_new(work->device, &work->batch);
   if (request->check) work->reporter = work->index_reporter;
   return LM_OK;

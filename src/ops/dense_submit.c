@@ -33,7 +33,7 @@ lm_status lm_dense_new_result(const lm_dense_work *work, lm_dense_role role, con
                               const lm_array *a, const lm_array *b, int b_axes, lm_array *result) {
   const lm_dense_form *form = &work->job->results[role - LM_DENSE_X];
   lm_shape shape = lm_dense_result_shape(form, batch, a, b, b_axes);
-  lm_layout layout = {form->follows_a && lm_stride_back(a, 2) == 1 && lm_stride_back(a, 1) > 1};
+  lm_layout layout = lm_dense_result_layout(form, a);
   return lm_array_new_laid(work->device, lm_dense_result_type(form, work->dtype), &shape, layout,
                            result);
 }
@@ -46,9 +46,10 @@ void lm_dense_describe(const lm_dense_part *part, lm_command *command,
         (lm_batch_use){batches[role] ? &part->stacks[role] : NULL, part->axes[role], batches[role]};
   lm_describe_batches(command, &part->batch, LM_DENSE_ROLES, uses, shape);
   if (part->places) lm_command_use(command, part->places);
+  if (part->class_storage) lm_command_use(command, part->class_storage);
 }
 
-static lm_dense_part start_part(const lm_dense_work *work, lm_shape batch, int b_axes) {
+lm_dense_part lm_dense_new_part(const lm_dense_work *work, lm_shape batch, int b_axes) {
   lm_dense_part part = {.job = work->job,
                         .device = work->device,
                         .dtype = work->dtype,
@@ -61,11 +62,11 @@ static lm_dense_part start_part(const lm_dense_work *work, lm_shape batch, int b
   return part;
 }
 
-static lm_status submit_part(lm_dense_part *part) {
+lm_status lm_dense_submit_part(lm_dense_part *part) {
   const lm_array *a = &part->stacks[LM_DENSE_A].array, *b = &part->stacks[LM_DENSE_B].array;
   if (lm_shape_size(&part->batch) == 0) return LM_OK;
-  part->m = lm_extent_back(a, 2);
-  part->n = lm_extent_back(a, 1);
+  part->m = part->class_size ? part->class_size : lm_extent_back(a, 2);
+  part->n = part->class_size ? part->class_size : lm_extent_back(a, 1);
   if (b->storage) part->columns = part->axes[LM_DENSE_B] == 1 ? 1 : lm_extent_back(b, 1);
   if (part->places)
     part->reporter.places = part->index_reporter.places = (const int64_t *)part->places->data;
@@ -100,13 +101,14 @@ static lm_status pick_rows(const lm_group *group, const lm_array *array, int axe
   if (!rows) return lm_no_host_memory(lm_array_context(array));
   for (int64_t i = 0; i < group->count; i++)
     rows[i] = lm_array_indexed(array, 0, group->places[i]).data;
-  LM_TRY(lm_array_new(lm_array_device(array), LM_I64, &LM_SHAPE(group->count), addresses));
+  LM_TRY(
+      lm_upload_constant(lm_array_device(array), LM_I64, &LM_SHAPE(group->count), rows, addresses));
   lm_storage_retain(array->storage);
   addresses->storage->on_release = release_owner;
   addresses->storage->owner = array->storage;
   stack->array.shape.extents[0] = group->count;
   stack->addresses = *addresses;
-  return lm_upload(addresses, rows);
+  return LM_OK;
 }
 
 /* A group's new results are the rows of one array. */
@@ -126,7 +128,7 @@ static lm_status submit_group(const lm_group *group, void *data) {
   __attribute__((cleanup(release_holdings))) holdings held = {0};
   int b_list = grouped->list_of[LM_DENSE_B];
   int b_axes = b_list >= 0 ? group->stacks[b_list].array.shape.ndim - 1 : work->b_axes;
-  lm_dense_part self = start_part(work, LM_SHAPE(group->count), b_axes);
+  lm_dense_part self = lm_dense_new_part(work, LM_SHAPE(group->count), b_axes);
   if (group->device_places.storage) self.places = &group->device_places;
   for (int role = 0; role < LM_DENSE_ROLES; role++) {
     const lm_operand *operand = &work->operands[role];
@@ -138,32 +140,42 @@ static lm_status submit_group(const lm_group *group, void *data) {
       LM_TRY(pick_rows(group, operand->arrays, self.axes[role], &self.stacks[role],
                        &held.arrays[role]));
   }
-  return submit_part(&self);
+  return lm_dense_submit_part(&self);
+}
+
+lm_status lm_dense_submit_groups(const lm_dense_work *work, int64_t places[], int64_t count) {
+  grouping grouped = {work};
+  lm_operand lists[LM_MAX_LISTS];
+  int given = 0;
+  for (int role = 0; role < LM_DENSE_ROLES; role++) {
+    const lm_operand *operand = &work->operands[role];
+    grouped.list_of[role] = operand->is_list && operand->arrays->storage ? given : -1;
+    if (grouped.list_of[role] >= 0) lists[given++] = *operand;
+  }
+  return lm_for_groups_at(places, count, given, lists, submit_group, &grouped);
 }
 
 static lm_status submit_lists(const lm_dense_work *work) {
-  static const char *const role_names[LM_DENSE_ROLES] = {"A", "B",
-                                                         "out", [LM_DENSE_PIVOTS] = "pivots"};
-  grouping grouped = {work};
-  lm_operand lists[LM_MAX_LISTS];
-  const char *names[LM_MAX_LISTS];
-  int count = 0;
-  for (int role = 0; role < LM_DENSE_ROLES; role++) {
-    const lm_operand *operand = &work->operands[role];
-    grouped.list_of[role] = -1;
-    if (!role_names[role] || !operand->is_list || !operand->arrays->storage) continue;
-    lists[count] = *operand;
-    names[count] = role_names[role];
-    grouped.list_of[role] = count++;
-  }
-  if (count == 0) return LM_OK;
-  return lm_for_each_group(work->device->context, count, lists, names, submit_group, &grouped);
+  const lm_operand *a = &work->operands[LM_DENSE_A], *b = &work->operands[LM_DENSE_B];
+  if (work->job->widens && a->is_list && (lm_shapes_differ(a) || lm_shapes_differ(b)))
+    return lm_dense_submit_mixed(work);
+  int64_t count = work->batch.extents[0];
+  LM_AUTO_FREE int64_t *places = malloc((size_t)count * sizeof *places);
+  if (!places) return lm_no_host_memory(work->device->context);
+  for (int64_t i = 0; i < count; i++) places[i] = i;
+  return lm_dense_submit_groups(work, places, count);
+}
+
+lm_dense_part lm_dense_whole_part(const lm_dense_work *work) {
+  lm_dense_part whole = lm_dense_new_part(work, work->batch, work->b_axes);
+  for (int role = 0; role < LM_DENSE_ROLES; role++)
+    if (work->operands[role].arrays) whole.stacks[role].array = *work->operands[role].arrays;
+  return whole;
 }
 
 lm_status lm_dense_submit(const lm_dense_work *work) {
+  if (work->sizes) return lm_dense_submit_sized(work);
   if (work->on_lists) return work->batch.extents[0] > 0 ? submit_lists(work) : LM_OK;
-  lm_dense_part whole = start_part(work, work->batch, work->b_axes);
-  for (int role = 0; role < LM_DENSE_ROLES; role++)
-    if (work->operands[role].arrays) whole.stacks[role].array = *work->operands[role].arrays;
-  return submit_part(&whole);
+  lm_dense_part whole = lm_dense_whole_part(work);
+  return lm_dense_submit_part(&whole);
 }

@@ -1,11 +1,5 @@
 #include "ops/lu.h"
 
-bool lm_lu_sizes_differ(const lm_operand *a) {
-  for (int64_t i = 1; i < a->count; i++)
-    if (!lm_shape_equal(&a->arrays[i].shape, &a->arrays[0].shape)) return true;
-  return false;
-}
-
 static bool is_determinant(lm_lu_job job) { return job == LM_LU_DET || job == LM_LU_SLOGDET; }
 
 /* What the parts of one job share. */
@@ -26,15 +20,17 @@ static lm_status submit_part(lm_dense_part *part) {
   if (part->n == 0 && !writes_numbers) return LM_OK;
   lm_array *a = &part->stacks[LM_DENSE_A].array;
   if (how->transposed && job == LM_LU_SOLVE) *a = lm_array_transposed(a);
-  lm_lu_command command = {
-      .base = LM_COMMAND(LU, lm_lu_command, part->device),
-      .job = job,
-      .dtype = part->dtype,
-      .pivoting = how->settings.pivoting,
-      .transposed = how->transposed && job == LM_LU_APPLY,
-      .conjugated = how->conjugated && lm_dtype_is_complex(part->dtype),
-      .keeps_failed = how->settings.keeps_failed,
-      .on = {.n = part->n, .columns = count_columns(job, part), .reporter = part->reporter}};
+  lm_lu_command command = {.base = LM_COMMAND(LU, lm_lu_command, part->device),
+                           .job = job,
+                           .dtype = part->dtype,
+                           .pivoting = how->settings.pivoting,
+                           .transposed = how->transposed && job == LM_LU_APPLY,
+                           .conjugated = how->conjugated && lm_dtype_is_complex(part->dtype),
+                           .keeps_failed = how->settings.keeps_failed,
+                           .on = {.n = part->n,
+                                  .columns = count_columns(job, part),
+                                  .reporter = part->reporter,
+                                  .in_class = part->in_class}};
   lm_lu_operands *on = &command.on;
   if (part->stacks[LM_DENSE_PIVOTS].array.storage) on->index_reporter = part->index_reporter;
   lm_batch *batches[LM_DENSE_ROLES] = {[LM_DENSE_A] = &on->a,
@@ -53,7 +49,11 @@ static lm_status solve_shared(const lm_dense_work *work, const lm_array *distinc
 
 static lm_dense_job describe_job(const method *how, bool has_b) {
   lm_lu_job kind = how->settings.job;
-  lm_dense_job job = {.result_count = 1, .submit = submit_part, .settings = how};
+  lm_dense_job job = {.result_count = 1,
+                      .widens = true,
+                      .takes_classes = true,
+                      .submit = submit_part,
+                      .settings = how};
   if (!is_determinant(kind)) {
     job.results[0] =
         (lm_dense_form){LM_A_ROWS, has_b ? LM_B_COLUMNS : LM_A_ROWS, .follows_a = !has_b};
@@ -93,7 +93,7 @@ static lm_status screen_pivots(const lm_dense_work *work) {
   method how = *(const method *)work->job->settings;
   how.settings.job = LM_LU_CHECK_PIVOTS;
   how.transposed = how.conjugated = false;
-  lm_dense_job job = {.submit = submit_part, .settings = &how};
+  lm_dense_job job = {.widens = true, .submit = submit_part, .settings = &how};
   lm_dense_work screening = *work;
   screening.job = &job;
   screening.operands[LM_DENSE_X] = screening.operands[LM_DENSE_INFO] = (lm_operand){0};

@@ -12,8 +12,6 @@ typedef struct lm_lu_settings {
 } lm_lu_settings;
 
 /* The results are x and then, for FACTOR with pivoting, the pivots, which are a list if
- * lm_lu_sizes_differ, or for SLOGDET the logarithms. Determinants are always one array. */
+ * lm_shapes_differ, or for SLOGDET the logarithms. Determinants are always one array. */
 lm_status lm_lu(lm_context *context, const lm_lu_settings *settings,
                 const lm_dense_request *request, const lm_dense_results *results);
-
-bool lm_lu_sizes_differ(const lm_operand *a);

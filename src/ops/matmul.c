@@ -1,4 +1,4 @@
-/* Products of arrays, and of lists, whose members of one shape and layout share a command. */
+/* Products of arrays, and of lists, whose members share commands by size class or by layout. */
 #include "ops/copy.h"
 #include "ops/matmul_work.h"
 
@@ -12,7 +12,9 @@ static lm_status multiply(const lm_matmul_request *request, const lm_array *a, c
                           const lm_array *c, lm_array *result) {
   lm_product product;
   LM_TRY(lm_product_check(request, a, b, c, &product));
+  if (request->sizes) LM_TRY(lm_require_sizes(request->sizes, lm_array_device(a), &product.batch));
   if (!c) LM_TRY(lm_product_new_result(&product, result));
+  if (request->sizes) return lm_product_submit_sized(request, &product);
   return lm_product_submit(request, &product);
 }
 
@@ -173,15 +175,48 @@ static lm_status multiply_group(const lm_group *group, void *data) {
   return LM_OK;
 }
 
+/* Whether the members of a list all have one type and number of axes. */
+static bool is_even(const lm_operand *list) {
+  for (int64_t place = 1; list->arrays && place < list->count; place++)
+    if (list->arrays[place].dtype != list->arrays->dtype ||
+        list->arrays[place].shape.ndim != list->arrays->shape.ndim)
+      return false;
+  return true;
+}
+
+/* A factor that is no list is not worth a padded copy for each member. */
+static bool suits_classes(const listed *work) {
+  const lm_operand *a = &work->request.a, *b = &work->request.b;
+  return a->is_list && b->is_list && (lm_shapes_differ(a) || lm_shapes_differ(b)) &&
+         a->arrays->dtype == b->arrays->dtype && is_even(a) && is_even(b) &&
+         is_even(&work->lists[C]);
+}
+
+static lm_status multiply_classes(const listed *given) {
+  listed work = *given;
+  lm_product first;
+  LM_TRY(lm_product_check(&work.request, member(&work, A, 0), member(&work, B, 0),
+                          member(&work, C, 0), &first));
+  if (work.results) work.lists[C] = (lm_operand){work.results, work.lists[A].count, true};
+  work.results = NULL;
+  __attribute__((cleanup(lm_list_classes_release))) lm_list_classes sorted = {0};
+  LM_TRY(lm_multiply_classes(&work.request, &first, work.lists, &sorted));
+  const int64_t *large = &sorted.starts[LM_LIST_CLASSES];
+  return lm_for_groups_at(sorted.places + large[0], large[1] - large[0], OPERANDS, work.lists,
+                          multiply_group, &work);
+}
+
 static lm_status multiply_lists(lm_context *context, const lm_matmul_request *request,
                                 lm_array results[]) {
   __attribute__((cleanup(release_listed)))
   listed work = {*request, .results = request->c.arrays ? NULL : results};
+  if (request->sizes) return lm_refuse_sizes_of_list(context);
   LM_TRY(make_list(context, &work, A, &request->a));
   LM_TRY(make_list(context, &work, B, &request->b));
   if (request->c.arrays) LM_TRY(make_list(context, &work, C, &request->c));
   LM_TRY(check_members(context, &work));
   if (request->c.arrays) LM_TRY(protect_inputs(context, &work));
+  if (!work.in_order && suits_classes(&work)) return multiply_classes(&work);
   if (!work.in_order)
     return lm_for_each_group(context, OPERANDS, work.lists, lm_matmul_names(request->form),
                              multiply_group, &work);

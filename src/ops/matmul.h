@@ -19,6 +19,8 @@ typedef struct lm_matmul_request {
   lm_scalar alpha, beta;
   lm_operand a, b;
   lm_operand c; /* left out for a new result, and beta is then 0 */
+  const lm_array
+      *sizes; /* optional, for matmul and matvec of arrays: cuts every axis of a member */
   bool tf32;
 } lm_matmul_request;
 

@@ -88,10 +88,6 @@ static lm_shape result_shape(const lm_product *product) {
   return shape;
 }
 
-static lm_dtype result_dtype(const lm_product *product) {
-  return product->dtype == LM_I8 ? LM_I32 : product->dtype;
-}
-
 static void view_result(lm_product *product, const lm_array *c) {
   lm_array *view = &product->c.array;
   *view = product->drops_rows ? lm_array_unsqueezed(c, product->batch.ndim) : *c;
@@ -108,7 +104,7 @@ static lm_status check_result(const lm_matmul_request *request, const lm_array *
   lm_shape shape = result_shape(product);
   bool holds_sums = c->dtype == lm_matmul_sum_dtype(product->dtype);
   LM_TRY(lm_require_target(c, lm_matmul_names(request->form)[2], lm_array_device(&product->a.array),
-                           holds_sums ? c->dtype : result_dtype(product), &shape));
+                           holds_sums ? c->dtype : lm_product_result_dtype(product), &shape));
   view_result(product, c);
   return LM_OK;
 }
@@ -125,7 +121,8 @@ lm_status lm_product_check(const lm_matmul_request *request, const lm_array *a, 
 
 lm_status lm_product_new_result(lm_product *product, lm_array *result) {
   lm_shape shape = result_shape(product);
-  LM_TRY(lm_array_new(lm_array_device(&product->a.array), result_dtype(product), &shape, result));
+  LM_TRY(lm_array_new(lm_array_device(&product->a.array), lm_product_result_dtype(product), &shape,
+                      result));
   view_result(product, result);
   return LM_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/matmul.h"
+#include "ops/size_classes.h"
 
 /* Checked operands as borrowed batches of matrices: a is m by k, b is k by n, and c is m by n. */
 typedef struct lm_product {
@@ -19,6 +20,10 @@ typedef struct lm_product {
 lm_status lm_product_check(const lm_matmul_request *request, const lm_array *a, const lm_array *b,
                            const lm_array *c, lm_product *product);
 
+LM_INLINE lm_dtype lm_product_result_dtype(const lm_product *product) {
+  return product->dtype == LM_I8 ? LM_I32 : product->dtype;
+}
+
 /* Makes a new result, which becomes the product's c. */
 lm_status lm_product_new_result(lm_product *product, lm_array *result);
 
@@ -30,3 +35,14 @@ bool lm_product_is_direct(const lm_product *product);
 /* Copies what it must and submits the command. A product of lists must be direct and free of
  * overlap, also with alpha and beta. */
 lm_status lm_product_submit(const lm_matmul_request *request, const lm_product *product);
+
+/* --- matmul_mixed.c --- */
+
+/* The same for a request with sizes, which it checks on the device. */
+lm_status lm_product_submit_sized(const lm_matmul_request *request, const lm_product *product);
+
+/* Multiplies the lists a and b into c, whose members it makes if they are zeroed. In each list, all
+ * have the type and the axes that they have in `first`, and no c overlaps anything. It leaves the
+ * members of class LM_LIST_CLASSES in `sorted` to the caller. */
+lm_status lm_multiply_classes(const lm_matmul_request *request, const lm_product *first,
+                              const lm_operand lists[], lm_list_classes *sorted);

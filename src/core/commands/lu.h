@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include "core/batch.h"
-#include "core/fault.h"
+#include "core/commands/size_classes.h"
 
 typedef enum lm_lu_job {
   /* x = the factors of a, and pivots, as getrf leaves them. Ties go to the first row. */
@@ -37,6 +36,7 @@ typedef struct lm_lu_operands {
   lm_batch info;    /* i32 numbers, optional: gets each member's code */
   lm_batch earlier; /* i32 numbers, optional, for APPLY: a code that is not 0 here comes first */
   lm_reporter reporter, index_reporter;
+  lm_class_members in_class; /* optional, except for CHECK_PIVOTS, which takes none */
 } lm_lu_operands;
 
 #ifndef __CUDACC_RTC__

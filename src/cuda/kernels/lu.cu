@@ -6,6 +6,7 @@
 //
 // lu_small.c defines T, N and these:
 //   JOB, PIVOTING, TRANSPOSED, HAS_B   what to do; LM_LU_DET stands for LM_LU_SLOGDET too
+//   SIZED                              members come from a size class, and N is its size
 //   LANES, THREADS, PANEL, CHUNK       the geometry
 //   *_STEP                             strides in shared memory, in elements
 //   ONE_CHUNK, CARRIES_B               there is just one chunk; and it rides with the elimination
@@ -14,12 +15,16 @@
 //   *_AT, TEAM_BYTES, BUFFER_BYTES     a team's shared memory
 #include "cuda/kernels/lu_invert.cuh"
 #include "cuda/kernels/lu_substitute.cuh"
-#include "cuda/kernels/tile.cuh"
+#include "cuda/kernels/tile_leading.cuh"
 
 using ATile = Tile<T, N, A_TILE>;
 using BTile = Tile<T, CHUNK, B_TILE>;
 using XTile = Tile<T, CHUNK, X_TILE>;
 using PivotTile = Tile<int, 1, PIVOT_TILE>;
+
+LM_INLINE int64_t count_items(const lm_lu_arguments &arguments) {
+  return SIZED ? int64_t(__ldg(arguments.on.in_class.count)) : arguments.items;
+}
 
 // One group's piece of the work. Groups past the end repeat the last piece, and write nothing.
 struct Work {
@@ -27,6 +32,7 @@ struct Work {
   const lm_lu_operands &on;
   char *shared;
   int64_t first_item, member, first_column = 0;
+  int size = N; // of the member
   bool whole_team, writes;
   GroupExchange exchange;
 
@@ -34,10 +40,14 @@ struct Work {
                                   int64_t first_item)
       : arguments(arguments), on(arguments.on), shared(shared),
         first_item(first_item), exchange{shared + BUFFERS_AT} {
-    whole_team = MEMBERS == 1 || first_item + MEMBERS <= arguments.items;
-    writes = first_item + team_member() < arguments.items;
-    member = writes ? first_item + team_member() : arguments.items - 1;
-    if (!ONE_CHUNK && arguments.spans > 1) {
+    whole_team = MEMBERS == 1 || first_item + MEMBERS <= count_items(arguments);
+    writes = first_item + team_member() < count_items(arguments);
+    member = writes ? first_item + team_member() : count_items(arguments) - 1;
+    if constexpr (SIZED) {
+      uint64_t entry = on.in_class.entries[member];
+      member = lm_entry_member(entry);
+      size = lm_entry_size(entry);
+    } else if (!ONE_CHUNK && arguments.spans > 1) {
       first_column = member % arguments.spans * arguments.span_columns;
       member /= arguments.spans;
     }
@@ -48,9 +58,18 @@ struct Work {
   }
 
   template <class E, class Tiles>
+  __device__ __forceinline__ Leading<Tiles> leading(Tiles tile, const lm_batch &batch,
+                                                    int64_t column, int columns) const {
+    return {tile, member_of<E>(batch, on, member) + column * batch.col_stride, batch, size,
+            columns};
+  }
+
+  template <class E, class Tiles>
   __device__ __forceinline__ void start_load(Tiles tile, const lm_batch &batch, bool packed,
                                              int64_t column, int columns) const {
-    if (packed && whole_team)
+    if constexpr (SIZED)
+      leading<E>(tile, batch, column, columns).start_load();
+    else if (packed && whole_team)
       tile.start_packed_load(reinterpret_cast<E *>(batch.data) + first_item * Tiles::SIZE);
     else
       tile.start_strided_load(member_of<E>(batch, on, member) + column * batch.col_stride, batch,
@@ -60,7 +79,9 @@ struct Work {
   template <class E, class Tiles>
   __device__ __forceinline__ void store(Tiles tile, const lm_batch &batch, bool packed,
                                         int64_t column, int columns) const {
-    if (packed && whole_team)
+    if constexpr (SIZED)
+      leading<E>(tile, batch, column, writes ? columns : 0).store();
+    else if (packed && whole_team)
       tile.store_packed(reinterpret_cast<E *>(batch.data) + first_item * Tiles::SIZE);
     else
       tile.store_strided(writes ? member_of<E>(batch, on, member) + column * batch.col_stride
@@ -68,9 +89,13 @@ struct Work {
                          batch, columns);
   }
 
+  // The columns of a solution.
+  __device__ __forceinline__ int64_t columns() const { return SIZED && !HAS_B ? size : on.columns; }
+
   // How many columns the chunk that starts at `column` has.
   __device__ __forceinline__ int chunk_columns(int64_t column) const {
-    return ONE_CHUNK ? CHUNK : int(lm_max(0, lm_min(CHUNK, on.columns - column)));
+    if (ONE_CHUNK && (HAS_B || !SIZED)) return CHUNK;
+    return int(lm_max(0, lm_min(CHUNK, columns() - column)));
   }
 
   __device__ __forceinline__ void start_loading_b(int64_t column) const {
@@ -119,10 +144,10 @@ LM_INLINE int judge_pivots(const Elimination &rows) {
 LM_INLINE void conclude(const Work &work, int verdict, int64_t columns) {
   if (JOB == LM_LU_APPLY) verdict = with_earlier(work.on, work.member, verdict);
   team_sync();
-  if (work.first_item + team_member() >= work.arguments.items) return;
+  if (work.first_item + team_member() >= count_items(work.arguments)) return;
   if (group_lane() == 0) announce(work.on, JOB, work.member, verdict);
-  if (JOB != LM_LU_DET && has_failed(JOB, verdict) && !work.arguments.keeps_failed)
-    spoil(work.on, work.member, N, columns, group_lane(), LANES);
+  if (JOB != LM_LU_DET && has_failed(JOB, verdict) && !work.arguments.keeps_failed && work.size > 0)
+    spoil(work.on, work.member, work.size, columns, group_lane(), LANES);
 }
 
 // Puts the factors in order in a tile, by way of the registers, and stores that.
@@ -134,7 +159,7 @@ LM_INLINE void store_through_tile(Work &work, Elimination &rows) {
   for (int slot = 0; slot < ROWS; slot++)
     if (holds_row(slot)) x.write_row(rows.final_row(slot), rows.a[slot]);
   team_sync();
-  work.store<T>(x, work.on.x, work.arguments.x_packed, 0, N);
+  work.store<T>(x, work.on.x, work.arguments.x_packed, 0, work.size);
 }
 
 // With a lane for each column, the factors go out row by row from where they are, which is a third
@@ -143,11 +168,11 @@ LM_INLINE void store_by_rows(Work &work, const Elimination &rows) {
   int *origins = work.at<int>(ORDER_AT);
   if (holds_row(0)) origins[rows.final_row(0)] = group_lane();
   team_sync();
-  if (!holds_row(0)) return;
+  if (!holds_row(0) || (SIZED && group_lane() >= work.size)) return;
   const T *column = rows.factors + group_lane() * FACTOR_COLUMN_STEP;
   T *x = member_of<T>(work.on.x, work.on, work.member) + group_lane() * work.on.x.col_stride;
 #pragma unroll 8
-  for (int row = 0; row < N; row++, x += work.on.x.row_stride) *x = column[origins[row]];
+  for (int row = 0; row < work.size; row++, x += work.on.x.row_stride) *x = column[origins[row]];
 }
 
 LM_INLINE void factor(Work &work) {
@@ -160,7 +185,7 @@ LM_INLINE void factor(Work &work) {
   else
     store_through_tile(work, rows);
   if (PIVOTING) work.store<int>(pivots, work.on.pivots, work.arguments.pivots_packed, 0, 1);
-  conclude(work, verdict, N);
+  conclude(work, verdict, work.size);
 }
 
 LM_INLINE void invert(Work &work) {
@@ -185,8 +210,8 @@ LM_INLINE void invert(Work &work) {
   }
   if (!is_finite(poison)) verdict = min(verdict, LM_VERDICT_SOLUTION_NOT_FINITE);
   team_sync();
-  work.store<T>(x, work.on.x, work.arguments.x_packed, 0, N);
-  conclude(work, work.exchange.least(verdict), N);
+  work.store<T>(x, work.on.x, work.arguments.x_packed, 0, work.size);
+  conclude(work, work.exchange.least(verdict), work.size);
 }
 
 LM_INLINE void find_determinant(Work &work) {
@@ -312,7 +337,7 @@ LM_INLINE void solve(Work &work) {
   if (FACTORED && team_any(!valid)) work.whole_team = false, work.writes &= valid;
 
   int of_pivots = valid ? factors.verdict() : LM_VERDICT_BAD_PIVOT, verdict = of_pivots;
-  bool deferred = !ONE_CHUNK && work.arguments.verdicts;
+  bool deferred = !ONE_CHUNK && !SIZED && work.arguments.verdicts;
   int64_t span = ONE_CHUNK ? CHUNK : work.arguments.span_columns;
   for (int64_t done = 0; done < span; done += CHUNK) {
     int64_t column = work.first_column + done;
@@ -325,24 +350,31 @@ LM_INLINE void solve(Work &work) {
       verdict = min(verdict, LM_VERDICT_SOLUTION_NOT_FINITE);
     if (deferred && team_any(verdict != LM_VERDICT_FINE)) defer_verdict(work, of_pivots, column);
   }
-  if (!deferred) conclude(work, work.exchange.least(verdict), work.on.columns);
+  if (!deferred) conclude(work, work.exchange.least(verdict), work.columns());
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    lu(const __grid_constant__ lm_lu_arguments arguments) {
-  extern __shared__ __align__(16) char shared[];
-  // The shuffle tells the compiler that a warp agrees on its team, and so stays together.
-  int team = THREADS == TEAM ? 0 : from_lane(int(threadIdx.x / TEAM), 0);
-  int64_t first_item = (int64_t(blockIdx.x) * (THREADS / TEAM) + team) * MEMBERS;
-  if (first_item >= arguments.items) return;
-  Work work(arguments, shared + team * TEAM_BYTES, first_item);
+// Makes a loaded member as large as its class. A swap with a row that it lacks becomes invalid.
+LM_INLINE void widen(const Work &work) {
+  continue_diagonal(ATile{work.at<T>(0)}, work.size);
+  int *pivots = PivotTile{work.at<int>(PIVOTS_AT)}.row(0);
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++) {
+    int row = held_row(slot);
+    if (JOB == LM_LU_APPLY && PIVOTING && holds_row(slot))
+      pivots[row] = row >= work.size ? row + 1 : pivots[row] > work.size ? 0 : pivots[row];
+  }
+  team_sync();
+}
 
-  work.start_load<T>(ATile{work.at<T>(0)}, work.on.a, arguments.a_packed, 0, N);
+LM_INLINE void take_items(const lm_lu_arguments &arguments, char *shared, int64_t first_item) {
+  Work work(arguments, shared, first_item);
+  work.start_load<T>(ATile{work.at<T>(0)}, work.on.a, arguments.a_packed, 0, work.size);
   if (HAS_B) work.start_loading_b(work.first_column);
   if (JOB == LM_LU_APPLY && PIVOTING)
     work.start_load<int>(PivotTile{work.at<int>(PIVOTS_AT)}, work.on.pivots,
                          arguments.pivots_packed, 0, 1);
   finish_loads();
+  if constexpr (SIZED) widen(work);
 
   if constexpr (JOB == LM_LU_FACTOR)
     factor(work);
@@ -352,4 +384,21 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     invert(work);
   else
     solve(work);
+}
+
+// Only the device knows how many members a class has, so then the teams go round until none is
+// left.
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    lu(const __grid_constant__ lm_lu_arguments arguments) {
+  extern __shared__ __align__(16) char shared[];
+  // The shuffle tells the compiler that a warp agrees on its team, and so stays together.
+  int team = THREADS == TEAM ? 0 : from_lane(int(threadIdx.x / TEAM), 0);
+  int64_t first_item = (int64_t(blockIdx.x) * (THREADS / TEAM) + team) * MEMBERS;
+#pragma unroll 1
+  for (; first_item < count_items(arguments);
+       first_item += int64_t(gridDim.x) * (THREADS / TEAM * MEMBERS)) {
+    take_items(arguments, shared + team * TEAM_BYTES, first_item);
+    if (!SIZED) return;
+    team_sync();
+  }
 }

@@ -1,0 +1,105 @@
+// Tiles of members that are smaller than their size class. Each group moves its own member, whose
+// place no other group knows, and never touches what lies outside its leading rows and columns.
+#pragma once
+
+#include "core/commands/size_classes.h"
+#include "cuda/kernels/tile.cuh"
+
+// Starts a copy of the first `count` of WIDTH elements to shared memory. The others become zero.
+template <int WIDTH, class E>
+LM_INLINE void start_partial_load(E *target, const E *source, int count) {
+#if __CUDA_ARCH__ >= 800
+  unsigned address = __cvta_generic_to_shared(target), bytes = count * sizeof(E);
+  if constexpr (WIDTH * sizeof(E) == 16)
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(source),
+                 "r"(bytes));
+  else
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address), "l"(source),
+                 "n"(WIDTH * sizeof(E)), "r"(bytes));
+#else
+#pragma unroll
+  for (int j = 0; j < WIDTH; j++) target[j] = j < count ? source[j] : E{};
+#endif
+}
+
+template <class Tiles> struct Leading;
+
+template <class E, int COLUMNS, bool BY_COLUMNS, int LINE_PAD, int MEMBER_PAD, int COPIED,
+          int ACCESS>
+struct Leading<Tile<E, COLUMNS, BY_COLUMNS, LINE_PAD, MEMBER_PAD, COPIED, ACCESS>> {
+  using Tiles = Tile<E, COLUMNS, BY_COLUMNS, LINE_PAD, MEMBER_PAD, COPIED, ACCESS>;
+  static constexpr int WIDEST = Tiles::LINE % COPIED ? 1 : COPIED;
+  E *shared, *global;
+  int64_t line_stride, step;
+  int lines, length;
+
+  __device__ __forceinline__ Leading(Tiles tile, E *member, const lm_batch &batch, int rows,
+                                     int columns)
+      : shared(tile.row(0)), global(member), line_stride(COLUMNS == 1 ? 0
+                                                         : BY_COLUMNS ? batch.col_stride
+                                                                      : batch.row_stride),
+        step(BY_COLUMNS ? batch.row_stride : batch.col_stride), lines(BY_COLUMNS ? columns : rows),
+        length(BY_COLUMNS ? rows : columns) {}
+
+  __device__ __forceinline__ bool is_aligned() const {
+    return WIDEST > 1 && step == 1 && line_stride % WIDEST == 0 &&
+           uintptr_t(global) % (WIDEST * sizeof(E)) == 0;
+  }
+
+  // Calls move(shared, global, count) for this lane's pieces of WIDTH elements, of which the first
+  // `count` belong to the member. A lane keeps its place in the line, so only the line changes.
+  template <int WIDTH, class Move> __device__ __forceinline__ void each_piece(Move move) const {
+    constexpr int PIECES = Tiles::LINE / WIDTH, LINES = Tiles::SIZE / Tiles::LINE;
+    constexpr int ACROSS = PIECES < LANES ? PIECES : LANES, DOWN = LANES / ACROSS;
+    constexpr int TURNS = (PIECES + ACROSS - 1) / ACROSS, ROUNDS = (LINES + DOWN - 1) / DOWN;
+    int top = unsigned(group_lane()) / ACROSS, left = unsigned(group_lane()) % ACROSS * WIDTH;
+    if (top >= DOWN) return;
+#pragma unroll(WIDTH > 1 ? TURNS : 1)
+    for (int turn = 0; turn < TURNS; turn++) {
+      int first = left + turn * ACROSS * WIDTH, count = max(0, min(WIDTH, length - first));
+      if (PIECES % ACROSS && first >= Tiles::LINE) break;
+      E *there = global + top * line_stride + (WIDTH > 1 ? first : first * step);
+      E *here = shared + top * (Tiles::LINE + LINE_PAD) + first;
+#pragma unroll 8
+      for (int round = 0; round < ROUNDS; round++, there += DOWN * line_stride) {
+        int line = top + round * DOWN;
+        if (LINES % DOWN == 0 || line < LINES)
+          move(here + round * DOWN * (Tiles::LINE + LINE_PAD), there, line < lines ? count : 0);
+      }
+    }
+  }
+
+  // Fills the rest of the tile with zeros.
+  __device__ __forceinline__ void start_load() const {
+    if (is_aligned())
+      each_piece<WIDEST>(
+          [](E *here, E *there, int count) { start_partial_load<WIDEST>(here, there, count); });
+    else
+      each_piece<1>(
+          [](E *here, E *there, int count) { start_partial_load<1>(here, there, count); });
+  }
+
+  __device__ __forceinline__ void store() const {
+    using Piece = Pack<E, WIDEST>;
+    if (is_aligned())
+      each_piece<WIDEST>([](E *here, E *there, int count) {
+        Piece piece = load_pack(reinterpret_cast<Piece *>(here));
+        if (count == WIDEST) *reinterpret_cast<Piece *>(there) = piece;
+#pragma unroll
+        for (int j = 0; j < WIDEST - 1; j++)
+          if (j < count && count < WIDEST) there[j] = piece.at[j];
+      });
+    else
+      each_piece<1>([](E *here, E *there, int count) {
+        if (count) *there = *here;
+      });
+  }
+};
+
+// Continues a loaded square of `size` rows with the identity. A team_sync must follow.
+template <class Tiles> LM_INLINE void continue_diagonal(Tiles tile, int size) {
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++)
+    if (holds_row(slot) && held_row(slot) >= size)
+      tile.row(held_row(slot))[held_row(slot) * Tiles::COLUMN_STEP] = Element<T>::make(1);
+}
