@@ -51,7 +51,7 @@ file(GLOB sources CONFIGURE_DEPENDS
 add_library(lumat_objects OBJECT ${sources})
 target_include_directories(lumat_objects PUBLIC src)
 target_include_directories(lumat_objects SYSTEM PUBLIC ${LUAJIT_INCLUDE_DIRS})
-target_link_libraries(lumat_objects PUBLIC lumat_lapack OpenMP::OpenMP_C ZLIB::ZLIB m
+target_link_libraries(lumat_objects PUBLIC lumat_lapack OpenMP::OpenMP_C ZLIB::ZLIB PkgConfig::LIBZIP m
                                            ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
 lumat_embed(lm_embedded_lua ${PROJECT_SOURCE_DIR}/lua "lumat/*.lua")
 

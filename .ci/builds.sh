@@ -9,7 +9,8 @@ sum_up() {
   print_counts
 }
 
-stage_tests() { scripts/test; }
+# SciPy is the other side in the specs of .npz files.
+stage_tests() { install_packages python3-scipy && scripts/test; }
 
 stage_werror() { install_build_packages && build_in "$root/build-werror" -DLUMAT_WERROR=ON; }
 

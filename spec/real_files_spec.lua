@@ -82,7 +82,7 @@ describe("real files:", function()
   end
 
   for _, row in ipairs(expected_rows(checks.data_path "expected.tsv")) do
-    if row.path:match "%.npy$" or row.path:match "%.mtx$" or row.path:match "%.csv$" then
+    if row.path:match "%.np[yz]$" or row.path:match "%.mtx$" or row.path:match "%.csv$" then
       it(row.path, function()
         assert_figures(row, lm.load(checks.data_path(row.path), { dense = row.kind == "sparse" }))
       end)

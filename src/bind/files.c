@@ -2,6 +2,8 @@
 #include "io/files.h"
 #include "bind/bind.h"
 
+#include <stdlib.h>
+
 static char option_separator(const lm_call *call, int options) {
   int index = lm_option(call, options, "separator");
   if (!index) return 0;
@@ -85,6 +87,32 @@ static int load_table(const lm_call *call, const char *path, const lm_load_optio
   return 2;
 }
 
+static int release_archive(lua_State *L) {
+  lm_archive_release(lua_touserdata(L, 1));
+  return 0;
+}
+
+static lm_archive *push_archive(lua_State *L) {
+  lm_archive *archive = lua_newuserdata(L, sizeof *archive);
+  *archive = (lm_archive){0};
+  if (luaL_newmetatable(L, "lumat.archive")) {
+    lua_pushcfunction(L, release_archive);
+    lua_setfield(L, -2, "__gc");
+  }
+  lua_setmetatable(L, -2);
+  return archive;
+}
+
+static int push_members(const lm_call *call, lm_archive *archive) {
+  lua_newtable(call->L);
+  for (int64_t i = 0; i < archive->count; i++) {
+    lm_push_view(call, archive->members[i].array);
+    lua_setfield(call->L, -2, archive->members[i].name);
+  }
+  lm_archive_release(archive);
+  return 1;
+}
+
 static int load(const lm_call *call) {
   const char *path = lm_check_string(call, 1, "the path");
   bool is_table = lm_is_table_path(path);
@@ -97,16 +125,52 @@ static int load(const lm_call *call) {
   chosen.dense = lm_option_flag(call, options, "dense", false);
   chosen.device = lm_option_device(call, options);
   chosen.format = lm_option_choice(call, options, "format", "csr csc");
+  chosen.format_given = lm_option(call, options, "format");
   if (is_table) return load_table(call, path, &chosen);
-  lm_loaded result = {.dense = lm_push_array(call)};
+  lm_loaded result = {.archive = push_archive(call->L)};
+  result.dense = lm_push_array(call);
   result.sparse = lm_push_sparse(call);
   lm_check(call, lm_load(path, &chosen, result));
+  if (result.archive->members) return push_members(call, result.archive);
   if (result.dense->storage) lua_pop(call->L, 1);
   return 1;
 }
 
+static int by_name(const void *a, const void *b) {
+  return strcmp(((const lm_member *)a)->name, ((const lm_member *)b)->name);
+}
+
+/* Borrows the names and arrays of the table at `index`. Its list stays on the stack. */
+static lm_archive check_archive(const lm_call *call, int index) {
+  lua_State *L = call->L;
+  if (!lua_istable(L, index))
+    lm_raise_expected(call, index, "A",
+                      "a sparse matrix, or a table such as {x = array}, for .npz");
+  size_t count = 0;
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) count++;
+  lm_archive archive = {lua_newuserdata(L, count * sizeof(lm_member))};
+  for (lua_pushnil(L); (size_t)archive.count < count && lua_next(L, index); lua_pop(L, 1)) {
+    const char *name = lm_check_string(call, lua_gettop(L) - 1, "each key of the table");
+    archive.members[archive.count++] =
+        (lm_member){name, *lm_check_array(call, lua_gettop(L), name)};
+  }
+  qsort(archive.members, (size_t)archive.count, sizeof(lm_member), by_name);
+  return archive;
+}
+
+static int save_archive(const lm_call *call, const char *path) {
+  bool compressed = lm_option_flag(call, lm_check_options(call, 3, "compress"), "compress", false);
+  lm_sparse *matrix = lm_to_sparse(call, 2, "A");
+  lm_archive archive = matrix ? (lm_archive){0} : check_archive(call, 2);
+  archive.compressed = compressed;
+  lm_check(call, matrix ? lm_save_sparse(path, matrix, compressed)
+                        : lm_save_archive(call->context, path, &archive));
+  return 0;
+}
+
 static int save(const lm_call *call) {
   const char *path = lm_check_string(call, 1, "the path");
+  if (lm_is_archive_path(path)) return save_archive(call, path);
   lm_sparse *matrix = lm_to_sparse(call, 2, "A");
   const lm_array *array = matrix ? NULL : lm_check_array(call, 2, "A");
   lm_table_options table = {0};
@@ -114,7 +178,7 @@ static int save(const lm_call *call) {
     table = option_table(call, lm_check_options(call, 3, "names separator decimal"));
   else
     lm_check_count(call, 2);
-  lm_check(call, matrix ? lm_save_sparse(path, matrix) : lm_save(path, array, &table));
+  lm_check(call, matrix ? lm_save_sparse(path, matrix, false) : lm_save(path, array, &table));
   return 0;
 }
 

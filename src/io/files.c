@@ -1,4 +1,5 @@
 #include "io/draft.h"
+#include "io/npz.h"
 #include "ops/sparse.h"
 
 #include <errno.h>
@@ -24,13 +25,14 @@ static lm_status load_npy(lm_file *file, const lm_load_options *options, lm_load
 
 static const format formats[] = {
     {".npy", load_npy, lm_npy_save},
+    {".npz", lm_npz_load},
     {".mtx", lm_mtx_load, lm_mtx_save, lm_mtx_save_sparse, .is_text = true},
     {".mtx.gz", lm_mtx_load, lm_mtx_save, lm_mtx_save_sparse, .is_text = true, .gzipped = true},
     {".csv", lm_csv_load, lm_csv_save, .is_text = true, .separator = ','},
     {".tsv", lm_csv_load, lm_csv_save, .is_text = true, .separator = '\t'},
 };
 
-#define UNKNOWN_EXTENSION "the name must end in .npy, .mtx, .mtx.gz, .csv or .tsv"
+#define UNKNOWN_EXTENSION "the name must end in .npy, .npz, .mtx, .mtx.gz, .csv or .tsv"
 
 void lm_set_file_message(const lm_file *file, const char *message, ...) {
   char cause[512], line[24] = "";
@@ -66,6 +68,11 @@ static const format *format_of(const char *path) {
 bool lm_is_table_path(const char *path) {
   const format *chosen = format_of(path);
   return chosen && chosen->separator;
+}
+
+bool lm_is_archive_path(const char *path) {
+  const format *chosen = format_of(path);
+  return chosen && chosen->load == lm_npz_load;
 }
 
 /* Only a regular file has a size to hold its header against. O_NONBLOCK is for refusing a pipe. */
@@ -111,14 +118,28 @@ lm_status lm_save(const char *path, const lm_array *array, const lm_table_option
   return lm_draft_close(&draft, status);
 }
 
-lm_status lm_save_sparse(const char *path, lm_sparse *matrix) {
+lm_status lm_save_sparse(const char *path, lm_sparse *matrix, bool compressed) {
   lm_draft draft = {{lm_sparse_context(matrix), path}};
   const format *chosen = format_of(path);
-  if (!chosen || !chosen->save_sparse)
-    return lm_bad_file(&draft.file, "for a sparse matrix, the name must end in .mtx or .mtx.gz");
+  bool is_archive = lm_is_archive_path(path);
+  if (!chosen || !(chosen->save_sparse || is_archive))
+    return lm_bad_file(&draft.file,
+                       "for a sparse matrix, the name must end in .npz, .mtx or .mtx.gz");
   LM_TRY(lm_sparse_settle(matrix));
   draft.file.gzipped = chosen->gzipped;
-  lm_status status = lm_draft_open(&draft, least_bytes(chosen, &matrix->values));
-  if (status == LM_OK) status = chosen->save_sparse(&draft.file, matrix);
+  lm_status status = lm_draft_open(&draft, compressed ? 0 : least_bytes(chosen, &matrix->values));
+  if (status == LM_OK)
+    status = is_archive ? lm_npz_write_sparse(&draft.file, draft.name, matrix, compressed)
+                        : chosen->save_sparse(&draft.file, matrix);
+  return lm_draft_close(&draft, status);
+}
+
+lm_status lm_save_archive(lm_context *context, const char *path, const lm_archive *archive) {
+  lm_draft draft = {{context, path}};
+  double bytes = 0;
+  for (int64_t i = 0; i < archive->count; i++)
+    bytes += least_bytes(format_of(path), &archive->members[i].array);
+  lm_status status = lm_draft_open(&draft, archive->compressed ? 0 : bytes);
+  if (status == LM_OK) status = lm_npz_write(&draft.file, draft.name, archive, NULL);
   return lm_draft_close(&draft, status);
 }

@@ -21,24 +21,44 @@ typedef struct lm_table_options {
 
 typedef struct lm_load_options {
   lm_device *device;
-  lm_dtype dtype;   /* LM_DTYPES for the file's own */
-  bool dense;       /* a sparse file may become a dense array */
-  lm_format format; /* of a sparse result */
+  lm_dtype dtype;    /* LM_DTYPES for the file's own */
+  bool dense;        /* a sparse file may become a dense array */
+  lm_format format;  /* of a sparse result */
+  bool format_given; /* else a file that has a format keeps it */
   lm_table_options table;
 } lm_load_options;
+
+typedef struct lm_member {
+  const char *name;
+  lm_array array;
+} lm_member;
+
+/* The arrays of a .npz file. One that was loaded owns its list, names and arrays. */
+typedef struct lm_archive {
+  lm_member *members;
+  int64_t count;
+  bool compressed; /* when it is saved */
+} lm_archive;
+
+void lm_archive_release(lm_archive *archive);
 
 /* All are zeroed, and the file decides which are filled. */
 typedef struct lm_loaded {
   lm_array *dense;
   lm_sparse *sparse;
   lm_array *names; /* a table's header: bytes on the CPU, with a zero after each name */
+  lm_archive *archive;
 } lm_loaded;
 
 /* Whether the name is that of a CSV or TSV file. */
 bool lm_is_table_path(const char *path);
+/* Whether it is that of a .npz file. */
+bool lm_is_archive_path(const char *path);
 
 lm_status lm_load(const char *path, const lm_load_options *options, lm_loaded result);
 
-/* Replaces the file in one step, or leaves it as it was. */
+/* Replaces the file in one step, or leaves it as it was. The first takes no .npz file, and the last
+ * no other. */
 lm_status lm_save(const char *path, const lm_array *array, const lm_table_options *table);
-lm_status lm_save_sparse(const char *path, lm_sparse *matrix);
+lm_status lm_save_sparse(const char *path, lm_sparse *matrix, bool compressed);
+lm_status lm_save_archive(lm_context *context, const char *path, const lm_archive *archive);

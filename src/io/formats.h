@@ -27,6 +27,7 @@ lm_status lm_loaded_dtype(const lm_file *file, const lm_load_options *options, l
 
 lm_status lm_npy_load(lm_file *file, const lm_load_options *options, lm_array *result);
 lm_status lm_npy_save(lm_file *file, const lm_array *array);
+lm_status lm_npz_load(lm_file *file, const lm_load_options *options, lm_loaded result);
 lm_status lm_csv_load(lm_file *file, const lm_load_options *options, lm_loaded result);
 lm_status lm_csv_save(lm_file *file, const lm_array *array);
 lm_status lm_mtx_load(lm_file *file, const lm_load_options *options, lm_loaded result);

@@ -9,7 +9,7 @@
 #define MAGIC "\x93NUMPY"
 #define NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>')
 
-enum { MAGIC_BYTES = 6, MAX_HEADER_BYTES = 1 << 20, DATA_ALIGNMENT = 64 };
+enum { MAGIC_BYTES = 6, MAX_HEADER_BYTES = 1 << 20, MAX_WORD = 9, DATA_ALIGNMENT = 64 };
 
 /* A type is written as its first row. The last rows are types that we lack, and widen. */
 static const struct {
@@ -68,6 +68,12 @@ static lm_status parse_type(parser *p, lm_npy_header *header) {
   lm_label name = {""};
   LM_TRY(parse_string(p, &name));
   const char *code = name.text + (strspn(name.text, "<>|=") > 0);
+  if (header->takes_text && (code[0] == 'S' || code[0] == 'U') && strlen(code) == 2 &&
+      code[1] > '0' && code[1] <= '0' + MAX_WORD) {
+    header->kind = code[0];
+    header->size = (code[1] - '0') * (code[0] == 'U' ? 4 : 1);
+    return LM_OK;
+  }
   for (int i = 0; i < LM_COUNT(types); i++) {
     if (strcmp(code, types[i].code) != 0) continue;
     header->kind = code[0];
@@ -167,16 +173,36 @@ lm_status lm_npy_read_header(lm_file *file, lm_npy_header *header) {
   return status == LM_OK ? require_elements(file, header) : status;
 }
 
+lm_status lm_npy_read_word(lm_file *file, lm_label *word) {
+  lm_npy_header header = {.takes_text = true};
+  char bytes[4 * MAX_WORD];
+  LM_TRY(lm_npy_read_header(file, &header));
+  if (header.kind != 'S' && header.kind != 'U') return LM_OK;
+  LM_TRY(read_part(file, bytes, (size_t)header.size));
+  *word = (lm_label){""};
+  for (int i = 0, length = 0; i < header.size; i++)
+    if (bytes[i]) word->text[length++] = bytes[i];
+  return LM_OK;
+}
+
 /* --- Writing --- */
 
-static void write_dictionary(const lm_npy_header *header, const char *code, lm_text *text) {
+static lm_status write_dictionary(lm_file *file, const lm_npy_header *header, const char *code) {
   const lm_shape *shape = &header->shape;
-  lm_text_add(text, "{'descr': '%c%s', 'fortran_order': %s, 'shape': (",
+  LM_SCOPED_TEXT lm_text text = {0};
+  lm_text_add(&text, "{'descr': '%c%s', 'fortran_order': %s, 'shape': (",
               lm_dtype_size(header->dtype) == 1 ? '|' : NATIVE_ORDER, code,
               header->fortran_order ? "True" : "False");
   for (int axis = 0; axis < shape->ndim; axis++)
-    lm_text_add(text, "%s%" PRId64, axis ? ", " : "", shape->extents[axis]);
-  lm_text_add(text, "%s), }", shape->ndim == 1 ? "," : "");
+    lm_text_add(&text, "%s%" PRId64, axis ? ", " : "", shape->extents[axis]);
+  lm_text_add(&text, "%s), }", shape->ndim == 1 ? "," : "");
+  if (text.failed) return lm_no_host_memory(file->context);
+  int lead = MAGIC_BYTES + 4;
+  int length = (int)lm_round_up(lead + (int64_t)text.length + 1, DATA_ALIGNMENT) - lead;
+  if (fprintf(file->stream, MAGIC "%c%c%c%c%-*s\n", 1, 0, length & 0xff, length >> 8, length - 1,
+              text.chars) < 0)
+    return lm_bad_file(file, "%s", strerror(errno));
+  return LM_OK;
 }
 
 lm_status lm_npy_write_header(lm_file *file, const lm_npy_header *header) {
@@ -185,13 +211,11 @@ lm_status lm_npy_write_header(lm_file *file, const lm_npy_header *header) {
   if (i == LM_COUNT(types))
     return lm_bad_file(file, ".npy has no type for %s; convert A first, as with A:astype('f32')",
                        lm_dtype_name(header->dtype));
-  LM_SCOPED_TEXT lm_text text = {0};
-  write_dictionary(header, types[i].code, &text);
-  if (text.failed) return lm_no_host_memory(file->context);
-  int lead = MAGIC_BYTES + 4;
-  int length = (int)lm_round_up(lead + (int64_t)text.length + 1, DATA_ALIGNMENT) - lead;
-  if (fprintf(file->stream, MAGIC "%c%c%c%c%-*s\n", 1, 0, length & 0xff, length >> 8, length - 1,
-              text.chars) < 0)
-    return lm_bad_file(file, "%s", strerror(errno));
-  return LM_OK;
+  return write_dictionary(file, header, types[i].code);
+}
+
+lm_status lm_npy_write_word(lm_file *file, const char *word) {
+  const char code[] = {'S', (char)('0' + strlen(word)), 0};
+  LM_TRY(write_dictionary(file, &(lm_npy_header){.dtype = LM_U8}, code));
+  return fputs(word, file->stream) < 0 ? lm_bad_file(file, "%s", strerror(errno)) : LM_OK;
 }
