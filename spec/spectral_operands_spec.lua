@@ -107,3 +107,19 @@ describe("members that are not finite", function()
     end
   end)
 end)
+
+describe("a recording", function()
+  each_size("replays what has at most 32 columns, and refuses the rest", function(dtype, m, n, count)
+    local array = lm.zeros({ count, m, n }, { dtype = dtype })
+    local function decompose() return lm.svd(array) end
+    if n > 32 then
+      return checks.raises(function() lm.record(decompose) end, "svd: ", "inside a recording")
+    end
+    local step = lm.record(decompose)
+    for seed = 1, 2 do
+      local A = lu.random(dtype, count, m, n, seed)
+      array:assign(A:array())
+      spectral.assert_svd(A, step())
+    end
+  end)
+end)

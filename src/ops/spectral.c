@@ -34,8 +34,8 @@ static lm_status submit(lm_dense_part *part, lm_spectral_command *command,
                      "A has members of %" PRId64 " by %" PRId64
                      ", but the shorter side is limited to %d and the longer to %d",
                      part->m, part->n, GREATEST_ORDER, INT32_MAX);
-  if (on->columns > LM_SPECTRAL_OWN_COLUMNS && context->recording)
-    return lm_refuse(context, "members larger than 32 by 32 cannot run inside a recording");
+  if (on->columns > LM_SPECTRAL_OWN_COLUMNS)
+    LM_TRY(lm_require_not_recording(context, "members with both sides over 32 cannot be taken"));
   if (part->m < part->n) transpose(part, LM_DENSE_A);
   lm_batch *batches[LM_DENSE_ROLES] = {[LM_DENSE_A] = &on->a, [LM_DENSE_INFO] = &on->info};
   for (int i = 0; i < part->job->result_count; i++) batches[LM_DENSE_X + i] = results[i];
