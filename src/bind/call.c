@@ -37,6 +37,7 @@ static int enter(lua_State *L) {
   lm_call call = {L, self->lua->context, self->binding.shown_as, self->binding.tag, self->lua};
   if (!call.context) lm_raise(&call, "lumat has been closed");
   if (call.lua->collecting) lm_raise(&call, "cannot run in a finalizer while memory is short");
+  lm_check_interrupt(L, call.lua, 1);
   lm_collect_if_due(L, call.lua);
   lm_resume_call(&call);
   if (!self->overload.function || !has_sparse_argument(&call)) return self->binding.function(&call);
@@ -178,6 +179,7 @@ _Noreturn void lm_raise_expected(const lm_call *call, int index, const char *nam
 
 void lm_check(const lm_call *call, lm_status status) {
   if (status != LM_OK) call->lua->failure = status;
+  if (status == LM_ERROR_INTERRUPTED) call->lua->stopping = call->lua->host_calls > 0;
   if (status == LM_ERROR_FAULT) lm_raise_text(call->L, call->context->message);
   if (status != LM_OK) lm_raise(call, "%s", call->context->message);
 }

@@ -13,6 +13,8 @@ struct lm_lua {
   int sparse_meta;
   const void *sparse_identity;
   lm_status failure; /* of the latest error that came from below the bindings */
+  int host_calls;    /* lumat_call and its like that are running */
+  bool stopping;     /* an interrupt has been raised, and is raised again until those have ended */
   int device_modes;  /* a reference to the weak set of coroutines that are in device mode */
 };
 
@@ -30,3 +32,10 @@ bool lm_interrupts_call(const lm_call *call);
 void lm_collect_if_due(lua_State *L, lm_lua *lua);
 /* The context's `collect`. */
 void lm_collect_now(void *owner);
+
+/* Raises "interrupted" after lm_context_interrupt, unless the function at that level of the stack
+ * is lumat's own (interrupts.c). */
+void lm_check_interrupt(lua_State *L, lm_lua *lua, int level);
+/* Makes plain Lua code check too, as far as it is interpreted. */
+void lm_watch_interrupts(lua_State *L);
+void lm_end_stopping(lua_State *L, lm_lua *lua);

@@ -47,7 +47,7 @@ static lm_status open_device(lm_context *context, const lm_backend *backend, con
   lm_pool_open(&device->pool);
   lm_status status = backend->open(device);
   if (status == LM_OK) {
-    *slot = device;
+    __atomic_store_n(slot, device, __ATOMIC_RELEASE);
     return LM_OK;
   }
   lm_set_message(context, "%s is not available: %s", name, context->message);
@@ -125,16 +125,23 @@ lm_status lm_context_sync(lm_context *context) {
   return LM_OK;
 }
 
-static void set_stops(lm_context *context, int32_t stop) {
-  if (context->cpu) *context->cpu->stop = stop;
-  for (int i = 0; i < LM_MAX_CARDS; i++)
-    if (context->cards[i]) *context->cards[i]->stop = stop;
+/* Another thread may be opening the device, or running a loop on it. */
+static void set_stop(lm_device *const *slot, int32_t stop) {
+  const lm_device *device = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+  if (device) __atomic_store_n(device->stop, stop, __ATOMIC_SEQ_CST);
 }
 
-/* The flag comes first, so that a wait on another thread sees it once a loop has stopped. */
+static void set_stops(lm_context *context, int32_t stop) {
+  set_stop(&context->cpu, stop);
+  for (int i = 0; i < LM_MAX_CARDS; i++) set_stop(&context->cards[i], stop);
+}
+
+/* The flag comes first, so that a wait on another thread sees it once a loop has stopped. If that
+ * thread has withdrawn it meanwhile, it must come again, or the stops would never be cleared. */
 void lm_context_interrupt(lm_context *context) {
   context->interrupted = true;
   set_stops(context, 1);
+  context->interrupted = true;
 }
 
 bool lm_context_take_interrupt(lm_context *context) {

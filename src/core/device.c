@@ -64,8 +64,8 @@ static lm_status describe_fault(const lm_device *device, const lm_fault *fault) 
                                                       : NULL;
   if (indices)
     return lm_fail(device->context, LM_ERROR_FAULT,
-                   "%s: entry %s of %s is out of range; %" PRIu64 " bad %s", fault->call,
-                   place_text(batch, place).text, indices, fault->count,
+                   "%s: entry %s of %s is out of %s; %" PRIu64 " bad %s", fault->call,
+                   place_text(batch, place).text, indices, detail ? "order" : "range", fault->count,
                    many ? "indices" : "index");
   if (kind == LM_FAULT_ZERO_DIAGONAL)
     return lm_fail(device->context, LM_ERROR_FAULT,

@@ -77,6 +77,18 @@ LM_INLINE void lm_read_start(const lm_sparse_operands *on, int64_t line) {
   on->out.starts[line] = (int32_t)start;
 }
 
+/* The detail is 1 for an index that is in range, but out of order. */
+LM_INLINE void lm_check_entry(const lm_sparse_operands *on, int64_t entry, int32_t *cursor) {
+  const lm_pattern_view *pattern = &on->pattern;
+  *cursor = lm_line_of(pattern, (int32_t)entry, *cursor);
+  int32_t index = pattern->indices[entry];
+  bool in_range = index >= 0 && index < pattern->width;
+  bool first = entry == 0 || entry == pattern->starts[*cursor];
+  if (in_range && (first || pattern->indices[entry - 1] < index)) return;
+  lm_report(&on->reporter, entry, on->lines_are_columns ? LM_FAULT_BAD_ROW : LM_FAULT_BAD_COLUMN,
+            in_range);
+}
+
 /* --- Keys --- */
 
 LM_INLINE uint64_t lm_key(const lm_sparse_operands *on, int64_t line, int64_t index) {
@@ -325,6 +337,7 @@ LM_INLINE void lm_sparse_step(lm_sparse_job job, const lm_sparse_operands *on, i
                               int32_t *cursor) {
   switch (job) {
   case LM_SPARSE_READ_STARTS: lm_read_start(on, step); break;
+  case LM_SPARSE_CHECK_ENTRY: lm_check_entry(on, step, cursor); break;
   case LM_SPARSE_TRIPLET_KEYS: on->keys[step] = lm_triplet_key(on, step); break;
   case LM_SPARSE_TRANSPOSED_KEYS: on->keys[step] = lm_transposed_key(on, step, cursor); break;
   case LM_SPARSE_COUNT_KEYS:

@@ -50,6 +50,10 @@ typedef struct lm_compressed {
 lm_status lm_sparse_from_compressed(lm_compressed given, const lm_shape *shape, lm_format format,
                                     lm_sparse *result);
 
+/* A matrix on the vectors' own memory, which must be i32 from 0, sorted and without gaps. It waits
+ * for their check, and then makes the pattern's storage read-only. */
+lm_status lm_sparse_on_compressed(lm_compressed given, const lm_shape *shape, lm_sparse *result);
+
 /* --- sparse_convert.c --- */
 
 /* The elements that are not zero. Waits, once, since the memory must follow their count. */

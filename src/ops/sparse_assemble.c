@@ -3,6 +3,7 @@
 #include "ops/sparse_pass.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static lm_status require_vector(const lm_array *vector, const char *name, const lm_array *beside) {
   LM_TRY(lm_require_device(vector, name, lm_array_device(beside)));
@@ -98,36 +99,99 @@ lm_status lm_sparse_pattern_of(lm_triplets triplets, const lm_shape *shape, lm_f
   return triplets.verified ? LM_OK : check_faults(result);
 }
 
+/* Checks the pointers of `count` lines, and leaves a pass over a copy of them in `starts`. */
+static lm_status read_starts(lm_compressed given, int64_t count, lm_array *starts, lm_pass *pass) {
+  lm_device *device = lm_array_device(given.indices);
+  LM_TRY(lm_array_new(device, LM_I32, &given.pointers->shape, starts));
+  *pass = lm_pass_new(device, count, 0);
+  pass->on.given_lines = index_vector(given.pointers);
+  pass->on.base = given.base;
+  pass->on.candidates = lm_array_size(given.indices);
+  pass->on.pattern.starts = pass->on.out.starts = (int32_t *)starts->data;
+  if (!given.verified) pass->on.reporter = lm_reporter_new(device, &starts->shape);
+  return lm_pass_run(pass, LM_SPARSE_READ_STARTS, count + 1);
+}
+
 /* Checks the pointers, and gives the line of each entry, from the same base. */
 static lm_status expand_pointers(lm_compressed given, int64_t count, lm_array *lines) {
-  lm_device *device = lm_array_device(given.indices);
   LM_SCOPED lm_array starts = {0};
-  LM_TRY(lm_array_new(device, LM_I32, &given.pointers->shape, &starts));
-  LM_TRY(lm_array_new(device, LM_I32, &given.indices->shape, lines));
-  lm_pass pass = lm_pass_new(device, count, 0);
-  pass.on.given_lines = index_vector(given.pointers);
-  pass.on.base = given.base;
-  pass.on.candidates = lm_array_size(lines);
-  pass.on.pattern.starts = pass.on.out.starts = (int32_t *)starts.data;
+  lm_pass pass;
+  LM_TRY(lm_array_new(lm_array_device(given.indices), LM_I32, &given.indices->shape, lines));
+  LM_TRY(read_starts(given, count, &starts, &pass));
   pass.on.out.lines = (int32_t *)lines->data;
-  if (!given.verified) pass.on.reporter = lm_reporter_new(device, &starts.shape);
-  LM_TRY(lm_pass_run(&pass, LM_SPARSE_READ_STARTS, count + 1));
   return lm_pass_run(&pass, LM_SPARSE_COORDINATES, pass.on.candidates);
+}
+
+static lm_status require_compressed(lm_compressed given, const lm_shape *shape) {
+  bool by_rows = given.format == LM_CSR;
+  LM_TRY(require_entries(given.indices, by_rows ? "cols" : "rows", given.values, shape));
+  LM_TRY(require_indices(given.pointers, "ptr", given.indices));
+  int64_t count = shape->extents[!by_rows];
+  if (lm_array_size(given.pointers) == count + 1) return LM_OK;
+  return lm_refuse(lm_array_context(given.pointers),
+                   "ptr has length %" PRId64 ", but %" PRId64 " %s need %" PRId64,
+                   lm_array_size(given.pointers), count, by_rows ? "rows" : "columns", count + 1);
 }
 
 lm_status lm_sparse_from_compressed(lm_compressed given, const lm_shape *shape, lm_format format,
                                     lm_sparse *result) {
   bool by_rows = given.format == LM_CSR;
-  LM_TRY(require_entries(given.indices, by_rows ? "cols" : "rows", given.values, shape));
-  LM_TRY(require_indices(given.pointers, "ptr", given.indices));
-  int64_t count = shape->extents[!by_rows];
-  if (lm_array_size(given.pointers) != count + 1)
-    return lm_refuse(lm_array_context(given.pointers),
-                     "ptr has length %" PRId64 ", but %" PRId64 " %s need %" PRId64,
-                     lm_array_size(given.pointers), count, by_rows ? "rows" : "columns", count + 1);
+  LM_TRY(require_compressed(given, shape));
   LM_SCOPED lm_array lines = {0};
-  LM_TRY(expand_pointers(given, count, &lines));
+  LM_TRY(expand_pointers(given, shape->extents[!by_rows], &lines));
   lm_triplets triplets = {by_rows ? &lines : given.indices, by_rows ? given.indices : &lines,
                           given.values, given.base, given.verified};
   return lm_sparse_from_triplets(triplets, shape, format, result);
+}
+
+static lm_status require_usable_in_place(lm_compressed given) {
+  lm_context *context = lm_array_context(given.values);
+  if (given.pointers->dtype != LM_I32 || given.indices->dtype != LM_I32)
+    return lm_refuse(context,
+                     "the starts and the indices must be i32; lm.sparse.csr copies others");
+  if (!lm_array_is_contiguous(given.pointers) || !lm_array_is_contiguous(given.indices) ||
+      !lm_array_is_contiguous(given.values))
+    return lm_refuse(context, "the vectors must have no gaps; lm.sparse.csr copies others");
+  if (lm_array_overlaps(given.values, given.pointers) ||
+      lm_array_overlaps(given.values, given.indices))
+    return lm_refuse(context, "the values overlap the pattern");
+  return LM_OK;
+}
+
+static lm_status check_pattern(lm_compressed given, int64_t lines, int64_t width) {
+  LM_SCOPED lm_array starts = {0};
+  lm_pass pass;
+  LM_TRY(read_starts(given, lines, &starts, &pass));
+  pass.on.reporter = lm_reporter_new(pass.base.device, &given.indices->shape);
+  pass.on.pattern.indices = (const int32_t *)given.indices->data;
+  pass.on.pattern.width = (int32_t)width;
+  pass.on.lines_are_columns = given.format == LM_CSC;
+  LM_TRY(lm_pass_run(&pass, LM_SPARSE_CHECK_ENTRY, pass.on.candidates));
+  return lm_wait(pass.base.device);
+}
+
+/* A vector of one element or none may have any stride. */
+static lm_array share_packed(const lm_array *vector) {
+  lm_array packed = lm_array_share(vector);
+  packed.strides[0] = 1;
+  return packed;
+}
+
+lm_status lm_sparse_on_compressed(lm_compressed given, const lm_shape *shape, lm_sparse *result) {
+  LM_TRY(require_compressed(given, shape));
+  LM_TRY(require_usable_in_place(given));
+  int64_t lines = shape->extents[given.format == LM_CSC];
+  int64_t width = shape->extents[given.format == LM_CSR];
+  LM_TRY(check_pattern(given, lines, width));
+  lm_pattern *pattern = malloc(sizeof *pattern);
+  if (!pattern) return lm_no_host_memory(lm_array_context(given.values));
+  *pattern = (lm_pattern){.references = 1,
+                          .lines = lines,
+                          .width = width,
+                          .count = lm_array_size(given.indices),
+                          .starts = share_packed(given.pointers),
+                          .indices = share_packed(given.indices)};
+  given.pointers->storage->read_only = given.indices->storage->read_only = true;
+  *result = (lm_sparse){pattern, share_packed(given.values), given.format};
+  return LM_OK;
 }

@@ -13,6 +13,7 @@
 /* Each row is a job, and what one of its steps stands for. */
 #define LM_SPARSE_JOBS(X)                                                                          \
   X(READ_STARTS)     /* a given pointer: check it, and copy it to out.starts */                    \
+  X(CHECK_ENTRY)     /* an entry of a pattern that a host has lent: check its index */             \
   X(TRIPLET_KEYS)    /* a given line and index: check them, and make their key */                  \
   X(TRANSPOSED_KEYS) /* an entry: make its key in the transpose */                                 \
   X(COUNT_KEYS)      /* a chunk of sorted keys, of which each first of equal ones is kept */       \
