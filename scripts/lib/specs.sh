@@ -76,12 +76,17 @@ start_spec() {
     "${job_wrapper[@]}" "$build/lumat" spec/run.lua --output=spec/support/progress.lua "${@:4}" "$3"
 }
 
+# start_program TITLE COMMAND...: one test, which passes by its exit status.
+start_program() {
+  # shellcheck disable=SC2016
+  start_job "$1" sh -c '"$@" && printf "\n[pass] %s\n[done]\n" "$0"' "$@"
+}
+
 start_units() {
   local program
   for program in "$build"/unit/*; do
     [[ -x $program ]] || continue
-    # shellcheck disable=SC2016
-    start_job "unit/${program##*/}" sh -c '"$0" && printf "\n[pass] %s\n[done]\n" "$0"' "$program"
+    start_program "unit/${program##*/}" "$program"
   done
 }
 
