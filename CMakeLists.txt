@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
-project(lumat LANGUAGES C)
+file(STRINGS src/lumat.h version REGEX "^#define LUMAT_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(lumat VERSION ${version} DESCRIPTION "GPU linear algebra, scripted in Lua" LANGUAGES C)
 
 option(LUMAT_CUDA "Build the CUDA backend if the toolkit's headers are found" ON)
 option(LUMAT_WERROR "Treat warnings as errors" OFF)
@@ -71,12 +73,19 @@ if(LUMAT_CUDA_INCLUDE_DIR)
 endif()
 
 add_library(lumat SHARED)
+set_target_properties(lumat PROPERTIES SOVERSION 0)
 target_link_libraries(lumat PRIVATE lumat_objects PkgConfig::LUAJIT)
 
 # For a stock luajit, which supplies Lua's symbols itself.
 add_library(lumat_module MODULE)
 target_link_libraries(lumat_module PRIVATE lumat_objects)
 set_target_properties(lumat_module PROPERTIES PREFIX "" OUTPUT_NAME lumat)
+
+# Never unloaded: OpenMP's threads and the deleters of DLPack tensors outlast a dlclose.
+foreach(library lumat lumat_module)
+  target_link_options(${library} PRIVATE LINKER:-z,nodelete
+                      LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+endforeach()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(lumat_program ${cli_sources})
@@ -103,3 +112,4 @@ if(LUMAT_CUDA_INCLUDE_DIR)
 endif()
 
 add_subdirectory(bench)
+include(cmake/install.cmake)
