@@ -16,7 +16,8 @@ static lm_status run_loop(const lm_command *base) {
   const lm_loop_command *loop = (const lm_loop_command *)base;
   for (bool again = lm_loop_start(&loop->on); again;) {
     LM_TRY(lm_cpu_replay(loop->body));
-    again = lm_loop_count_round(&loop->on, *loop->on.condition) && !*base->device->stop;
+    again = lm_loop_count_round(&loop->on, *loop->on.condition) &&
+            !__atomic_load_n(base->device->stop, __ATOMIC_RELAXED);
   }
   return LM_OK;
 }
