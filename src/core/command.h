@@ -33,6 +33,7 @@
   X(SIZE_CLASSES, size_classes)                                                                    \
   X(FUSED, fused)                                                                                  \
   X(SEAL, seal)                                                                                    \
+  X(ASSERTION, assertion)                                                                          \
   X(LOOP, loop)
 
 typedef enum lm_command_kind {

@@ -53,6 +53,13 @@ static lm_status describe_fault(const lm_device *device, const lm_fault *fault) 
   uint64_t ticket = fault->ticket & ~LM_FAULT_SEALED;
   const lm_shape *batch = ticket == device->reporter_ticket ? &device->reporter_shape : NULL;
   bool many = fault->count > 1;
+  if (kind == LM_FAULT_ASSERTION)
+    return lm_fail(device->context, LM_ERROR_FAULT, "%s", fault->call);
+  if (kind == LM_FAULT_BAD_FACTOR)
+    return lm_fail(device->context, LM_ERROR_FAULT, "%s: row %" PRId64 " %s", fault->call,
+                   place + 1,
+                   detail ? "has a zero pivot; ILU(0) does not pivot, and needs the diagonal stored"
+                          : "is not finite (it holds NaN or infinity, or overflows)");
   if (kind == LM_FAULT_BAD_POINTER)
     return lm_fail(device->context, LM_ERROR_FAULT,
                    "%s: entry %s of ptr is out of order; the pointers must rise from the first "

@@ -16,7 +16,9 @@ typedef enum lm_fault_kind {
   LM_FAULT_NOT_DEFINITE,  /* detail: the order of the leading minor that is not */
   LM_FAULT_RANK_DEFICIENT,
   LM_FAULT_NOT_CONVERGED,
-  LM_FAULT_BAD_SIZE, /* a member's entry in `sizes` */
+  LM_FAULT_BAD_SIZE,   /* a member's entry in `sizes` */
+  LM_FAULT_BAD_FACTOR, /* in a row of an incomplete factorisation; detail: whether it is finite */
+  LM_FAULT_ASSERTION,  /* the call's name is the whole message */
 } lm_fault_kind;
 
 /* The `info` code of a member that holds NaN or infinity. */
