@@ -77,7 +77,9 @@ function sparse.allclose(x, y, options, rtol, atol, broadcast, any, lnot)
     return lm.lnot(options.equal_nan and lm.lor(close, lm.land(lm.isnan(a), lm.isnan(b))) or close)
   end, x, y)
   local any_apart = any(apart, { axis = options.axis, keepdims = options.keepdims })
-  apart:free()
+  if not lm.is_recording() then
+    apart:free()
+  end
   return (lnot(any_apart, { out = options.out }))
 end
 

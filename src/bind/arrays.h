@@ -14,6 +14,8 @@ typedef struct lm_placement {
  * choose among bool, f64 and c128 (tables.c). */
 const lm_array *lm_push_from_table(const lm_call *call, int index, const char *name, lm_dtype dtype,
                                    lm_placement placement);
+/* The same on the CPU, filled now even inside a recording, for the caller itself to read. */
+lm_array *lm_push_host_table(const lm_call *call, int index, const char *name, lm_dtype dtype);
 /* Pushes the elements as nested tables. With `exact`, those of an i64 array are decimal strings,
  * since a Lua number may round them. Waits, once (tables.c). */
 void lm_push_as_table(const lm_call *call, const lm_array *array, bool exact);

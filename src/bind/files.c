@@ -114,6 +114,7 @@ static int push_members(const lm_call *call, lm_archive *archive) {
 }
 
 static int load(const lm_call *call) {
+  lm_check(call, lm_require_not_recording(call->context, "a file cannot be read"));
   const char *path = lm_check_string(call, 1, "the path");
   bool is_table = lm_is_table_path(path);
   int options = lm_check_options(
@@ -169,6 +170,7 @@ static int save_archive(const lm_call *call, const char *path) {
 }
 
 static int save(const lm_call *call) {
+  lm_check(call, lm_require_not_recording(call->context, "a file cannot be written"));
   const char *path = lm_check_string(call, 1, "the path");
   if (lm_is_archive_path(path)) return save_archive(call, path);
   lm_sparse *matrix = lm_to_sparse(call, 2, "A");

@@ -6,13 +6,12 @@
 
 /* Indices that Lua holds are checked here and now, which spares the call its wait. */
 static const lm_array *push_verified(const lm_call *call, const lm_array *array, int axis) {
-  lm_device *device = lm_array_device(array), *cpu = NULL;
-  lm_check(call, lm_context_device(call->context, "cpu", &cpu));
-  const lm_array *indices = lm_push_from_table(call, 2, "indices", LM_I64, (lm_placement){cpu});
+  lm_device *device = lm_array_device(array);
+  const lm_array *indices = lm_push_host_table(call, 2, "indices", LM_I64);
   lm_check(call, lm_verify_indices(indices, array, axis));
-  if (device == cpu) return indices;
+  if (device->is_host && !call->context->recording) return indices;
   lm_array *moved = lm_push_array(call);
-  lm_check(call, lm_transfer(indices, device, moved));
+  lm_check(call, lm_upload_constant(device, LM_I64, &indices->shape, indices->data, moved));
   return moved;
 }
 

@@ -43,9 +43,8 @@ static const lm_array *check_given(const lm_call *call, int index, const char *n
   const lm_array *array = lm_to_array(call, index, name);
   if (array) return array;
   if (!lua_istable(call->L, index)) lm_raise_expected(call, index, name, "a table or an array");
-  lm_placement host = {0};
-  lm_check(call, lm_context_device(call->context, "cpu", &host.device));
-  return lm_push_from_table(call, index, name, dtype, host);
+  lm_check(call, lm_require_no_recording(call->context));
+  return lm_push_host_table(call, index, name, dtype);
 }
 
 /* Moves what came from a table, and an array only if `device` asks for that. */
@@ -263,10 +262,9 @@ static int random_matrix(const lm_call *call) {
 
 /* Pushes the offsets, one or a list, as an i64 array on the CPU. */
 static const lm_array *check_offsets(const lm_call *call, const lm_shape *shape) {
-  lm_placement host = {0};
   if (!lua_istable(call->L, 2)) lm_check_integer(call, 2, "offsets");
-  lm_check(call, lm_context_device(call->context, "cpu", &host.device));
-  const lm_array *offsets = lm_push_from_table(call, 2, "offsets", LM_I64, host);
+  lm_check(call, lm_require_no_recording(call->context));
+  const lm_array *offsets = lm_push_host_table(call, 2, "offsets", LM_I64);
   if (offsets->shape.ndim > 1) lm_raise(call, "offsets must be a number or a list of numbers");
   const int64_t *entries = (const int64_t *)offsets->data;
   lua_newtable(call->L);

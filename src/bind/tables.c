@@ -109,7 +109,7 @@ static lm_shape probe(const lm_call *call, int index, const char *name, lm_kind 
   return shape;
 }
 
-static lm_array *push_read(const lm_call *call, int index, const char *name, lm_dtype dtype) {
+lm_array *lm_push_host_table(const lm_call *call, int index, const char *name, lm_dtype dtype) {
   lua_State *L = call->L;
   luaL_checkstack(L, 2 * LM_MAX_AXES + 8, "nested tables");
   reader self = {call, name, .widens = dtype == LM_DTYPES};
@@ -127,7 +127,7 @@ static lm_array *push_read(const lm_call *call, int index, const char *name, lm_
 
 const lm_array *lm_push_from_table(const lm_call *call, int index, const char *name, lm_dtype dtype,
                                    lm_placement placement) {
-  lm_array *host = push_read(call, index, name, dtype);
+  lm_array *host = lm_push_host_table(call, index, name, dtype);
   bool is_plain = !placement.layout.column_major && placement.layout.align <= 1;
   if (placement.device->is_host && is_plain && !call->context->recording) return host;
   lm_array *result = lm_push_array(call);

@@ -32,6 +32,14 @@ static void discard(lm_storage *storage) {
   free(storage);
 }
 
+/* A card holds the lock while its stream captures a graph, which a free would become part of. */
+static void discard_locked(lm_storage *storage) {
+  pthread_mutex_t *lock = &storage->device->pool.lock;
+  pthread_mutex_lock(lock);
+  discard(storage);
+  pthread_mutex_unlock(lock);
+}
+
 /* The caller holds the lock, or is the last user. */
 static void discard_idle(lm_pool *pool) {
   for (int class = 0; class < LM_POOL_CLASSES; class ++)
@@ -163,7 +171,7 @@ void lm_storage_release(lm_storage *storage) {
   device->pool.live_bytes -= storage->bytes;
   device->context->stats.bytes -= storage->bytes;
   if (storage->size_class < 0)
-    discard(storage);
+    discard_locked(storage);
   else
     keep_idle(&device->pool, storage);
   lm_context_release(device->context);

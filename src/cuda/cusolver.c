@@ -52,6 +52,9 @@ lm_status lm_cusolver_open(lm_cuda *cuda) {
 
 lm_status lm_cusolver_reserve_host(lm_cuda *cuda, size_t bytes) {
   lm_cusolver *solver = cuda->cusolver;
+  if (bytes > 0)
+    LM_TRY(lm_require_not_recording(cuda->base.context,
+                                    "cuSOLVER needs the host for this, so it cannot run"));
   if (bytes <= solver->host_bytes) return LM_OK;
   /* Queued work may still use the old one. */
   if (solver->host_workspace) LM_TRY(lm_wait(&cuda->base));
