@@ -325,6 +325,8 @@ local function assert_all_nan(batch, member)
   end
 end
 
+lu.norm, lu.multiply, lu.accumulate, lu.assert_small = norm, multiply, accumulate, assert_small
+
 -- Calls judge(member), except that a member with a code other than 0 must be all NaN.
 local function each_member(result, codes, judge)
   for member = 1, result.count do
@@ -335,6 +337,8 @@ local function each_member(result, codes, judge)
     end
   end
 end
+
+lu.each_member = each_member
 
 -- A X = B, by LAPACK's test: |b - A x| / (|A| |x| eps) < 30. `result` is an array or a list.
 function lu.assert_solves(A, B, result, codes)

@@ -7,6 +7,14 @@ lm_operand lm_optional_operand(const lm_call *call, int index, const char *name)
   return lm_check_operand(call, index, name);
 }
 
+const double *lm_read_rcond(const lm_call *call, int options, double *rcond) {
+  int given = lm_option(call, options, "rcond");
+  if (!given) return NULL;
+  *rcond = lm_check_number(call, given, "rcond");
+  if (!(*rcond >= 0)) lm_raise_expected(call, given, "rcond", "a number that is at least 0");
+  return rcond;
+}
+
 int lm_read_dense_options(const lm_call *call, int options, bool checks,
                           lm_dense_request *request) {
   luaL_checkstack(call->L, 32, "operands");

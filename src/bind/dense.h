@@ -13,6 +13,9 @@ lm_operand lm_optional_operand(const lm_call *call, int index, const char *name)
  * `checks` is the default of `check`. Returns the index of `out`, or 0. */
 int lm_read_dense_options(const lm_call *call, int options, bool checks, lm_dense_request *request);
 
+/* Returns `rcond` with that option in it, or NULL if it is left out. */
+const double *lm_read_rcond(const lm_call *call, int options, double *rcond);
+
 /* Pushes the owners of `count` results, of which the first is the value at `out` unless that is 0.
  * They are lists if an operand is one. */
 lm_dense_results lm_push_dense_results(const lm_call *call, const lm_dense_request *request,

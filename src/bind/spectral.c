@@ -20,10 +20,8 @@ static int pseudo_inverse(const lm_call *call) {
   int options = lm_check_options(call, 2, "rcond check info out");
   lm_dense_request request = {.a = lm_check_operand(call, 1, "A")};
   int out = lm_read_dense_options(call, options, true, &request);
-  int given = lm_option(call, options, "rcond");
-  double rcond = given ? lm_check_number(call, given, "rcond") : 0;
-  if (!(rcond >= 0)) lm_raise_expected(call, given, "rcond", "a number that is at least 0");
-  lm_dense_job job = lm_pinv_job(given ? &rcond : NULL);
+  double rcond = 0;
+  lm_dense_job job = lm_pinv_job(lm_read_rcond(call, options, &rcond));
   return lm_run_dense(call, &job, &request, out);
 }
 

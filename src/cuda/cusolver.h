@@ -1,12 +1,14 @@
 /* cuSOLVER's dense routines, loaded on first use, with one handle on the device's stream. */
 #pragma once
 
+#include "cuda/cusolver_qr.h"
 #include "cuda/cusolver_spectral.h"
 #include "cuda/device.h"
 
 #include <cusolverDn.h>
 
 #define LM_CUSOLVER_FUNCTIONS(X)                                                                   \
+  LM_CUSOLVER_QR(X)                                                                                \
   LM_CUSOLVER_SPECTRAL(X)                                                                          \
   X(cusolverDnCreate)                                                                              \
   X(cusolverDnDestroy)                                                                             \

@@ -1,0 +1,48 @@
+local checks = require "spec.support.checks"
+local lm = require "lumat"
+local lu = require "spec.support.lu"
+local qr = require "spec.support.qr"
+
+local UNCHECKED = { check = false }
+
+describe("qr and lstsq of large members", function()
+  -- A GPU gives many members a block each, and few to cuSOLVER.
+  qr.each_shape(it, "#sanitize", { { "f32", 9, 9000, 5, 2 }, { "c64", 9, 7, 3000, 35 } })
+  qr.each_shape(it, "", {
+    { "f64", 9, 150, 140, 3 }, { "c128", 9, 90, 130, 1 }, { "f32", 1, 400, 300, 1 }, { "f64", 1, 60, 9000, 2 },
+    { "c64", 2, 100000, 3, 3 }, { "c128", 1, 200, 260, 1 }, { "f64", 1, 20, 4, 3000 },
+  })
+
+  for _, dtype in ipairs { "f32", "c128" } do
+    it("keep Q orthonormal for one matrix of each kind in " .. dtype, function()
+      for kind = 2, 9 do
+        local A = qr.mixed(dtype, 1, 12000, 14, kind)
+        qr.assert_factors(A, lm.qr(A:array()))
+      end
+    end)
+  end
+
+  it("share the factors of one matrix", function()
+    for _, shape in ipairs { { 3000, 20, 6 }, { 12, 5000, 3 } } do
+      local m, n, count = unpack(shape)
+      local A, B = qr.systems("f64", 1, m, n, 2), lu.random("f64", count, m, 2)
+      lu.poison(B, 2, m, 2, 0)
+      local codes, info = lu.no_codes(count), lu.new_info { count }
+      codes[2] = lu.NOT_FINITE
+      qr.assert_solves(A, B, lm.lstsq(A:array { m, n }, B:array(), { info = info }), codes)
+      assert.same(codes, info:totable())
+    end
+  end)
+
+  it("keep their workspace below the size of the input #large", function()
+    local count = checks.on_gpu and 6000 or 600
+    local A = lm.random({ count, 9000, 4 }, { dtype = "f32", seed = 1 })
+    local wanted = lm.random({ count, 4 }, { dtype = "f32", seed = 2 })
+    local b, x = lm.matvec(A, wanted), nil
+    local peak = checks.peak_bytes(function()
+      x = lm.lstsq(A, b, UNCHECKED)
+    end)
+    assert.is_true(peak < math.max(4 * A.size, 2 ^ 28))
+    assert.is_true(lm.abs(x - wanted):max() < 1e-4)
+  end)
+end)

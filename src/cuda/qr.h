@@ -1,0 +1,35 @@
+/* The ways to carry out a QR command on a card. */
+#pragma once
+
+#include "cuda/kernel.h"
+#include "cuda/qr_arguments.h"
+#include "cuda/qr_geometry.h"
+
+typedef struct lm_qr_plan {
+  const lm_kernel *kernel; /* kernels/qr.cu; NULL if the members go through scratch memory */
+  lm_launch launch;
+  const lm_kernel *scratch, *block;
+  int64_t chunk_members;
+  bool by_vendor;
+  int solver_elements;
+} lm_qr_plan;
+
+LM_INLINE lm_qr_plan *lm_qr_plan_of(const lm_qr_command *command) {
+  return LM_PLAN(lm_qr_plan, &command->base);
+}
+
+LM_INLINE lm_qr_problem lm_qr_problem_of(const lm_qr_command *command) {
+  const lm_qr_operands *on = &command->on;
+  bool shares_a = command->job != LM_QR_FACTOR && lm_batch_shared(&on->a, &on->shape);
+  return (lm_qr_problem){command->dtype, command->job, on->shape.count, on->m,
+                         on->n,          on->columns,  shares_a};
+}
+
+/* Any size (qr_large.c). */
+lm_status lm_qr_large_prepare(lm_qr_command *command);
+lm_status lm_qr_large_run(const lm_qr_command *command);
+
+/* The steps of kernels/qr_block.cu by cuSOLVER and cuBLAS, but for judging (qr_vendor.c). */
+lm_status lm_qr_vendor_prepare(lm_qr_command *command, int64_t columns);
+lm_status lm_qr_vendor_run(const lm_qr_command *command, const lm_qr_systems *systems, void *solver,
+                           int32_t *vendor_info);
