@@ -2,6 +2,7 @@
  * function is called from C, so it cannot yield and no error can leave a recording open. */
 #include "core/recording.h"
 #include "bind/bind.h"
+#include "core/commands/loop.h"
 #include "ops/loop.h"
 #include "ops/transfer.h"
 
@@ -61,6 +62,24 @@ static int replay(const lm_call *call) {
   if (!*box) lm_raise(call, "the recording has been freed");
   lm_check(call, lm_recording_replay(*box));
   return 0;
+}
+
+static int64_t count_commands(const lm_recording *recording) {
+  int64_t count = 0;
+  for (int64_t i = 0; i < recording->count; i++) {
+    const lm_command *command = recording->commands[i];
+    count += command->kind == LM_COMMAND_LOOP
+                 ? count_commands(((const lm_loop_command *)command)->body)
+                 : 1;
+  }
+  return count;
+}
+
+/* (recording) gives how many commands it has, counting a loop as its body. For tests. */
+static int command_count(const lm_call *call) {
+  lm_recording **box = luaL_checkudata(call->L, 1, RECORDING_META);
+  lua_pushnumber(call->L, *box ? (double)count_commands(*box) : 0);
+  return 1;
 }
 
 static int check_limit(const lm_call *call) {
@@ -130,6 +149,7 @@ void lm_bind_recording(lua_State *L) {
   static const lm_binding bindings[] = {
       {"record", record, LM_INTERNAL},
       {"replay", replay, LM_INTERNAL},
+      {"command_count", command_count, LM_INTERNAL},
       {"loop", loop, LM_INTERNAL},
       {"loop_options", check_limit, LM_INTERNAL, 0, "loop"},
       {"is_recording", is_recording, LM_FUNCTION},

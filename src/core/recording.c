@@ -2,6 +2,7 @@
 
 #include "core/backend.h"
 #include "core/commands/loop.h"
+#include "core/fusion.h"
 
 #include <stdlib.h>
 
@@ -85,6 +86,7 @@ static lm_status end_reports(lm_recording *recording) {
 lm_status lm_recording_finish(lm_recording *recording) {
   if (recording->reports && recording->count > 0) LM_TRY(end_reports(recording));
   leave(recording);
+  LM_TRY(lm_recording_fuse(recording));
   return share_workspace(recording);
 }
 

@@ -16,12 +16,12 @@ static void find_last_uses(const lm_tape *tape, int16_t last_use[]) {
 }
 
 /* A step never takes the slot of one that it reads, whose elements may have another size. */
-void lm_program_plan(const lm_formula *formula, lm_program *program) {
-  const lm_tape *tape = &formula->tape;
+void lm_program_plan_tape(const lm_tape *tape, const uint64_t *numbers, lm_program *program) {
   int16_t last_use[LM_MAX_STEPS], idle[LM_MAX_STEPS];
   int idle_count = 0;
   find_last_uses(tape, last_use);
-  program->formula = formula;
+  program->tape = tape;
+  program->numbers = numbers;
   program->slots = program->widest = 0;
   for (int i = 0; i < tape->length; i++) {
     const lm_step *step = &tape->steps[i];
@@ -58,17 +58,17 @@ static void load(lm_dtype dtype, int count, char *result, const void *source) {
   memset(result + count * size, 0, (size_t)((lm_round_up(count, LM_LANES) - count) * size));
 }
 
-static void compute(const lm_formula *formula, const lm_step *step, int groups, void *result,
+static void compute(const lm_program *program, const lm_step *step, int groups, void *result,
                     const void *const values[]) {
   static lm_loop *const loops[LM_DTYPES] = {
       [LM_I32] = lm_loop_i32, [LM_I64] = lm_loop_i64, [LM_F32] = lm_loop_f32,
       [LM_F64] = lm_loop_f64, [LM_C64] = lm_loop_c64, [LM_C128] = lm_loop_c128};
   if (step->op == LM_OP_NUMBER) {
     int64_t size = lm_dtype_size(lm_working_dtype(step->dtype));
-    repeat(&formula->numbers[step->from[0]], size, groups, result);
+    repeat(&program->numbers[step->from[0]], size, groups, result);
     return;
   }
-  lm_dtype source = lm_step_source(&formula->tape, step);
+  lm_dtype source = lm_step_source(program->tape, step);
   const void *operands[LM_MAX_ARITY] = {0};
   for (int i = 0; i < lm_step_arity(step); i++) operands[i] = values[step->from[i]];
   if (step->op == LM_OP_CONVERT)
@@ -80,7 +80,7 @@ static void compute(const lm_formula *formula, const lm_step *step, int groups, 
 /* Where it is safe, steps read the inputs and write the output in place, with no copy in scratch.
  * That takes whole groups, and one output, since a second might need what the first overwrote. */
 static void run_steps(const lm_program *program, int count, void *const operands[], char *scratch) {
-  const lm_tape *tape = &program->formula->tape;
+  const lm_tape *tape = program->tape;
   const void *values[LM_MAX_STEPS];
   int groups = (int)lm_ceil_div(count, LM_LANES);
   bool in_place = count % LM_LANES == 0 && tape->outputs == 1;
@@ -91,7 +91,7 @@ static void run_steps(const lm_program *program, int count, void *const operands
     char *result = scratch + (int64_t)program->slot_of[i] * groups * LM_LANES * program->widest;
     if (step->op != LM_OP_INPUT) {
       if (direct && i == tape->results[0]) result = operands[tape->inputs];
-      compute(program->formula, step, groups, result, values);
+      compute(program, step, groups, result, values);
     } else if (direct) {
       result = operands[step->from[0]];
     } else {
@@ -108,7 +108,7 @@ static void run_steps(const lm_program *program, int count, void *const operands
 }
 
 void lm_program_run(const lm_program *program, int count, void *const operands[], char *scratch) {
-  const lm_tape *tape = &program->formula->tape;
+  const lm_tape *tape = program->tape;
   const lm_step *result = &tape->steps[tape->results[0]];
   if (tape->outputs == 1 && result->op == LM_OP_INPUT)
     memmove(operands[tape->inputs], operands[result->from[0]],

@@ -2,8 +2,8 @@
  * them. An operand that is not dense within a box goes through a buffer that is. */
 #include "core/commands/map.h"
 
-#include "core/scalar.h"
 #include "cpu/interpreter.h"
+#include "cpu/strided.h"
 
 #include <stdlib.h>
 
@@ -29,30 +29,6 @@ typedef struct walk {
   const int64_t *strides;
 } walk;
 
-#define COPY_RUN(T)                                                                                \
-  if (to_step == 1 && from_step == 0) {                                                            \
-    T value = *(const T *)from;                                                                    \
-    for (int64_t i = 0; i < count; i++) ((T *)to)[i] = value;                                      \
-  } else {                                                                                         \
-    _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++)((T *)to)[i * to_step] =            \
-        ((const T *)from)[i * from_step];                                                          \
-  }
-
-LM_INLINE void copy_run(int64_t size, int64_t count, char *to, int64_t to_step, const char *from,
-                        int64_t from_step) {
-  if (to_step == 1 && from_step == 1) {
-    memcpy(to, from, (size_t)(count * size));
-    return;
-  }
-  switch (size) {
-  case 1: COPY_RUN(uint8_t) break;
-  case 2: COPY_RUN(uint16_t) break;
-  case 4: COPY_RUN(uint32_t) break;
-  case 8: COPY_RUN(uint64_t) break;
-  default: COPY_RUN(lm_c128) break;
-  }
-}
-
 /* The axis of the inner loop: the one that is closest in the operand, among those long enough. */
 static int run_axis(const lm_box *box, const int64_t strides[]) {
   int best = box->ndim - 1;
@@ -68,8 +44,8 @@ static int run_axis(const lm_box *box, const int64_t strides[]) {
 static void copy_box(const lm_box *box, int64_t size, int inner, walk to, walk from) {
   int64_t index[LM_MAX_AXES] = {0}, to_offset = 0, from_offset = 0;
   for (int axis = 0; axis >= 0;) {
-    copy_run(size, box->extents[inner], to.data + to_offset * size, to.strides[inner],
-             from.data + from_offset * size, from.strides[inner]);
+    lm_copy_run(size, box->extents[inner], to.data + to_offset * size, to.strides[inner],
+                from.data + from_offset * size, from.strides[inner]);
     for (axis = box->ndim - 1; axis >= 0; axis--) {
       if (axis == inner) continue;
       int64_t move = index[axis] + 1 < box->extents[axis] ? 1 : -index[axis];

@@ -7,7 +7,6 @@
 #include "cpu/cpu.h"
 
 enum {
-  LEAF_ROWS = 32, /* taken in one after another, which bounds the rounding error */
   FEW_LANES = 16, /* fewer neighbours than this do not pay for a vector loop */
   SHORT_AXIS = 48 /* a reduced axis up to this long goes across, however it lies */
 };
@@ -24,7 +23,7 @@ typedef struct job {
 
 /* Where the lanes' elements lie, from the first one's. */
 typedef struct spacing {
-  int64_t x[LM_LANES], y[LM_LANES], out[LM_LANES];
+  int64_t x[LM_MOST_LANES], y[LM_MOST_LANES], out[LM_MOST_LANES];
   bool x_is_dense, y_is_dense;
 } spacing;
 
@@ -87,7 +86,7 @@ static void add_row(const tile *self, int64_t row, lm_lanes *lanes) {
     }
   }
   lm_offsets at = lm_offsets_moved(self->origin, lm_axes_offsets(reduced, terms.place), 1);
-  _Alignas(64) double x_buffer[2 * LM_LANES], y_buffer[2 * LM_LANES];
+  _Alignas(64) double x_buffer[2 * LM_MOST_LANES], y_buffer[2 * LM_MOST_LANES];
   terms.x = terms.y = staged(self->job, types.x, command->on.x + at.x * lm_dtype_size(types.x),
                              spaced->x_is_dense ? NULL : spaced->x, terms.count, x_buffer);
   if (lm_reduction_operands(command->reduction) == 2)
@@ -98,7 +97,7 @@ static void add_row(const tile *self, int64_t row, lm_lanes *lanes) {
 
 static void reduce_rows(const tile *self, int64_t first, int64_t count, lm_lanes *lanes) {
   const job *work = self->job;
-  if (count <= LEAF_ROWS) {
+  if (count <= LM_LEAF_ROWS) {
     work->loops->start(work->command, lanes, self->width);
     for (int64_t row = first; row < first + count; row++) add_row(self, row, lanes);
     return;
@@ -143,23 +142,30 @@ static void reduce_tile(const job *self, const spacing *even, int64_t number) {
   self->loops->finish(command, &lanes, results, out, part.spacing->out);
 }
 
+const lm_lane_loops *lm_lane_loops_for(lm_dtype work) {
+  lm_dtype part = lm_dtypes[work].real;
+  if (part == LM_I64) return &lm_lane_loops_i64;
+  return part == LM_F32 ? &lm_lane_loops_f32 : &lm_lane_loops_f64;
+}
+
+int lm_row_width(int64_t count) {
+  return (int)lm_min(LM_MOST_LANES, lm_round_up(count / 8 + 1, FEW_LANES));
+}
+
 static job plan_job(const lm_reduce_command *command) {
   const lm_reduce_operands *on = &command->on;
-  lm_dtype part = lm_dtypes[command->types.work].real;
   job self = {.command = command, .task_rows = INT64_MAX};
-  self.loops = part == LM_I64   ? &lm_lane_loops_i64
-               : part == LM_F32 ? &lm_lane_loops_f32
-                                : &lm_lane_loops_f64;
+  self.loops = lm_lane_loops_for(command->types.work);
   bool side_by_side = lm_runs_across(on) && lm_fastest_extent(&on->kept) >= FEW_LANES;
   self.across = side_by_side || (on->reduced.count <= SHORT_AXIS && on->kept.count > 1);
   if (self.across) {
     self.run = side_by_side ? lm_fastest_extent(&on->kept) : on->kept.count;
     /* Lanes that lie far apart each hold a cache line from one row to the next. */
-    self.width = (int)lm_min(self.run, side_by_side ? LM_LANES : LM_LANES / 4);
+    self.width = (int)lm_min(self.run, side_by_side ? LM_MOST_LANES : LM_MOST_LANES / 4);
     self.tiles = on->kept.count / self.run * lm_ceil_div(self.run, self.width);
     self.rows = on->reduced.count;
   } else {
-    self.width = (int)lm_min(LM_LANES, lm_round_up(on->reduced.count / 8 + 1, FEW_LANES));
+    self.width = lm_row_width(on->reduced.count);
     self.tiles = on->kept.count;
     self.rows = lm_ceil_div(on->reduced.count, self.width);
   }

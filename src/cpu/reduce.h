@@ -3,7 +3,10 @@
 
 #include "core/commands/reduce.h"
 
-enum { LM_LANES = 512 };
+enum {
+  LM_MOST_LANES = 512,
+  LM_LEAF_ROWS = 32, /* taken in one after another, which bounds the rounding error */
+};
 
 /* Runs LOOP(dtype), which the caller defines, with the type as a constant. */
 #define TYPE_CASE(NAME)                                                                            \
@@ -29,8 +32,8 @@ enum { LM_LANES = 512 };
 
 /* Each part is an array of the working type's components. */
 typedef struct lm_lanes {
-  _Alignas(64) char parts[3][LM_LANES * sizeof(double)];
-  int64_t places[LM_LANES];
+  _Alignas(64) char parts[3][LM_MOST_LANES * sizeof(double)];
+  int64_t places[LM_MOST_LANES];
 } lm_lanes;
 
 /* Elements in the working type, one for each of the first `count` lanes. */
@@ -55,3 +58,7 @@ typedef struct lm_lane_loops {
 
 /* By the type of a component. */
 extern const lm_lane_loops lm_lane_loops_i64, lm_lane_loops_f32, lm_lane_loops_f64;
+const lm_lane_loops *lm_lane_loops_for(lm_dtype work);
+
+/* How many lanes share the `count` places of one result. */
+int lm_row_width(int64_t count);

@@ -1,6 +1,7 @@
 /* Sparse products on the CPU. Threads share the rows by their entries, and one thread sums a whole
  * row, so the results do not depend on how many there are. */
-#include "core/commands/sparse_product.h"
+#include "cpu/sparse_product.h"
+
 #include "cpu/cpu.h"
 
 #include <omp.h>
@@ -106,6 +107,21 @@ typedef struct loops {
 #define LM_TYPE c128
 #include "cpu/sparse_product_typed.h"
 
+static const loops *const by_type[] = {[LM_F32] = &lm_loops_f32,
+                                       [LM_F64] = &lm_loops_f64,
+                                       [LM_C64] = &lm_loops_c64,
+                                       [LM_C128] = &lm_loops_c128};
+
+void lm_cpu_rows_times_vector(lm_dtype dtype, const lm_rows *a, const void *x, void *y) {
+  command product; /* only what the loop reads */
+  product.on.a = *a;
+  product.x.data = (void *)x;
+  product.y.data = y;
+  product.by = (lm_coefficients){0};
+  lm_value_store(lm_number(1), dtype, &product.by.alpha.number);
+  by_type[dtype]->times_vector(&product, (range){0, a->rows}, 0);
+}
+
 /* The row at which this part starts. A row weighs as much as its entries and one more. */
 static int64_t first_row(const lm_rows *a, int64_t part, int64_t parts) {
   int64_t weight = (a->count + a->rows) * part / parts, low = 0, high = a->rows;
@@ -170,10 +186,6 @@ static lm_status prepare(lm_command *base) {
 }
 
 static lm_status run(const lm_command *base) {
-  static const loops *const by_type[] = {[LM_F32] = &lm_loops_f32,
-                                         [LM_F64] = &lm_loops_f64,
-                                         [LM_C64] = &lm_loops_c64,
-                                         [LM_C128] = &lm_loops_c128};
   const command *self = (const command *)base;
   const loops *typed = by_type[self->dtype];
   switch (self->job) {

@@ -2,7 +2,12 @@
 
 #include "ops/copy.h"
 #include "ops/map.h"
+#include "ops/reduce.h"
 #include "ops/sparse.h"
+#include "ops/transfer.h"
+
+/* A fused product gives each line to one thread, which suits a pattern within these bounds. */
+enum { MANY_LINES = 4096, SHORT_MEAN = 32, SHORT_LINE = 128 };
 
 lm_dtype lm_sparse_sum_dtype(lm_dtype dtype) {
   return lm_dtype_is_blas(dtype) ? dtype : lm_dtype_kind(dtype) < LM_KIND_REAL ? LM_F64 : LM_F32;
@@ -58,6 +63,38 @@ lm_status lm_command_factor(lm_sparse_product_command *command, const lm_sparse 
   command->slot = slot->storage;
   command->on.a = lm_command_rows(&command->base, matrix);
   return LM_OK;
+}
+
+static lm_status measure_lines(lm_pattern *pattern) {
+  lm_context *context = lm_array_context(&pattern->starts);
+  lm_array ends = lm_array_sliced(&pattern->starts, 0, 1, pattern->lines, 1);
+  lm_array starts = lm_array_sliced(&pattern->starts, 0, 0, pattern->lines, 1);
+  LM_SCOPED lm_array lengths = {0}, most = {0};
+  lm_formula formula;
+  lm_term bounds[2], length;
+  int32_t longest = 0;
+  lm_formula_start(&formula);
+  for (int i = 0; i < 2; i++) LM_TRY(lm_formula_input(context, &formula, LM_I32, &bounds[i]));
+  LM_TRY(lm_formula_apply(context, &formula, LM_OP_sub, bounds, &length));
+  LM_TRY(lm_formula_output(context, &formula, length));
+  LM_TRY(lm_map(&formula, &(lm_map_arrays){{&ends, &starts}, {"", ""}, .results = {&lengths}}));
+  LM_TRY(lm_reduce(LM_REDUCE_MAX, &lengths, NULL, NULL, &most));
+  LM_TRY(lm_download(&most, &longest));
+  pattern->longest = longest;
+  return LM_OK;
+}
+
+/* No recording makes a pattern, so the wait is for earlier work, and is sound inside one. */
+lm_status lm_check_short_lines(lm_pattern *pattern, bool *are_short) {
+  lm_context *context = lm_array_context(&pattern->starts);
+  lm_recording *recording = context->recording;
+  *are_short = false;
+  if (pattern->lines < MANY_LINES || pattern->count > SHORT_MEAN * pattern->lines) return LM_OK;
+  context->recording = NULL;
+  lm_status status = pattern->longest > 0 ? LM_OK : measure_lines(pattern);
+  context->recording = recording;
+  *are_short = status == LM_OK && pattern->longest <= SHORT_LINE;
+  return status;
 }
 
 lm_array lm_rows_first(const lm_array *matrices) {

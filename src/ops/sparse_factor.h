@@ -28,3 +28,6 @@ lm_array lm_rows_first(const lm_array *matrices);
 /* A row-major copy in this type. */
 lm_status lm_dense_factor(const lm_array *source, lm_dtype dtype, bool conjugated,
                           lm_array *result);
+
+/* Whether a settled pattern has many lines that are all short. It may wait, once for a pattern. */
+lm_status lm_check_short_lines(lm_pattern *pattern, bool *are_short);

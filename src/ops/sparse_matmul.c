@@ -25,8 +25,8 @@ typedef struct equation {
   int64_t columns;
 } equation;
 
-static bool is_number_zero(const lm_scalar *scalar) {
-  return !scalar->array && scalar->value.re == 0 && scalar->value.im == 0;
+static bool is_number(const lm_scalar *scalar, double number) {
+  return !scalar->array && scalar->value.re == number && scalar->value.im == 0;
 }
 
 /* Joins all axes but the first into one. False if the strides do not allow it. */
@@ -133,6 +133,9 @@ static lm_status submit(const equation *work, lm_product_job job, const lm_array
     LM_TRY(lm_coefficient_of(work->alpha, work->dtype, base, NULL, 0, &alpha, &command.by.alpha));
     LM_TRY(lm_coefficient_of(work->beta, work->dtype, base, NULL, 0, &beta, &command.by.beta));
     LM_TRY(lm_command_factor(&command, &a));
+    if (base->device->context->recording && job == LM_SPARSE_TIMES_VECTOR && !transposed &&
+        is_number(work->alpha, 1) && is_number(work->beta, 0))
+      LM_TRY(lm_check_short_lines(a.pattern, &command.fuses));
     LM_TRY(lm_submit(base));
   }
   return LM_OK;
@@ -143,7 +146,7 @@ static lm_status submit_staged(const equation *work, lm_product_job job, const l
   LM_SCOPED lm_array staged = {0};
   lm_array y;
   LM_TRY(lm_array_new(lm_array_device(x), work->dtype, &work->y.shape, &staged));
-  if (!is_number_zero(work->beta)) LM_TRY(lm_assign(&staged, &work->y));
+  if (!is_number(work->beta, 0)) LM_TRY(lm_assign(&staged, &work->y));
   (void)view_as_matrix(&staged, &y);
   LM_TRY(submit(work, job, x, &y));
   return lm_assign(&work->y, &staged);
@@ -227,8 +230,7 @@ lm_status lm_sparse_matmul(lm_sparse *sparse, const lm_matmul_request *request, 
   if (!request->c.arrays) LM_TRY(lm_product_new_result(&product, result));
   if (lm_array_size(&product.c.array) == 0) return LM_OK;
   LM_TRY(lm_sparse_settle(sparse));
-  if (sparse->pattern->count == 0 || is_number_zero(&request->alpha))
-    return scale(request, &product);
+  if (sparse->pattern->count == 0 || is_number(&request->alpha, 0)) return scale(request, &product);
   equation work;
   state(sparse, request, &product, &work);
   return is_small(&work) ? multiply_small(&work) : multiply(&work);

@@ -79,6 +79,7 @@ typedef struct lm_sparse_product_command {
   lm_dtype dtype;              /* f32, f64, c64 or c128 */
   bool transposed, conjugated; /* op; it conjugates only if it transposes */
   bool lower, unit;
+  bool fuses; /* a recorded y = a x, of many rows that are all short */
   lm_sparse_factors on;
   lm_coefficients by;
   int64_t columns; /* of x and y */
