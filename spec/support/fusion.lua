@@ -117,7 +117,8 @@ local function view_makers(random, count)
   end
   local function scalar()
     local places = { 1, 2, count, 2 * count }
-    return random() < 0.8 and { store = 4, first = random(1, 4) } or { store = random(1, 3), first = places[random(1, 4)] }
+    local store = random() < 0.8 and 4 or random(1, 3)
+    return { store = store, first = store == 4 and random(1, 4) or places[random(1, 4)] }
   end
   return vector, scalar
 end
