@@ -9,7 +9,11 @@ local function assert_products(sizes, A, B, list)
 end
 
 describe("products with sizes", function()
-  for _, case in ipairs { { "f32", 32, 67, "#sanitize" }, { "c128", 5, 131 }, { "c64", 19, 9 }, { "f64", 100, 5 } } do
+  local cases = {
+    { "f32", 32, 259, "#sanitize" }, { "f64", 3, 301 }, { "c128", 6, 263 }, { "c64", 19, 9, "#sanitize" },
+    { "f32", 100, 5 }, { "f64", 129, 4 },
+  }
+  for _, case in ipairs(cases) do
     local dtype, n, count, tag = unpack(case)
     it(("use no padding and leave zeros: %s up to %d %s"):format(dtype, n, tag or ""), function()
       local sizes = mixed.sizes(count, n)
@@ -37,13 +41,16 @@ describe("products with sizes", function()
     assert.same({ { { math.huge, 0 }, { 0, 0 } }, { { 5, 11 }, { 11, 25 } } }, A:totable())
   end)
 
-  for _, n in ipairs { 2, 100 } do
+  for _, n in ipairs { 2, 130 } do
     it("report a size out of range, and leave that member alone, up to " .. n, function()
-      local A, C = lm.ones { 3, n, n }, lm.full({ 3, n, n }, 7)
+      local count = n == 2 and 300 or 3
+      local A, C = lm.ones { count, n, n }, lm.full({ count, n, n }, 7)
+      local sizes = lm.zeros({ count }, { dtype = "i32" })
+      sizes:slice({ 1, 2 }):assign { 2, n + 1 }
       checks.raises(function()
-        lm.matmul(A, A, { sizes = { 2, n + 1, 0 }, out = C })
+        lm.matmul(A, A, { sizes = sizes, out = C })
       end, "matmul: member 2 has an entry of sizes that is out of range; 1 member failed")
-      assert.same({ 8, 7 * n * n, 0 }, C:sum({ axis = { 2, 3 } }):totable())
+      assert.same({ 8, 7 * n * n, 0 }, C:slice({ 1, 3 }):sum({ axis = { 2, 3 } }):totable())
     end)
   end
 

@@ -202,17 +202,43 @@ static void multiply_block(const lm_matmul_command *command, int64_t piece, void
   loops[command->dtype].blocked(command, piece / down / across, part, scratch);
 }
 
+/* Each member is a product of its own, and at most one block. */
+static void multiply_sized(const lm_matmul_command *command, int64_t first, int64_t end,
+                           void *scratch) {
+  const lm_matmul_operands *on = &command->on;
+  int64_t result_size = lm_dtype_size(command->result_dtype);
+  lm_matmul_command cut = *command;
+  for (int64_t member = first; member < end; member++) {
+    int64_t size = on->c.sizes[member];
+    char *c = lm_batch_member(&on->c, &on->shape, member, result_size);
+    for (int64_t column = 0; size >= 0 && column < on->n; column++)
+      clear_vector(c + column * on->c.col_stride * result_size, on->m, 1, result_size);
+    if (size <= 0) continue;
+    cut.on.m = lm_min(on->m, size), cut.on.n = lm_min(on->n, size), cut.on.k = lm_min(on->k, size);
+    method chosen = method_of(&cut);
+    if (chosen == SMALL)
+      loops[cut.dtype].small(&cut, member, member + 1);
+    else if (chosen == BLOCKED)
+      multiply_block(&cut, member, scratch);
+    else
+      gemm_members(&cut, member, member + 1);
+  }
+}
+
 static void run_share(const lm_matmul_command *command, int share) {
   const plan *chosen = LM_PLAN(const plan, &command->base);
   int64_t pieces = count_pieces(&command->on, chosen->method);
   int64_t each = lm_ceil_div(pieces, chosen->threads);
   int64_t first = share * each, end = lm_min(first + each, pieces);
   lm_matmul_gemv form;
-  if (chosen->method == SMALL)
+  char *scratch = command->base.workspace;
+  if (scratch) scratch += share * chosen->scratch_bytes;
+  if (command->on.c.sizes)
+    multiply_sized(command, first, end, scratch);
+  else if (chosen->method == SMALL)
     loops[command->dtype].small(command, first, end);
   else if (chosen->method == BLOCKED)
-    for (int64_t piece = first; piece < end; piece++)
-      multiply_block(command, piece, command->base.workspace + share * chosen->scratch_bytes);
+    for (int64_t piece = first; piece < end; piece++) multiply_block(command, piece, scratch);
   else if (lm_matmul_as_gemv(command, &form))
     gemv_members(command, &form, first, end);
   else

@@ -38,10 +38,11 @@ static void write_exact(lm_text *source, const void *key) {
   write_types(source, geometry->dtype, geometry->result_dtype);
   lm_text_add(source,
               "constexpr int M = %d, N = %d, K = %d, MEMBERS = %d, THREADS = %d;\n"
-              "constexpr int ROWS = %d, COLUMNS = %d, DEPTHS = %d, PACKED_C = %d;\n"
+              "constexpr int ROWS = %d, COLUMNS = %d, DEPTHS = %d, PACKED_C = %d, SIZED = %d;\n"
               "#include \"cuda/kernels/matmul_factor.cuh\"\n",
               geometry->m, geometry->n, geometry->k, geometry->members, geometry->threads,
-              geometry->rows, geometry->columns, geometry->depths, geometry->packed_c);
+              geometry->rows, geometry->columns, geometry->depths, geometry->packed_c,
+              geometry->sized);
   write_factor(source, "A", "M", &geometry->a);
   write_factor(source, "B", "N", &geometry->b);
   lm_text_add(source, "#include \"cuda/kernels/matmul_exact.cu\"\n");
@@ -68,24 +69,27 @@ static lm_status prepare_exact(const lm_matmul_command *command, plan *chosen) {
 /* --- The tiled kernel --- */
 
 typedef struct tiles_key {
-  int32_t dtype, result_dtype, span, conjugates_a, conjugates_b;
+  int32_t dtype, result_dtype, span, conjugates_a, conjugates_b, sized;
 } tiles_key;
 
 static void write_tiles(lm_text *source, const void *key) {
   const tiles_key *wanted = key;
   write_types(source, wanted->dtype, wanted->result_dtype);
   lm_text_add(source,
-              "constexpr int SPAN = %d, CONJUGATE_A = %d, CONJUGATE_B = %d;\n"
+              "constexpr int SPAN = %d, CONJUGATE_A = %d, CONJUGATE_B = %d, SIZED = %d;\n"
               "#include \"cuda/kernels/matmul_tiles.cu\"\n",
-              wanted->span, wanted->conjugates_a, wanted->conjugates_b);
+              wanted->span, wanted->conjugates_a, wanted->conjugates_b, wanted->sized);
 }
 
 static lm_status prepare_tiles(const lm_matmul_command *command, plan *chosen) {
   static const lm_kernel_family family = {"matmul_tiles", write_tiles};
   const lm_matmul_operands *on = &command->on;
-  tiles_key key = {command->dtype, command->result_dtype,
+  tiles_key key = {command->dtype,
+                   command->result_dtype,
                    lm_min(on->m, on->n) > (int64_t)4 * TILE_THREADS_A_SIDE ? 4 : 2,
-                   command->op_a == LM_MATMUL_C, command->op_b == LM_MATMUL_C};
+                   command->op_a == LM_MATMUL_C,
+                   command->op_b == LM_MATMUL_C,
+                   on->c.sizes != NULL};
   int64_t tile = (int64_t)key.span * TILE_THREADS_A_SIDE;
   chosen->launch = (lm_launch){
       on->shape.count * lm_ceil_div(on->m, tile) * lm_ceil_div(on->n, tile), TILE_THREADS};

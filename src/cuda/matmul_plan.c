@@ -133,6 +133,10 @@ static bool suits_vector(const lm_matmul_command *command) {
 lm_matmul_method lm_matmul_choose(const lm_card *card, const lm_matmul_command *command,
                                   lm_matmul_method wanted) {
   const lm_matmul_operands *on = &command->on;
+  if (on->c.sizes) {
+    bool repays = wanted == LM_MATMUL_EXACT || (wanted != LM_MATMUL_TILES && suits_exact(command));
+    return repays && exact_can(card, command) ? LM_MATMUL_EXACT : LM_MATMUL_TILES;
+  }
   if (wanted == LM_MATMUL_TILES || (wanted == LM_MATMUL_EXACT && exact_can(card, command)) ||
       (wanted == LM_MATMUL_VECTOR && suits_vector(command)) ||
       (wanted == LM_MATMUL_VENDOR && vendor_can(command)))
@@ -255,6 +259,7 @@ lm_matmul_geometry lm_matmul_geometry_of(const lm_matmul_command *command,
   lm_matmul_geometry geometry = {command->dtype, command->result_dtype,
                                  (int32_t)on->m, (int32_t)on->n,
                                  (int32_t)on->k, members_in_block(command, on)};
+  geometry.sized = on->c.sizes != NULL;
   geometry.a = staging_of(command, on, &on->a, geometry.members);
   geometry.b = staging_of(command, on, &on->b, geometry.members);
   lines c = {&on->c, on->m, on->n, 1, on->c.col_stride, lm_dtype_size(command->result_dtype)};

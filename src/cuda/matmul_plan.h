@@ -25,7 +25,7 @@ typedef struct lm_matmul_staging {
 /* The key of an exact-size kernel, whose head explains the names. */
 typedef struct lm_matmul_geometry {
   int32_t dtype, result_dtype, m, n, k;
-  int32_t members, threads, rows, columns, depths, packed_c;
+  int32_t members, threads, rows, columns, depths, packed_c, sized;
   lm_matmul_staging a, b;
   int32_t shared_bytes;
 } lm_matmul_geometry;

@@ -1,4 +1,5 @@
-/* Products of members of mixed sizes, as plain products of copies that are padded with zeros. */
+/* Products of members of mixed sizes. The command itself cuts small members to their `sizes`; all
+ * others become plain products of copies that are padded with zeros. */
 #include "ops/copy.h"
 #include "ops/matmul_work.h"
 #include "ops/size_classes.h"
@@ -69,6 +70,11 @@ static lm_status set_aside(const lm_product *product, const lm_array *factor, lm
 }
 
 static lm_status multiply_sized(mixed_product *self, const lm_product *product, extents of) {
+  if (largest_of(of) <= LM_MATMUL_LARGEST_SIZED && lm_product_is_direct(product)) {
+    lm_product cut = *product;
+    cut.sized = &self->sorted;
+    return lm_product_submit(self->request, &cut);
+  }
   LM_SCOPED lm_array a = {0}, b = {0}, places = {0};
   LM_TRY(set_aside(product, &product->a.array, &a));
   LM_TRY(set_aside(product, &product->b.array, &b));

@@ -135,7 +135,12 @@ static lm_status submit(const lm_matmul_request *request, const lm_product *prod
   command.op_a = settle_strides(&on->a, &work->a, work->conjugates_a);
   command.op_b = settle_strides(&on->b, &work->b, work->conjugates_b);
   settle_strides(&on->c, &work->c, false);
-  join_members(&command);
+  if (product->sized) {
+    on->a.sizes = on->b.sizes = on->c.sizes = product->sized->sort.sizes;
+    lm_command_use(&command.base, &product->sized->storage);
+  } else {
+    join_members(&command);
+  }
   /* cuBLAS would read the factors, and pass their NaNs on. */
   if (is_the_number_zero(&request->alpha)) on->k = 0;
 

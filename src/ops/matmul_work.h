@@ -12,6 +12,7 @@ typedef struct lm_product {
   lm_dtype dtype;                 /* that a and b are multiplied in */
   lm_shape batch;
   int list_alignment;
+  const lm_sorted_sizes *sized; /* for a direct product that the command can cut; else NULL */
 } lm_product;
 
 /* --- matmul_check.c --- */

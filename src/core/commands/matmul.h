@@ -2,11 +2,17 @@
  *
  * Sums are in the type that lm_matmul_sum_dtype gives, as are alpha and beta. c is not read if beta
  * is 0, and alpha does not count if k is.
+ *
+ * If the operands have `sizes`, which are the same for all three, a member's size cuts its m, n and
+ * k, and the rest of its c becomes zero. Then alpha is 1 and beta 0, and m, n and k are at most
+ * LM_MATMUL_LARGEST_SIZED. A member with a negative size is passed over.
  */
 #pragma once
 
 #include "core/batch.h"
 #include "core/commands/coefficient.h"
+
+enum { LM_MATMUL_LARGEST_SIZED = 128 };
 
 /* How BLAS reads an operand. The values are the places in "N T C". */
 typedef enum lm_matmul_op { LM_MATMUL_N, LM_MATMUL_T, LM_MATMUL_C } lm_matmul_op;

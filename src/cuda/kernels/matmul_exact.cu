@@ -4,27 +4,48 @@
 // patches of c in turn: ROWS neighbouring rows, which are stored in one access, in COLUMNS columns
 // that lie ACROSS apart, so that neighbouring threads write neighbouring memory.
 //
-// The includer defines those sizes, DEPTHS, THREADS, PACKED_C, and the Factor types A and B.
+// The includer defines those sizes, DEPTHS, THREADS, PACKED_C, SIZED, and the Factor types A and B.
 
 constexpr unsigned DOWN = M / ROWS, ACROSS = (N + COLUMNS - 1) / COLUMNS, PATCHES = DOWN * ACROSS;
+
+// Adds the products of `count` depths from `first`, which are at most DEPTHS.
+LM_INLINE void add_depths(const A &a, const B &b, int member, int row, int column, int first,
+                          int count, Sum (&sums)[COLUMNS][ROWS]) {
+  Sum left[DEPTHS][ROWS], right[DEPTHS][1];
+  a.read(member, row, first, left);
+#pragma unroll
+  for (int j = 0; j < COLUMNS; j++) {
+    int own = column + j * ACROSS;
+    b.read(member, N % COLUMNS == 0 ? own : min(own, N - 1), first, right);
+#pragma unroll
+    for (int depth = 0; depth < DEPTHS; depth++)
+#pragma unroll
+      for (int i = 0; i < ROWS; i++)
+        if (depth < count) sums[j][i] = add_product(sums[j][i], left[depth][i], right[depth][0]);
+  }
+}
 
 LM_INLINE void multiply(const A &a, const B &b, int member, int row, int column,
                         Sum (&sums)[COLUMNS][ROWS]) {
 #pragma unroll(K *ROWS *COLUMNS <= 256 ? K / DEPTHS : DEPTHS >= 4 ? 2 : 4)
-  for (int first = 0; first < K; first += DEPTHS) {
-    Sum left[DEPTHS][ROWS], right[DEPTHS][1];
-    a.read(member, row, first, left);
+  for (int first = 0; first < K; first += DEPTHS)
+    add_depths(a, b, member, row, column, first, DEPTHS, sums);
+}
+
+// Shared memory may hold anything beyond a member's size, and that reaches only sums beyond it.
+LM_INLINE void multiply_leading(const A &a, const B &b, int member, int row, int column, int size,
+                                Sum (&sums)[COLUMNS][ROWS]) {
+  if (row >= size || column >= size) return;
+  int first = 0, end = min(size, K);
+#pragma unroll 1
+  for (; first + DEPTHS <= end; first += DEPTHS)
+    add_depths(a, b, member, row, column, first, DEPTHS, sums);
+  if (DEPTHS > 1 && first < end) add_depths(a, b, member, row, column, first, end - first, sums);
 #pragma unroll
-    for (int j = 0; j < COLUMNS; j++) {
-      int own = column + j * ACROSS;
-      b.read(member, N % COLUMNS == 0 ? own : min(own, N - 1), first, right);
+  for (int j = 0; j < COLUMNS; j++)
 #pragma unroll
-      for (int depth = 0; depth < DEPTHS; depth++)
-#pragma unroll
-        for (int i = 0; i < ROWS; i++)
-          sums[j][i] = add_product(sums[j][i], left[depth][i], right[depth][0]);
-    }
-  }
+    for (int i = 0; i < ROWS; i++)
+      if (row + i >= size || column + j * ACROSS >= size) sums[j][i] = Sum{};
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS)
@@ -43,7 +64,13 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   for (unsigned patch = threadIdx.x; patch < members * PATCHES; patch += THREADS) {
     int member = patch / PATCHES, row = patch % DOWN * ROWS, column = patch / DOWN % ACROSS;
     Sum sums[COLUMNS][ROWS] = {};
-    multiply(a, b, member, row, column, sums);
+    if constexpr (SIZED) {
+      int size = on.c.sizes[first + member];
+      if (size < 0) continue;
+      multiply_leading(a, b, member, row, column, size, sums);
+    } else {
+      multiply(a, b, member, row, column, sums);
+    }
     Out *c = PACKED_C ? reinterpret_cast<Out *>(on.c.data) + (first + member) * (M * N)
                       : member_of<Out>(on.c, on.shape, first + member);
     int64_t leading = PACKED_C ? M : on.c.col_stride;

@@ -1,4 +1,5 @@
-// One factor of a block's products in shared memory. The includer defines K, MEMBERS and THREADS.
+// One factor of a block's products in shared memory. The includer defines K, MEMBERS, THREADS and
+// SIZED.
 #pragma once
 
 #include "cuda/kernels/matmul.cuh"
@@ -40,6 +41,12 @@ struct Factor {
     return elements + index + index / LINE * LINE_PAD + index / SIZE * MEMBER_PAD;
   }
 
+  // Whether a copy from the block's element `index` on brings only what a size cuts off.
+  LM_INLINE bool is_cut_off(const lm_batch &batch, int64_t first, unsigned index) {
+    if (!SIZED || SHARED || LINE % COPIED != 0) return false;
+    return int(max(index % SIZE / LINE, index % LINE)) >= batch.sizes[first + index / SIZE];
+  }
+
   __device__ __forceinline__ void start_staging(const lm_batch &batch, const lm_batch_shape &shape,
                                                 int64_t first, unsigned members,
                                                 int64_t outer_stride, int64_t depth_stride) const {
@@ -50,7 +57,8 @@ struct Factor {
 #pragma unroll(ROUNDS <= 8 ? ROUNDS : 4)
       for (unsigned round = 0; round < ROUNDS; round++) {
         unsigned index = round * STEP + threadIdx.x * COPIED;
-        if (index + COPIED <= total) start_copy<COPIED>(place(index), source + index);
+        if (index + COPIED <= total && !is_cut_off(batch, first, index))
+          start_copy<COPIED>(place(index), source + index);
       }
       unsigned left_over = total / COPIED * COPIED + threadIdx.x;
       if (SIZE % COPIED != 0 && left_over < total)
@@ -60,6 +68,7 @@ struct Factor {
       int64_t step = COPIED > 1 ? 1 : BY_DEPTH ? depth_stride : outer_stride;
 #pragma unroll 1
       for (unsigned index = threadIdx.x * COPIED; index < total; index += STEP) {
+        if (is_cut_off(batch, first, index)) continue;
         const In *member = member_of<In>(batch, shape, SHARED ? 0 : first + index / SIZE);
         start_copy<COPIED>(place(index),
                            member + index % SIZE / LINE * line_stride + index % LINE * step);

@@ -2,7 +2,7 @@
 //
 // A block owns one tile of a member's c, and its thread (x, y) the rows x + 16 i and the columns
 // y + 16 j of the tile, for i and j below SPAN. Panels of a and b pass through shared memory,
-// widened and conjugated. The includer defines SPAN, CONJUGATE_A and CONJUGATE_B.
+// widened and conjugated. The includer defines SPAN, CONJUGATE_A, CONJUGATE_B and SIZED.
 #include "cuda/kernels/matmul.cuh"
 
 constexpr int SIDE = 16, THREADS = SIDE * SIDE, TILE = SIDE * SPAN, DEPTH = 32 / (SPAN / 2);
@@ -37,19 +37,23 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   int64_t row = int64_t(blockIdx.x % down) * TILE;
   int64_t column = int64_t(blockIdx.x / down % across) * TILE;
   int64_t member = blockIdx.x / down / across;
-  Strip a = {member_of<In>(on.a, on.shape, member) + row * on.a.row_stride, on.m - row,
+  int size = SIZED ? on.c.sizes[member] : 0;
+  if (size < 0) return;
+  auto cut = [=](int64_t extent) { return SIZED ? lm_min(extent, size) : extent; };
+  int64_t k = SIZED && (row >= size || column >= size) ? 0 : cut(on.k);
+  Strip a = {member_of<In>(on.a, on.shape, member) + row * on.a.row_stride, cut(on.m) - row,
              on.a.row_stride, on.a.col_stride};
-  Strip b = {member_of<In>(on.b, on.shape, member) + column * on.b.col_stride, on.n - column,
+  Strip b = {member_of<In>(on.b, on.shape, member) + column * on.b.col_stride, cut(on.n) - column,
              on.b.col_stride, on.b.row_stride};
   Coefficients coefficients(on.by, on.k);
   int x = threadIdx.x % SIDE, y = threadIdx.x / SIDE;
 
   Sum sums[SPAN][SPAN] = {};
-  for (int64_t first = 0; first < on.k; first += DEPTH) {
-    a.stage<CONJUGATE_A>(a_panel, first, on.k);
-    b.stage<CONJUGATE_B>(b_panel, first, on.k);
+  for (int64_t first = 0; first < k; first += DEPTH) {
+    a.stage<CONJUGATE_A>(a_panel, first, k);
+    b.stage<CONJUGATE_B>(b_panel, first, k);
     __syncthreads();
-    int depths = lm_round_up(lm_min(DEPTH, on.k - first), 4);
+    int depths = lm_round_up(lm_min(DEPTH, k - first), 4);
 #pragma unroll 4
     for (int depth = 0; depth < depths; depth++)
 #pragma unroll
@@ -65,7 +69,10 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 #pragma unroll
   for (int j = 0; j < SPAN; j++)
 #pragma unroll
-    for (int i = 0; i < SPAN; i++)
-      if (x + SIDE * i < a.outer && y + SIDE * j < b.outer)
+    for (int i = 0; i < SPAN; i++) {
+      bool inside = x + SIDE * i < a.outer && y + SIDE * j < b.outer;
+      if (SIZED && !inside) sums[j][i] = Sum{};
+      if (SIZED ? row + x + SIDE * i < on.m && column + y + SIDE * j < on.n : inside)
         coefficients.store<1>(c + x + SIDE * i + (y + SIDE * j) * on.c.col_stride, &sums[j][i]);
+    }
 }
