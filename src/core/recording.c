@@ -153,5 +153,7 @@ lm_status lm_recording_replay(lm_recording *recording) {
   LM_TRY(lm_recording_capture(recording));
   if (recording->draws > 0) LM_TRY(lend_stream(recording));
   context->stats.launches++;
-  return device->backend->replay(recording);
+  LM_TRY(device->backend->replay(recording));
+  /* A script may do nothing but replay, so an interrupt cannot be left to its next wait. */
+  return context->interrupted ? lm_wait(device) : LM_OK;
 }
