@@ -1,0 +1,152 @@
+-- What the iterative solvers share: their options, progress on a terminal, and the verdict.
+local core = require "lumat.core"
+local lm, internal = core.lm, core.internal
+
+local iteration = {}
+
+---Raises "name: message" at the caller's line.
+---@param name string
+---@param format string
+function iteration.refuse(name, format, ...)
+  internal.raise(name .. ": " .. format:format(...))
+end
+
+---@param value any
+---@return string
+function iteration.describe(value)
+  if lm.is_array(value) or lm.is_sparse(value) then
+    local kind = lm.is_array(value) and "an array" or "a sparse matrix"
+    return ("%s of shape (%s)"):format(kind, table.concat(value.shape, ", "))
+  end
+  return (value == nil or type(value) == "number") and tostring(value) or "a " .. type(value)
+end
+
+---@alias lumat.Rule {[1]: string, [2]: fun(value: any): boolean} what a value must be, and the test
+
+---@param test fun(number: number): boolean
+---@return fun(value: any): boolean
+local function number_that(test)
+  return function(value) return type(value) == "number" and test(value) end
+end
+
+---@type table<string, lumat.Rule>
+iteration.rules = {
+  flag = { "true or false", function(value) return type(value) == "boolean" end },
+  array = { "an array", lm.is_array },
+  fn = { "a function", function(value) return type(value) == "function" end },
+  tolerance = { "a finite number, 0 or more", number_that(function(t) return t >= 0 and t < math.huge end) },
+  positive = { "a finite number above 0", number_that(function(t) return t > 0 and t < math.huge end) },
+  fraction = { "a number from 0 to 1", number_that(function(t) return t >= 0 and t <= 1 end) },
+  count = { "a whole number, 0 or more", number_that(function(n) return n >= 0 and n == math.floor(n) end) },
+  size = { "a whole number, 1 or more", number_that(function(n) return n >= 1 and n == math.floor(n) end) },
+}
+
+---@param name string the public function
+---@param what string the operand or option
+---@param value any
+---@param rule lumat.Rule
+function iteration.expect(name, what, value, rule)
+  if not rule[2](value) then
+    iteration.refuse(name, "%s must be %s, not %s", what, rule[1], iteration.describe(value))
+  end
+end
+
+---@param name string
+---@param rules table<string, lumat.Rule> one for each known option
+---@param options any
+---@return table options
+function iteration.options(name, rules, options, ...)
+  if options ~= nil and type(options) ~= "table" then
+    iteration.refuse(name, "the options must be a table, not %s", iteration.describe(options))
+  elseif (...) ~= nil then
+    iteration.refuse(name, "takes two operands and a table of options, and no more")
+  end
+  for key, value in pairs(options or {}) do
+    if not rules[key] then
+      iteration.refuse(name, "unknown option '%s'", tostring(key))
+    end
+    iteration.expect(name, key, value, rules[key])
+  end
+  return options or {}
+end
+
+---The type to compute in: the operands' common one, with f32 for the half types and f64 for integers.
+---@param device string
+---@param dtypes string[]
+---@return string
+function iteration.working_dtype(device, dtypes)
+  local sum = lm.empty({ 0 }, { dtype = dtypes[1], device = device })
+  for i = 2, #dtypes do
+    sum = sum + lm.empty({ 0 }, { dtype = dtypes[i], device = device })
+  end
+  return sum.dtype:match "f16$" and "f32" or sum.dtype:match "^[fc].*" or "f64"
+end
+
+---The `max` of an lm.loop that must not run at all unless `condition` holds.
+---@param condition lumat.Array
+---@param rounds? number
+---@return lumat.LoopOptions
+function iteration.only_if(condition, rounds)
+  return { max = condition:astype "i64" * (rounds or 2 ^ 53), fallback = true }
+end
+
+local SLICE_SECONDS, QUIET_SECONDS = 0.5, 1
+
+---Gives a function that repeats a step on the device while the step returns true. To show progress, it stops now
+---and then to write what `status` gives.
+---@param wanted boolean? the option `progress`; by default, whether a terminal would show it
+---@param status fun(): string
+---@return fun(step: fun(): lumat.Array)
+function iteration.repeater(wanted, status)
+  if wanted == nil then
+    wanted = internal.errors_go_to_terminal()
+  end
+  if not wanted or lm.pointer_mode() == "device" or lm.is_recording() then
+    return function(step) lm.loop(step, { fallback = true }) end
+  end
+  local began, rounds = internal.now(), 8
+  return function(step)
+    local shown = false
+    repeat
+      local start = internal.now()
+      local _, finished = lm.pointer_mode("host", lm.loop, step, { max = rounds, fallback = true })
+      local now = internal.now()
+      rounds = math.ceil(rounds * math.min(32, SLICE_SECONDS / (now - start)))
+      if not finished and now - began > QUIET_SECONDS then
+        shown = true
+        io.stderr:write("\r", status(), "\27[K")
+      end
+    until finished
+    io.stderr:write(shown and "\r\27[K" or "")
+  end
+end
+
+---@alias lumat.Cause {[1]: lumat.Array, [2]: string} a 0-d mask, and what it means
+
+---Ends a solve in the caller's pointer mode. In host mode the report's 0-d arrays become Lua values, and a failure is
+---raised now; in device mode the next wait raises it.
+---@param name string
+---@param report table with `converged`, `iterations`, and the measure of the error
+---@param measure string that field's name
+---@param causes lumat.Cause[] the first that holds explains a failure; the last always holds
+---@param check boolean? false if a failure is no error
+function iteration.conclude(name, report, measure, causes, check)
+  if lm.pointer_mode() == "device" then
+    for _, cause in ipairs(check ~= false and causes or {}) do
+      lm.assert(lm.lor(report.converged, lm.lnot(cause[1])), name .. ": " .. cause[2])
+    end
+    return
+  end
+  for _, field in ipairs { "converged", "iterations", measure } do
+    report[field] = report[field]:item()
+  end
+  for _, cause in ipairs(report.converged and {} or causes) do
+    report.reason = report.reason or cause[1]:item() and cause[2] or nil
+  end
+  if report.reason and check ~= false then
+    iteration.refuse(name, "%s (the %s is %.3g after %d iterations; check = false gives the result as it is)",
+      report.reason, measure, report[measure], report.iterations)
+  end
+end
+
+return iteration

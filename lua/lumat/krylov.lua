@@ -1,0 +1,152 @@
+-- lm.cg, lm.bicgstab and lm.gmres: runs a method of krylov_methods.lua until the true residual is small enough.
+local lm = require("lumat.core").lm
+local iteration = require "lumat.iteration"
+local methods = require "lumat.krylov_methods"
+local operator = require "lumat.operator"
+
+local HISTORY_LIMIT = 2 ^ 22
+local FUTILE_ATTEMPTS = 4 -- in a row, after which rounding or a breakdown is taken to stand in the way
+
+---A x = b while it is being solved. Residuals are relative to |b|, so that their squares stay in range.
+---@class lumat.System: lumat.Algebra
+---@field b lumat.Array
+---@field x lumat.Array
+---@field r lumat.Array (b - A x) / scale
+---@field scale lumat.Array |b|, or 1 if that is 0
+---@field residual lumat.Array |r|, as measured or as the method estimates it
+---@field iterations lumat.Array
+---@field sound lumat.Array whether the last step could be taken
+---@field rtol number
+---@field maxiter number
+---@field restart integer
+---@field history? lumat.Array
+local System = {}
+System.__index = System
+
+---@param shape integer[]
+---@param dtype? string the system's by default
+---@return lumat.Array
+function System:zeros(shape, dtype)
+  return lm.zeros(shape, { dtype = dtype or self.dtype, device = self.b.device })
+end
+
+---Sets r and the residual from x.
+function System:measure()
+  lm.broadcast(function(b, Ax, scale) return (b - Ax) / scale end, self.b, self.apply(self.x), self.scale,
+    { out = self.r })
+  self.residual:assign(self.norm(self.r))
+end
+
+---Counts an iteration, and tells whether the method should take another.
+---@param estimate lumat.Array of the residual
+---@param sound lumat.Array false after a breakdown
+---@return lumat.Array
+function System:advance(estimate, sound)
+  local enough = math.max(self.rtol, lm.dtype(self.dtype).eps ^ 2) -- beyond that, squares would underflow
+  local going = self:zeros({}, "bool")
+  lm.broadcast(function(count, size, ok)
+    return count + 1, size, ok, ok:land(size:gt(enough)):land(lm.lt(count + 1, self.maxiter))
+  end, self.iterations, estimate, sound, { out = { self.iterations, self.residual, self.sound, going } })
+  if self.history then
+    lm.scatter_add(self.history, lm.minimum(self.iterations, #self.history), estimate)
+  end
+  return going
+end
+
+---@param name string
+---@param A lumat.Operator
+---@param b lumat.Array
+---@param options lumat.KrylovOptions
+---@return lumat.System
+local function new_system(name, A, b, options)
+  local self = setmetatable(operator(name, A, b, options), System) --[[@as lumat.System]]
+  local real = lm.dtype(self.dtype).real
+  self.b = b.dtype == self.dtype and b or b:astype(self.dtype)
+  self.rtol = options.rtol or real == "f32" and 1e-4 or 1e-8
+  self.maxiter = math.min(options.maxiter or 10 * self.size, 2 ^ 53)
+  self.restart = math.max(1, math.min(options.restart or 20, self.size, self.maxiter))
+  local size = self.norm(self.b)
+  self.scale = lm.where(size:eq(0), 1, size)
+  self.x = options.x0 and lm.where(size:eq(0), 0, options.x0:astype(self.dtype)) or self:zeros { #b }
+  self.r, self.residual = self:zeros { #b }, self:zeros({}, real)
+  self.iterations, self.sound = self:zeros({}, "i64"), lm.lnot(self:zeros({}, "bool"))
+  self.history = options.history and self:zeros({ math.min(self.maxiter, HISTORY_LIMIT) + 1 }, real) or nil
+  self:measure()
+  return self
+end
+
+---A method's own residual drifts from the true one, and it may break down. So each attempt starts from the true one.
+---@param system lumat.System
+---@param method lumat.Method
+---@param run fun(step: fun(): lumat.Array)
+---@param may_wait boolean
+local function make_attempts(system, method, run, may_wait)
+  local best, futile = system.residual:copy(), system:zeros({}, "i32")
+  local function unfinished()
+    return lm.broadcast(function(residual, count, tries, sound)
+      local hopeful = tries:lt(FUTILE_ATTEMPTS):land(sound:lor(method.recovers))
+      return hopeful:land(residual:gt(system.rtol)):land(residual:isfinite()):land(count:lt(system.maxiter))
+    end, system.residual, system.iterations, futile, system.sound)
+  end
+  local function attempt()
+    method.start()
+    run(method.step)
+    system:measure()
+    lm.broadcast(function(residual, least, tries)
+      return lm.fmin(residual, least), lm.where(residual:lt(least), 0, tries + 1)
+    end, system.residual, best, futile, { out = { best, futile } })
+    return unfinished()
+  end
+  if may_wait then
+    while unfinished():item() do
+      attempt()
+    end
+  else
+    lm.loop(attempt, iteration.only_if(unfinished()))
+  end
+end
+
+---@param system lumat.System
+---@param method lumat.Method
+---@return lumat.Cause[]
+local function causes_of_failure(system, method)
+  return {
+    { lm.lnot(system.scale:isfinite()), "b holds NaN or infinity" },
+    { lm.lnot(system.residual:isfinite()), "A, x0 or precond gave NaN or infinity" },
+    { lm.lnot(system.sound), method.breakdown },
+    { system.iterations:ge(system.maxiter), "did not converge in maxiter iterations; " .. method.advice },
+    { system.sound, "did not converge: rounding keeps the residual above rtol, so raise rtol or the precision" },
+  }
+end
+
+local rules = iteration.rules
+
+---@param name string
+---@param more_rules table<string, lumat.Rule> for the options that only this method has
+---@return function
+local function solver(name, more_rules)
+  local known = setmetatable({
+    rtol = rules.tolerance, maxiter = rules.count, x0 = rules.array, precond = rules.fn,
+    history = rules.flag, check = rules.flag, progress = rules.flag,
+  }, { __index = more_rules })
+  return function(A, b, ...)
+    local options, on_host = iteration.options(name, known, ...), lm.pointer_mode() == "host"
+    local system = lm.pointer_mode("device", new_system, name, A, b, options)
+    local method = lm.pointer_mode("device", methods[name], system)
+    local run = iteration.repeater(options.progress, function()
+      return ("%s: iteration %d, residual %.2e"):format(name, system.iterations:item(), system.residual:item())
+    end)
+    lm.pointer_mode("device", make_attempts, system, method, run, on_host)
+    local converged = system.residual:le(system.rtol):land(system.scale:isfinite())
+    local report = { converged = converged, iterations = system.iterations, residual = system.residual }
+    iteration.conclude(name, report, "residual", causes_of_failure(system, method), options.check)
+    if system.history then
+      local count = math.min(on_host and report.iterations or math.huge, #system.history - 1)
+      local kept = count > 0 and system.history:slice { 1, count } or system:zeros({ 0 }, system.history.dtype)
+      report.history = on_host and kept:totable() or kept
+    end
+    return system.x, report
+  end
+end
+
+return { cg = solver("cg", {}), bicgstab = solver("bicgstab", {}), gmres = solver("gmres", { restart = rules.size }) }

@@ -1,0 +1,169 @@
+-- The Krylov methods. A step is recorded once and repeated on the device, so it keeps its state in arrays that it
+-- changes in place, and chooses with lm.where. A step that cannot be taken has length 0.
+local lm = require("lumat.core").lm
+
+---@class lumat.Method
+---@field start function begins anew from the system's r
+---@field step fun(): lumat.Array improves x, and tells whether to go on
+---@field recovers boolean whether a new start may get past a breakdown
+---@field breakdown string what one means
+---@field advice string for when the iterations run out
+
+local methods = {}
+
+---u + a v.
+local function add_scaled(u, a, v)
+  return u + a * v
+end
+
+---a / b, or 0 if that is not finite.
+local function quotient(a, b)
+  return lm.where(lm.isfinite(a / b), a / b, 0)
+end
+
+---Conjugate gradients.
+---@param system lumat.System
+---@return lumat.Method
+function methods.cg(system)
+  local x, r, dot = system.x, system.r, system.dot
+  local p, rho = system:zeros { #r }, system:zeros {}
+  local function start()
+    p:assign(system.precondition(r))
+    rho:assign(dot(r, p))
+  end
+  local function step()
+    local q = system.apply(p)
+    local alpha, definite = lm.broadcast(function(top, curvature)
+      local positive = lm.land(top.re:gt(0), curvature.re:gt(0))
+      return lm.where(positive, top.re / curvature.re, 0), positive
+    end, rho, dot(p, q))
+    lm.broadcast(add_scaled, r, -alpha, q, { out = r })
+    local squares, z = dot(r, r), system.precondition(r)
+    local next_rho = rawequal(z, r) and squares or dot(r, z)
+    local length, beta = lm.broadcast(function(a, scale, new, old)
+      return a * scale, quotient(new.re, old.re)
+    end, alpha, system.scale, next_rho, rho)
+    lm.broadcast(function(x_i, p_i, z_i, a, b)
+      return x_i + a * p_i, z_i + b * p_i
+    end, x, p, z, length, beta, { out = { x, p } })
+    rho:assign(next_rho)
+    return system:advance(lm.broadcast(function(s) return lm.sqrt(s.re) end, squares), definite)
+  end
+  return {
+    start = start, step = step, recovers = false,
+    breakdown = "A, or precond, is not positive definite; use gmres or bicgstab",
+    advice = "A must be symmetric or Hermitian, and a preconditioner may help",
+  }
+end
+
+---Stabilised biconjugate gradients, preconditioned on the right.
+---@param system lumat.System
+---@return lumat.Method
+function methods.bicgstab(system)
+  local x, r, dot = system.x, system.r, system.dot
+  local shadow, p, v, rho = system:zeros { #r }, system:zeros { #r }, system:zeros { #r }, system:zeros {}
+  local function start()
+    shadow:assign(r)
+    p:assign(r)
+    rho:assign(dot(r, r))
+  end
+  local function move(length, direction, image)
+    lm.broadcast(function(x_i, r_i, d_i, image_i, a, scaled)
+      return x_i + scaled * d_i, r_i - a * image_i
+    end, x, r, direction, image, length, length * system.scale, { out = { x, r } })
+  end
+  local function step()
+    local y = system.precondition(p)
+    v:assign(system.apply(y))
+    local alpha = lm.broadcast(quotient, rho, dot(shadow, v))
+    move(alpha, y, v)
+    local z = system.precondition(r)
+    local t = system.apply(z)
+    local size = system.norm(t)
+    local omega = lm.broadcast(function(tr, s) return quotient(tr / s, s) end, dot(t, r), size)
+    move(omega, z, t)
+    local next_rho, squares = dot(shadow, r), dot(r, r)
+    local beta = lm.broadcast(function(new, old, a, w) return quotient(new / old * a, w) end,
+      next_rho, rho, alpha, omega)
+    lm.broadcast(function(r_i, p_i, v_i, b, w) return r_i + b * (p_i - w * v_i) end, r, p, v, beta, omega, { out = p })
+    rho:assign(next_rho)
+    return system:advance(lm.broadcast(function(s, b) return lm.sqrt(s.re), b:ne(0):lor(s:eq(0)) end, squares, beta))
+  end
+  return {
+    start = start, step = step, recovers = true,
+    breakdown = "breakdown: an inner product that the method divides by is zero; use gmres or another x0",
+    advice = "try a preconditioner, or gmres",
+  }
+end
+
+---Takes from w its parts along the rows of V. Gram and Schmidt's method is done twice, which makes it stable.
+---@param system lumat.System
+---@param V lumat.Array
+---@param w lumat.Array
+---@return lumat.Array rest, lumat.Array parts
+local function orthogonalise(system, V, w)
+  local first = system.dot(V, w)
+  local rest = w - lm.matmul(first, V)
+  local second = system.dot(V, rest)
+  return rest - lm.matmul(second, V), first + second
+end
+
+---Restarted GMRES, preconditioned on the right. Each iteration j adds a row to the basis V, to the transposed
+---Hessenberg matrix H and to the product Q of the rotations that make that triangular; q is the next row of Q, still
+---to be rotated. Later rows are zero, so that the shapes need not depend on j.
+---@param system lumat.System
+---@return lumat.Method
+function methods.gmres(system)
+  local m, n, eps = system.restart, #system.r, lm.dtype(system.dtype).eps
+  local V, H, Q = system:zeros { m, n }, system:zeros { m, m + 1 }, system:zeros { m, m + 1 }
+  local v, q, h = system:zeros { n }, system:zeros { m + 1 }, system:zeros { m + 1 }
+  local j, going = system:zeros({}, "i64"), system:zeros({}, "bool")
+  local places = lm.range(0, m, 1, { device = v.device })
+
+  local function extend(rows, initial)
+    j:add(1, { out = j })
+    lm.scatter_add(V, j, v)
+    local w, parts = orthogonalise(system, V:slice { 1, rows }, system.apply(system.precondition(v)))
+    local size, e = system.norm(w), places:eq(j)
+    lm.broadcast(quotient, w, size, { out = v })
+    h:slice { 1, rows }:assign(parts)
+    lm.scatter_add(H, j, h + e * size)
+    local cosine, sine, regular = lm.broadcast(function(diagonal, below, whole)
+      local radius = lm.hypot(lm.abs(diagonal), below)
+      local ok = radius:gt(eps * whole)
+      return lm.where(ok, diagonal / radius, 0), lm.where(ok, below / radius, 0), ok
+    end, (q * h):sum(), size, h:norm())
+    lm.scatter_add(Q, j, lm.conj(cosine) * q + sine * e)
+    q:assign(lm.where(regular, cosine * e - sine * q, q))
+    return going:assign(system:advance(initial * lm.abs(q:at(1)), regular))
+  end
+
+  local function cycle()
+    system:measure()
+    local initial = system.residual:copy()
+    lm.broadcast(quotient, system.r, initial, { out = v })
+    for _, array in ipairs { V, H, Q, h, j } do
+      array:fill(0)
+    end
+    q:assign(places:eq(0))
+    going:fill(true)
+    local done = 0
+    while done < m do -- in stages that double, so that few of the rows that are read are zero
+      local rows = math.min(m, math.max(4, 2 * done))
+      lm.loop(function() return extend(rows, initial) end, { max = going * (rows - done), fallback = true })
+      done = rows
+    end
+    local R = lm.matmul(Q, H.T)
+    R:diagonal():add(R:diagonal():eq(0), { out = R:diagonal() })
+    local y = lm.blas.trsv("U", "N", "N", R, initial * Q:slice({}, 1))
+    lm.broadcast(add_scaled, system.x, system.scale, system.precondition(lm.matmul(y, V)), { out = system.x })
+    return going
+  end
+  return {
+    start = function() end, step = cycle, recovers = true,
+    breakdown = "breakdown: A, or precond, is singular, and b is outside its range",
+    advice = "try a preconditioner, or a larger restart",
+  }
+end
+
+return methods

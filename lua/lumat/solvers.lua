@@ -1,0 +1,19 @@
+-- Puts the solvers' names in place. Their modules load at the first call.
+local core = require "lumat.core"
+
+---@param module string
+---@param name string
+---@return function
+local function lazy(module, name)
+  return function(...) return require(module)[name](...) end
+end
+
+for name, module in pairs { cg = "krylov", bicgstab = "krylov", gmres = "krylov", lasso = "lasso" } do
+  local solver = lazy("lumat." .. module, name)
+  core.lm[name], core.methods[name], core.sparse_methods[name] = solver, solver, solver
+end
+
+core.lm.precond = {}
+for _, name in ipairs { "jacobi", "block_jacobi", "ilu0" } do
+  core.lm.precond[name] = lazy("lumat.precond", name)
+end
