@@ -102,7 +102,8 @@ describe("qr and lstsq", function()
       local count, m, n = unpack(shape)
       local A, info, steps = lm.zeros(shape), lu.new_info { count }, math.min(m, n)
       local Q, R = lm.qr(A, { info = info })
-      assert.same({ { count, m, steps }, { count, steps, n }, lu.no_codes(count) }, { Q.shape, R.shape, info:totable() })
+      assert.same({ { count, m, steps }, { count, steps, n } }, { Q.shape, R.shape })
+      assert.same(lu.no_codes(count), info:totable())
       for _, options in ipairs { { info = lu.new_info { count } }, { rcond = 0.1 } } do
         options.out = lm.ones { count, n, 4 }
         assert.equal(0, lm.abs(lm.lstsq(A, lm.ones { count, m, 4 }, options)):sum())
@@ -150,7 +151,9 @@ describe("lstsq", function()
   end)
 
   it("gives the shortest solution at any rank with rcond", function()
-    local A = lm.array { { { 1, 1 }, { 2, 2 }, { 0, 0 } }, { { 0, 0 }, { 0, 0 }, { 0, 0 } }, { { 2, 0 }, { 0, 1e-3 }, { 0, 0 } } }
+    local A = lm.array {
+      { { 1, 1 }, { 2, 2 }, { 0, 0 } }, { { 0, 0 }, { 0, 0 }, { 0, 0 } }, { { 2, 0 }, { 0, 1e-3 }, { 0, 0 } },
+    }
     local b = lm.array { { 2, 4, 7 }, { 1, 2, 3 }, { 2, 1, 5 } }
     assert_near({ { 1, 1 }, { 0, 0 }, { 1, 1000 } }, lm.lstsq(A, b, { rcond = 1e-10 }), 1e-12)
     assert_near({ { 1, 1 }, { 0, 0 }, { 1, 0 } }, lm.lstsq(A, b, { rcond = 1e-2 }))

@@ -194,7 +194,8 @@ function qr.sweep(it, part)
     if n % 3 == 2 then
       m, columns = n, longer
     end
-    shapes[#shapes + 1] = { lu.types[(turn + part) % 4 + 1], n <= 8 and 67 or 19, m, columns, ({ 1, 2, 1, 5, 19 })[n % 5 + 1] }
+    local sides = ({ 1, 2, 1, 5, 19 })[n % 5 + 1]
+    shapes[#shapes + 1] = { lu.types[(turn + part) % 4 + 1], n <= 8 and 67 or 19, m, columns, sides }
   end
   qr.each_shape(it, "#sweep", shapes)
 end
