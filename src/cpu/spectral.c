@@ -1,9 +1,11 @@
 /* Eigenvalues and singular values by LAPACK's divide and conquer, on a column-major copy of each
- * member. Threads divide the members if there are enough, and else are left to OpenBLAS. */
+ * member, unless jacobi.c takes it. Threads divide the members if there are enough, and else are
+ * left to OpenBLAS. */
 #include "core/commands/spectral.h"
 #include "core/device.h"
 #include "core/scalar.h"
 #include "cpu/cpu.h"
+#include "cpu/jacobi.h"
 
 #include <cblas.h>
 #include <lapacke.h>
@@ -158,9 +160,16 @@ static void visit_members(const lm_spectral_command *command, int thread, int th
   for (int i = 0; i < PARTS && on->columns > 0; i++)
     s.at[i] = command->base.workspace + thread * plan->offsets[PARTS] + plan->offsets[i];
   int64_t end = on->shape.count * (thread + 1) / threads;
-  for (int64_t member = on->shape.count * thread / threads; member < end; member++)
-    lm_spectral_announce(on, member,
-                         on->columns > 0 ? solvers[command->dtype](command, member, &s) : 0);
+  for (int64_t first = on->shape.count * thread / threads; first < end; first += LM_JACOBI_LANES) {
+    int count = (int)lm_min(LM_JACOBI_LANES, end - first);
+    bool done[LM_JACOBI_LANES] = {0};
+    if (lm_cpu_jacobi_suits(on)) lm_cpu_jacobi(command, first, count, done);
+    for (int i = 0; i < count; i++) {
+      bool left = !done[i] && on->columns > 0;
+      lm_spectral_announce(on, first + i,
+                           left ? solvers[command->dtype](command, first + i, &s) : 0);
+    }
+  }
 }
 
 static lm_status run(const lm_command *base) {
