@@ -129,6 +129,7 @@ static lm_status rewrite(fusion *self) {
     lm_command *made = NULL;
     int count = status == LM_OK ? gather(self, next) : 0;
     program->ends_round = count > 0 && ends_round(self, next + count);
+    self->group.command.follows_fused = kept > 0 && commands[kept - 1]->kind == LM_COMMAND_FUSED;
     if (count > 1 || (count == 1 && (program->ends_round || self->group.source_count > 0)))
       status = make_command(self, &made);
     for (int i = 0; made && i < count; i++) lm_recorded_free(commands[next++]);

@@ -57,6 +57,7 @@
   X(cuGraphInstantiateWithFlags)                                                                   \
   X(cuGraphExecDestroy)                                                                            \
   X(cuGraphLaunch)                                                                                 \
+  X(cuLaunchKernelEx)                                                                              \
   X(cuLaunchKernel)
 
 typedef struct lm_driver {

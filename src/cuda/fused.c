@@ -127,6 +127,7 @@ static void write_source(lm_text *source, const void *bytes) {
               program->variable_count, program->number_words, lm_fused_total_words(program));
   lm_text_add(source, "constexpr int THREADS = %d, RESIDENT = %d, WIDTH = %d, GATHERS = %d;\n",
               variant->threads, variant->resident, variant->width, variant->gathers);
+  lm_text_add(source, "#define EARLY %d\n", variant->early);
   lm_text_add(source, "#define ENDS_ROUND %d\n", program->ends_round);
   lm_text_add(source,
               "constexpr int PREFETCHES = %d, PRODUCT_DEPTH = %d;\n#define PRODUCT_DIRECT %d\n",
@@ -142,7 +143,8 @@ static lm_status prepare(lm_command *base) {
   lm_cuda *cuda = lm_cuda_of(base);
   prepared *self = LM_PLAN(prepared, base);
   lm_fused_plan plan = lm_plan_fused(&cuda->card, command);
-  self->launch = (lm_launch){plan.blocks, plan.variant.threads};
+  self->launch = (lm_launch){plan.blocks, plan.variant.threads,
+                             .starts_early = plan.variant.early && command->follows_fused};
   if (plan.blocks > 1)
     base->workspace_bytes =
         plan.blocks * lm_fused_total_words(&command->program) * (int64_t)sizeof(uint64_t);

@@ -92,11 +92,11 @@ int lm_fused_total_words(const lm_fused_program *program) {
 lm_fused_plan lm_plan_fused(const lm_card *card, const lm_fused_command *command) {
   weight body = weigh_body(&command->program);
   int threads = THREADS, resident = 4, waves = 1, prefetches = 0, product_threads = THREADS,
-      product_resident = 4, direct = 0, depth = 6;
+      product_resident = 4, direct = 0, depth = 6, early = 0;
   const char *tuning = getenv("LUMAT_FUSED_TUNING");
   if (tuning)
-    sscanf(tuning, "%d,%d,%d,%d,%d,%d,%d,%d", &threads, &resident, &waves, &prefetches,
-           &product_threads, &product_resident, &direct, &depth);
+    sscanf(tuning, "%d,%d,%d,%d,%d,%d,%d,%d,%d", &threads, &resident, &waves, &prefetches,
+           &product_threads, &product_resident, &direct, &depth, &early);
   if (command->factor) threads = product_threads, resident = product_resident;
   lm_fused_plan plan = {.variant = {.threads = (uint16_t)threads,
                                     .resident = (uint8_t)resident,
@@ -104,6 +104,7 @@ lm_fused_plan lm_plan_fused(const lm_card *card, const lm_fused_command *command
                                     .product_direct = (uint8_t)direct,
                                     .product_depth = (uint8_t)depth}};
   lm_fused_variant *variant = &plan.variant;
+  variant->early = card->arch >= 90 ? (uint8_t)early : 0;
   if (body.steps > LIGHT_STEPS || body.bytes > LIGHT_BYTES)
     variant->resident = (uint8_t)lm_max(variant->resident / 2, 1);
   variant->width = (uint8_t)choose_width(command, body);

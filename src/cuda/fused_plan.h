@@ -10,7 +10,7 @@ typedef struct lm_fused_variant {
   uint8_t resident; /* blocks that a multiprocessor is sure to hold */
   uint8_t width;    /* places in a pack */
   uint8_t gathers;  /* the tail must wait for every block */
-  uint8_t prefetches, product_direct, product_depth;
+  uint8_t prefetches, product_direct, product_depth, early, unused;
   uint8_t packed[LM_FUSED_VARIABLES];
 } lm_fused_variant;
 

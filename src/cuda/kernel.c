@@ -113,6 +113,23 @@ lm_status lm_kernel_find(lm_cuda *cuda, const lm_kernel_family *family, const vo
 
 int lm_kernel_shared_bytes(const lm_kernel *kernel) { return kernel->shared_bytes; }
 
+static lm_status launch_early(lm_cuda *cuda, const lm_kernel *kernel, lm_launch launch,
+                              void *parameters[]) {
+  CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                             .value.programmaticStreamSerializationAllowed = 1};
+  CUlaunchConfig config = {.gridDimX = (unsigned)launch.blocks,
+                           .gridDimY = (unsigned)lm_max(launch.blocks_y, 1),
+                           .gridDimZ = 1,
+                           .blockDimX = (unsigned)launch.threads,
+                           .blockDimY = 1,
+                           .blockDimZ = 1,
+                           .sharedMemBytes = (unsigned)launch.shared_bytes,
+                           .hStream = cuda->base.stream,
+                           .attrs = &early,
+                           .numAttrs = 1};
+  return LM_CU(cuda, cuLaunchKernelEx, &config, kernel->function, parameters, NULL);
+}
+
 lm_status lm_kernel_launch(lm_cuda *cuda, const lm_kernel *kernel, lm_launch launch,
                            const void *arguments) {
   if (launch.blocks == 0) return LM_OK;
@@ -120,6 +137,7 @@ lm_status lm_kernel_launch(lm_cuda *cuda, const lm_kernel *kernel, lm_launch lau
     return lm_refuse(cuda->base.context,
                      "the work needs %" PRId64 " blocks, more than one launch has", launch.blocks);
   void *parameters[] = {(void *)arguments};
+  if (launch.starts_early) return launch_early(cuda, kernel, launch, parameters);
   return LM_CU(cuda, cuLaunchKernel, kernel->function, (unsigned)launch.blocks,
                (unsigned)lm_max(launch.blocks_y, 1), 1, (unsigned)launch.threads, 1, 1,
                (unsigned)launch.shared_bytes, cuda->base.stream, parameters, NULL);

@@ -29,6 +29,8 @@ typedef struct lm_launch {
   int threads;      /* along x */
   int shared_bytes; /* dynamic, up to the card's block_shared_bytes */
   int blocks_y;     /* up to 65,535; 0 means 1 */
+  /* From sm_90: it may start before the kernel ahead of it ends, and itself waits for that. */
+  bool starts_early;
 } lm_launch;
 
 /* For `run`. Every kernel takes one struct, as `const __grid_constant__ T arguments`. */

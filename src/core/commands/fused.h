@@ -64,7 +64,8 @@ typedef struct lm_fused_view {
 /* The reductions all have the same real working type. `base.size` ends at the last tape. */
 typedef struct lm_fused_command {
   lm_command base;
-  int64_t count; /* 0 with no body */
+  int64_t count;      /* 0 with no body */
+  bool follows_fused; /* in its recording */
   lm_rows matrix;
   const void *factor; /* contiguous; no part writes it or the matrix */
   lm_fused_view views[LM_FUSED_VARIABLES];

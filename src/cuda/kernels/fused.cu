@@ -313,6 +313,21 @@ LM_INLINE void run_tail(const Arguments &a, Scalars s, const Totals &totals) {
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     fused(const __grid_constant__ Arguments a) {
+#if EARLY
+  if (EARLY == 4) asm volatile("griddepcontrol.launch_dependents;");
+  if (EARLY >= 3) {
+    int64_t place = ((int64_t)(blockIdx.x - !GATHERS) * THREADS + threadIdx.x) * WIDTH;
+    if (place < a.head.count && (GATHERS || blockIdx.x > 0)) {
+#define X(k, T, loaded, stored, packed)                                                            \
+  if constexpr (loaded && packed && !stored)                                                       \
+    asm volatile("prefetch.global.L2 [%0];" ::"l"((const T *)a.views[k].data + place));
+      VECTORS(X)
+#undef X
+    }
+  }
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  if (EARLY == 1 || EARLY == 3) asm volatile("griddepcontrol.launch_dependents;");
+#endif
   Totals totals;
   if constexpr (!GATHERS) {
     if (blockIdx.x > 0) run_body(a, blockIdx.x - 1, gridDim.x - 1, totals);
