@@ -90,7 +90,7 @@ endforeach()
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(lumat_program ${cli_sources})
 target_include_directories(lumat_program PRIVATE src)
-target_link_libraries(lumat_program PRIVATE lumat PkgConfig::LUAJIT)
+target_link_libraries(lumat_program PRIVATE lumat PkgConfig::LUAJIT PkgConfig::LIBEDIT)
 set_target_properties(lumat_program PROPERTIES OUTPUT_NAME lumat)
 
 # Tests of pure functions that Lua cannot reach: one program for each file.

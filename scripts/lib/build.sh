@@ -31,7 +31,7 @@ install_packages() {
 
 install_build_packages() {
   install_packages gcc=cc libc6-dev cmake=cmake make=make pkg-config=pkg-config \
-    libluajit-5.1-dev libopenblas-openmp-dev liblapacke-dev zlib1g-dev libcsv-dev libzip-dev
+    libluajit-5.1-dev libopenblas-openmp-dev liblapacke-dev zlib1g-dev libcsv-dev libzip-dev libedit-dev
 }
 
 # cache_value FOLDER NAME

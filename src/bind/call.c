@@ -32,17 +32,31 @@ static bool has_sparse_argument(const lm_call *call) {
   return false;
 }
 
-static int enter(lua_State *L) {
-  const closure *self = lua_touserdata(L, lua_upvalueindex(1));
-  lm_call call = {L, self->lua->context, self->binding.shown_as, self->binding.tag, self->lua};
-  if (!call.context) lm_raise(&call, "lumat has been closed");
-  if (call.lua->collecting) lm_raise(&call, "cannot run in a finalizer while memory is short");
-  lm_check_interrupt(L, call.lua, 1);
+LM_INLINE lm_call call_of(lua_State *L, const closure *self) {
+  return (lm_call){L, self->lua->context, self->binding.shown_as, self->binding.tag, self->lua};
+}
+
+LM_INLINE int dispatch(lua_State *L, const closure *self) {
+  lm_call call = call_of(L, self);
   lm_collect_if_due(L, call.lua);
   lm_resume_call(&call);
   if (!self->overload.function || !has_sparse_argument(&call)) return self->binding.function(&call);
   call.tag = self->overload.tag;
   return self->overload.function(&call);
+}
+
+static int enter_profiled(lua_State *L) {
+  return dispatch(L, lua_touserdata(L, lua_upvalueindex(1)));
+}
+
+static int enter(lua_State *L) {
+  const closure *self = lua_touserdata(L, lua_upvalueindex(1));
+  lm_call call = call_of(L, self);
+  if (!call.context) lm_raise(&call, "lumat has been closed");
+  if (call.lua->collecting) lm_raise(&call, "cannot run in a finalizer while memory is short");
+  lm_check_interrupt(L, call.lua, 1);
+  if (call.lua->profiler) return lm_call_profiled(L, call.lua, call.name, enter_profiled);
+  return dispatch(L, self);
 }
 
 bool lm_interrupts_call(const lm_call *call) {

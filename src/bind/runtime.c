@@ -113,5 +113,6 @@ void lm_bind_runtime(lua_State *L) {
       {"raise", raise_error, LM_INTERNAL},
   };
   lm_register(L, bindings, LM_COUNT(bindings));
+  lm_bind_profile(L);
   lm_push_module(L, "lumat.runtime");
 }

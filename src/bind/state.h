@@ -13,6 +13,7 @@ struct lm_lua {
   int sparse_meta;
   const void *sparse_identity;
   lm_status failure; /* of the latest error that came from below the bindings */
+  int profiler;      /* a reference to the function that makes every call, or 0 */
   int host_calls;    /* lumat_call and its like that are running */
   bool stopping;     /* an interrupt has been raised, and is raised again until those have ended */
   int device_modes;  /* a reference to the weak set of coroutines that are in device mode */
@@ -39,3 +40,7 @@ void lm_check_interrupt(lua_State *L, lm_lua *lua, int level);
 /* Makes plain Lua code check too, as far as it is interpreted. */
 void lm_watch_interrupts(lua_State *L);
 void lm_end_stopping(lua_State *L, lm_lua *lua);
+
+/* Has the profiler call `run`, with the running binding's upvalue and arguments (profile.c). */
+int lm_call_profiled(lua_State *L, const lm_lua *lua, const char *name, lua_CFunction run);
+void lm_bind_profile(lua_State *L);

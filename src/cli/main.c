@@ -2,20 +2,13 @@
 #include "lumat.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 static int run(cli_options *options) {
   if (!cli_parse(options)) return CLI_WRONG_USAGE;
   if (options->help) fputs(cli_usage, stdout);
   if (options->version) printf("lumat %s\n", lumat_version());
   if (options->help || options->version) return CLI_SUCCESS;
-  if (!options->script && options->chunk_count == 0 && !options->info) {
-    if (isatty(STDIN_FILENO)) {
-      fputs(cli_usage, stderr);
-      return CLI_WRONG_USAGE;
-    }
-    options->read_input = true;
-  }
+  options->prompt |= !options->script && options->chunk_count == 0 && !options->info;
   return cli_run(options);
 }
 

@@ -4,12 +4,15 @@
 #include <string.h>
 
 const char cli_usage[] = "usage: lumat [options] [script.lua [args]]\n"
+                         "With nothing to run, lumat starts its prompt.\n"
                          "  -e code     run the Lua code; may be given several times\n"
+                         "  -i          start the prompt after the code and the script\n"
                          "  -           run standard input as the script\n"
                          "  --          end the options\n"
                          "  --device D  use cpu, cuda or cuda:N; the default is LUMAT_DEVICE,\n"
                          "              else the first GPU, else the CPU\n"
                          "  --info      describe the device and the libraries\n"
+                         "  --profile   report each operation's time, launches and waits\n"
                          "  --version   print the version\n"
                          "  --help      print this text\n";
 
@@ -34,6 +37,10 @@ static bool parse_option(cli_options *options, int *at) {
     options->chunks[options->chunk_count++] = value ? value : after(word, "-e");
   else if (value || after(word, "--device="))
     options->device = value ? value : after(word, "--device=");
+  else if (strcmp(word, "-i") == 0)
+    options->prompt = true;
+  else if (strcmp(word, "--profile") == 0)
+    options->profile = true;
   else if (strcmp(word, "--info") == 0)
     options->info = true;
   else if (strcmp(word, "--version") == 0 || strcmp(word, "-v") == 0)

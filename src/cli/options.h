@@ -13,7 +13,7 @@ typedef struct cli_options {
   int chunk_count;
   int script;      /* its place in `words`, or 0 */
   bool read_input; /* the script is standard input */
-  bool info, version, help;
+  bool prompt, profile, info, version, help;
 } cli_options;
 
 extern const char cli_usage[];

@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
-#include "lumat.h"
+#include "cli/interrupt.h"
+#include "cli/prompt.h"
 
 #include <errno.h>
 #include <lauxlib.h>
@@ -11,6 +12,7 @@
 
 typedef struct session {
   const cli_options *options;
+  lumat_context *context;
   int status;
 } session;
 
@@ -57,21 +59,22 @@ static void push_function(lua_State *L, const char *module, const char *name) {
 
 /* A fault that no wait has seen yet must not pass for success. */
 static void raise_pending_fault(lua_State *L) {
-  luaL_findtable(L, LUA_REGISTRYINDEX, "_LOADED", 0);
-  lua_getfield(L, -1, "lumat.core");
-  bool used = lua_istable(L, -1);
-  lua_pop(L, 2);
-  if (!used) return;
   luaopen_lumat(L);
   lua_getfield(L, -1, "sync");
   lua_call(L, 0, 0);
   lua_pop(L, 1);
 }
 
+static void call_profile(lua_State *L, const char *function) {
+  push_function(L, "lumat.profile", function);
+  lua_call(L, 0, 0);
+}
+
 /* os.exit, with the checks that end any other successful run. */
 static int checked_exit(lua_State *L) {
   bool success = lua_isboolean(L, 1) ? lua_toboolean(L, 1) : luaL_optinteger(L, 1, 0) == 0;
   if (success) raise_pending_fault(L);
+  if (lua_toboolean(L, lua_upvalueindex(2))) call_profile(L, "report");
   if (success && !cli_flush_output()) exit(CLI_FAILURE);
   lua_pushvalue(L, lua_upvalueindex(1));
   lua_insert(L, 1);
@@ -79,14 +82,14 @@ static int checked_exit(lua_State *L) {
   return 0;
 }
 
-static void open_libraries(lua_State *L) {
+static void open_libraries(lua_State *L, session *self) {
   luaL_openlibs(L);
-  luaL_findtable(L, LUA_REGISTRYINDEX, "_PRELOAD", 0);
-  lua_pushcfunction(L, luaopen_lumat);
-  lua_setfield(L, -2, "lumat");
+  self->context = lumat_open(&(lumat_options){sizeof(lumat_options), .state = L});
+  if (lumat_error(self->context)) luaL_error(L, "%s", lumat_error(self->context));
   lua_getglobal(L, "os");
   lua_getfield(L, -1, "exit");
-  lua_pushcclosure(L, checked_exit, 1);
+  lua_pushboolean(L, self->options->profile);
+  lua_pushcclosure(L, checked_exit, 2);
   lua_setfield(L, -2, "exit");
   lua_settop(L, 0);
 }
@@ -117,12 +120,11 @@ static void run_chunk(lua_State *L, const char *code) {
 }
 
 static void print_info(lua_State *L, const cli_options *options) {
-  luaopen_lumat(L); /* lets `require` find its modules */
   push_function(L, "lumat.device_report", "text");
   lua_pushboolean(L, options->device != NULL);
   lua_call(L, 1, 1);
   fputs(lua_tostring(L, -1), stdout);
-  lua_pop(L, 2);
+  lua_pop(L, 1);
 }
 
 static void run_script(lua_State *L, const cli_options *options) {
@@ -134,28 +136,40 @@ static void run_script(lua_State *L, const cli_options *options) {
   call_traced(L, count);
 }
 
-static int run_steps(lua_State *L) {
+static int run_code(lua_State *L) {
   session *self = lua_touserdata(L, 1);
   const cli_options *options = self->options;
-  open_libraries(L);
-  set_arg(L, options);
-  if (options->device) choose_device(L, self);
-  if (options->info) print_info(L, options);
   for (int i = 0; i < options->chunk_count; i++) run_chunk(L, options->chunks[i]);
   if (options->script || options->read_input) run_script(L, options);
   raise_pending_fault(L);
-  self->status = CLI_SUCCESS;
+  if (!options->prompt || cli_prompt(L)) self->status = CLI_SUCCESS;
+  return 0;
+}
+
+static int run_steps(lua_State *L) {
+  session *self = lua_touserdata(L, 1);
+  const cli_options *options = self->options;
+  open_libraries(L, self);
+  set_arg(L, options);
+  if (options->device) choose_device(L, self);
+  if (options->info) print_info(L, options);
+  if (options->profile) call_profile(L, "start");
+  cli_interrupt_script(self->context, L);
+  if (lua_cpcall(L, run_code, self) != 0) report(lua_tostring(L, -1));
+  cli_interrupt_process();
+  if (options->profile) call_profile(L, "report");
   return 0;
 }
 
 int cli_run(const cli_options *options) {
-  session self = {options, CLI_FAILURE};
+  session self = {options, .status = CLI_FAILURE};
   lua_State *L = luaL_newstate();
   if (!L) {
     report("out of host memory");
     return CLI_FAILURE;
   }
   if (lua_cpcall(L, run_steps, &self) != 0) report(lua_tostring(L, -1));
+  lumat_close(self.context);
   lua_close(L);
   return self.status;
 }

@@ -1,0 +1,120 @@
+local system = require "spec.support.system"
+local open_terminal = require "spec.support.terminal"
+
+local CTRL_C, CTRL_D, UP = "\3", "\4", "\27[A"
+
+describe("the prompt on a terminal", function()
+  local folder, terminal
+  local function start(...)
+    terminal = open_terminal(folder, ...)
+    return terminal:expect "lumat> "
+  end
+  before_each(function() folder = system.folder() end)
+  after_each(function()
+    if terminal.process then
+      terminal:close()
+    end
+    folder:remove()
+  end)
+
+  it("greets, prints expressions, keeps _ and locals, and leaves on Ctrl-D", function()
+    assert.matches("^lumat [%d.]+ on %w", start())
+    assert.equal("", terminal:enter "local A = lm.eye(2)")
+    assert.matches("%[%[2  0%]\n %[0  2%]%]$", terminal:enter "A * 2")
+    assert.equal("4", terminal:enter "_:sum()")
+    assert.equal("{2, 2}\tnil", terminal:enter "A.shape, nil")
+    assert.equal(0, terminal:close(CTRL_D))
+  end)
+
+  it("takes a statement over several lines, and Ctrl-C forgets one", function()
+    start()
+    terminal:enter("function twice(x)", "...> ")
+    terminal:enter("return 2 * x", "...> ")
+    terminal:enter "end"
+    terminal:enter("twice(1 +", "...> ")
+    assert.equal("42", terminal:enter "20)")
+    terminal:enter("if true then", "...> ")
+    terminal:press "half a li"
+    terminal:expect "half a li"
+    terminal:press(CTRL_C)
+    terminal:expect "lumat> "
+    assert.equal("6", terminal:enter "twice(3)")
+  end)
+
+  it("shows an error as one line, also one that only the device sees", function()
+    start()
+    assert.matches("^error: solve: [^\n]+$", terminal:enter "lm.solve(lm.eye(2), lm.ones{3})")
+    assert.matches("^error: [^\n]+near '='$", terminal:enter "x = = 1")
+    assert.equal("error: {code = 7}", terminal:enter "error{code = 7}")
+    assert.matches("^error: inv: [^\n]+singular", terminal:enter "X = lm.pointer_mode('device', lm.inv, lm.ones{2, 2})")
+    assert.equal(0, terminal:close(CTRL_D))
+  end)
+
+  it("stops a running statement on Ctrl-C, and keeps the variables", function()
+    start()
+    terminal:enter "x, n = lm.zeros{}, 0"
+    for _, endless in ipairs {
+      "while true do n = n + 1 end",
+      "while true do pcall(function() while true do end end) end",
+      "lm.loop(function() return lm.add(x, 1, {out = x}):ge(0) end, {max = 2^50})",
+    } do
+      terminal:press("print('run' .. 'ning') " .. endless .. "\r")
+      terminal:expect "running\n"
+      terminal:press(CTRL_C)
+      assert.matches("interrupted\n", terminal:expect "lumat> ")
+      assert.equal("true\thost", terminal:enter "n > 0, lm.pointer_mode()")
+    end
+  end)
+
+  it("completes names, fields and methods", function()
+    start()
+    terminal:enter "matrix, sparse_one = lm.eye(3), lm.sparse.eye(5)"
+    assert.equal("{3, 3}", terminal:enter "matr\t.sha\t")
+    assert.equal("3", terminal:enter "matrix.T:trac\t()")
+    assert.equal("5", terminal:enter "sparse_o\t.nn\t")
+    assert.equal("3", terminal:enter "lm.bla\t.asu\t(lm.ones{3})")
+    terminal:press "lm.blas.ge\t"
+    assert.matches("gemm +gemv +ger", terminal:expect "gerc")
+  end)
+
+  it("remembers lines from one run to the next", function()
+    start()
+    terminal:enter "6 * 7 -- naïve"
+    terminal:close(CTRL_D)
+    start()
+    assert.equal("42", terminal:enter(UP))
+  end)
+
+  it("follows a script with -i", function()
+    start("-i", folder:write("s.lua", "answer = 42"))
+    assert.equal("42", terminal:enter "answer")
+  end)
+
+  it("leaves Ctrl-C to end a script", function()
+    terminal = open_terminal(folder, "-e", "jit.off() print 'running' while true do end")
+    terminal:expect "running"
+    terminal:press(CTRL_C)
+    terminal:expect "lumat: interrupted"
+    assert.equal(1, terminal:close "")
+  end)
+end)
+
+describe("the prompt on a pipe", function()
+  local folder
+  before_each(function() folder = system.folder() end)
+  after_each(function() folder:remove() end)
+
+  local function piped(input)
+    return folder:shell(system.lumat() .. " <" .. system.quote(folder:write("input", input)))
+  end
+
+  it("prints results and no prompt", function()
+    local result = piped "local x = lm.ones{4}\r\nlocal function f(v)\r\n  return v:sum()\r\nend\r\n\r\nf(x)\r\n_ + 1"
+    assert.same({ status = 0, output = "4\n5\n", errors = "" }, result)
+  end)
+
+  it("goes on after an error, and then fails", function()
+    assert.same({ status = 1, output = "2\n", errors = "error: no good\n" }, piped "error 'no\\ngood'\n1 + 1\n")
+    assert.matches("^error: 'end' expected", piped("do\n").errors)
+  end)
+end)
