@@ -14,6 +14,7 @@ typedef struct lm_lu_plan {
   /* The vendor's. */
   bool batched; /* cuBLAS's batched routines, or else cuSOLVER and cuBLAS for each member */
   size_t solver_bytes;
+  const lm_kernel *panels; /* factors a batch instead, in row-major copies, with `launch` */
 } lm_lu_plan;
 
 /* Leaves the plan's kernel NULL if the problem is too large for it (lu_small.c). */
@@ -23,6 +24,9 @@ lm_status lm_lu_small_run(const lm_lu_command *command);
 /* Any size (lu_vendor.c). */
 lm_status lm_lu_vendor_prepare(lm_lu_command *command);
 lm_status lm_lu_vendor_run(const lm_lu_command *command);
+
+/* Leaves the plan's `panels` NULL where cuBLAS is faster (lu_panels.c). */
+lm_status lm_lu_panels_prepare(lm_lu_command *command);
 
 /* kernels/lu_step.cu (lu_steps.c). */
 lm_status lm_lu_step_prepare(lm_lu_command *command, lm_lu_step step);

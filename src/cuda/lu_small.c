@@ -172,6 +172,9 @@ static int members_in_block(const lm_lu_tuning *tuning) {
 static bool suits_kernel(const lm_lu_command *command) {
   const lm_lu_operands *on = &command->on;
   bool inverts = command->job == LM_LU_SOLVE && !lm_batch_given(&on->b);
+  if (on->n > 64 && !on->in_class.entries && getenv("LUMAT_LU_PANELS") &&
+      *getenv("LUMAT_LU_PANELS"))
+    return false;
   if (on->n == 0 || on->n > lm_lu_largest(command->dtype, inverts) ||
       command->job == LM_LU_CHECK_PIVOTS)
     return false;

@@ -37,6 +37,12 @@ static bool substitutes_in_step(const lm_lu_command *command) {
          command->on.columns == 1 && command->on.n <= LM_LU_LONGEST_SUBSTITUTION;
 }
 
+static bool calls_cublas(const lm_lu_command *command) {
+  const lm_lu_plan *plan = lm_lu_plan_of(command);
+  return (substitutes(command) && !substitutes_in_step(command)) ||
+         (plan->batched && !plan->panels);
+}
+
 /* The leading dimension if BLAS can read this square matrix as column-major, or else 0. */
 static int64_t leading_dimension(int64_t n, int64_t row_stride, int64_t col_stride) {
   return row_stride == 1 && col_stride >= n && col_stride <= INT_MAX ? col_stride : 0;
@@ -94,7 +100,9 @@ static workspace lay_out(const lm_lu_command *command) {
   steps->factors = space.copies_a ? take_batch(command, &space, on->n * on->n, size,
                                                lm_lu_shares_factors(command))
                                   : on->a;
-  if (space.copies_a && lm_dtype_is_complex(command->dtype))
+  if (plan->panels) steps->factors.row_stride = on->n, steps->factors.col_stride = 1;
+  if (space.copies_a && lm_dtype_is_complex(command->dtype) &&
+      (!plan->panels || calls_cublas(command)))
     steps->exponents =
         take_batch(command, &space, on->n, sizeof(int32_t), lm_lu_shares_factors(command));
   steps->swaps = on->pivots;
@@ -139,7 +147,8 @@ lm_status lm_lu_vendor_prepare(lm_lu_command *command) {
   LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_CONCLUDE));
   if (calls_vendor) LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_COPY));
   if (substitutes_in_step(command)) LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_SUBSTITUTE));
-  if (plan->batched || substitutes(command)) LM_TRY(lm_cublas_open(cuda));
+  if (factors_anew(command) && plan->batched) LM_TRY(lm_lu_panels_prepare(command));
+  if (calls_cublas(command)) LM_TRY(lm_cublas_open(cuda));
   if (factors_anew(command) && !plan->batched) LM_TRY(size_solver(command));
   command->base.workspace_bytes = lay_out(command).bytes;
   return LM_OK;
@@ -163,7 +172,7 @@ static lm_status copy_matrices(const lm_lu_command *command, const workspace *sp
                      .scaling = LM_LU_MEASURE,
                      .scales_upper = !factors_anew(command)};
   char *exponents = space->steps.exponents.data;
-  if (!exponents) return copy(command, &copier, what);
+  if (!exponents) return lm_lu_plan_of(command)->panels ? LM_OK : copy(command, &copier, what);
   lm_cuda *cuda = lm_cuda_of(&command->base);
   size_t bytes = (size_t)(copier.steps.on.shape.count * command->on.n) * sizeof(int32_t);
   LM_TRY(LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)exponents, 0, bytes, cuda->base.stream));
@@ -184,6 +193,7 @@ static lm_status factor(const lm_lu_command *command, const workspace *space) {
   const lm_lu_step_arguments *steps = &space->steps;
   int64_t n = command->on.n, count = command->on.shape.count;
   cudaDataType type = lm_cuda_type(command->dtype);
+  if (plan->panels) return lm_kernel_launch(cuda, plan->panels, plan->launch, steps);
   for (int64_t first = 0; first < count; first += plan->batched ? MOST_MEMBERS_A_CALL : 1) {
     void *swaps =
         command->pivoting ? member_of(command, &steps->swaps, first, steps->swap_bytes) : NULL;

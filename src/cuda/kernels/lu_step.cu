@@ -44,7 +44,9 @@ LM_INLINE int scaling_field(const Arguments &arguments, int64_t member, int64_t 
 // not 1. The whole block calls this.
 LM_INLINE bool find_factors(const Arguments &arguments, int64_t member, int64_t first, int count,
                             Real *factors) {
-  if (!Element<T>::is_complex || arguments.copy.scaling <= LM_LU_MEASURE) return false;
+  if (!Element<T>::is_complex || !arguments.exponents.data ||
+      arguments.copy.scaling <= LM_LU_MEASURE)
+    return false;
   Real factor = 1;
   if (threadIdx.x < count) {
     int field = scaling_field(arguments, member, first + threadIdx.x);
@@ -166,15 +168,26 @@ LM_INLINE void inspect(const Arguments &arguments) {
 
 constexpr int BAND = 16;
 
-// The first warp solves the triangle of `count` rows whose corner is at `corner`, with a row a
+struct Factors {
+  const T *elements;
+  int row_stride, col_stride;
+
+  __device__ __forceinline__ T at(int row, int column) const {
+    return elements[row * row_stride + column * col_stride];
+  }
+};
+
+// The first warp solves the triangle of `count` rows from `first`, with a row a
 // lane.
-template <bool LOWER> LM_INLINE void solve_band(const T *corner, int n, int count, T *x) {
+template <bool LOWER>
+LM_INLINE void solve_band(const Factors &factors, int first, int count, T *x) {
   int i = threadIdx.x;
   bool holds = i < count;
   T entries[BAND], y = holds ? x[i] : T{};
 #pragma unroll
-  for (int j = 0; j < BAND; j++) entries[j] = holds && j < count ? corner[i + j * n] : T{};
-  T pivot = holds && !LOWER ? corner[i * (n + 1)] : Element<T>::make(1);
+  for (int j = 0; j < BAND; j++)
+    entries[j] = holds && j < count ? factors.at(first + i, first + j) : T{};
+  T pivot = holds && !LOWER ? factors.at(first + i, first + i) : Element<T>::make(1);
   Real factor = moderate(pivot);
   Divisor<T> divisor(pivot);
 #pragma unroll
@@ -187,19 +200,18 @@ template <bool LOWER> LM_INLINE void solve_band(const T *corner, int n, int coun
   if (holds) x[i] = y;
 }
 
-// x = L \ x or U \ x, a band of columns at a time, for column-major factors.
-template <bool LOWER> LM_INLINE void solve_triangle(const T *factors, int n, T *x) {
+// x = L \ x or U \ x, a band of columns at a time.
+template <bool LOWER> LM_INLINE void solve_triangle(const Factors &factors, int n, T *x) {
   for (int done = 0; done < n; done += BAND) {
     int count = min(BAND, n - done), first = LOWER ? done : n - done - count;
-    if (threadIdx.x < WARP) solve_band<LOWER>(factors + first * (n + 1), n, count, x + first);
+    if (threadIdx.x < WARP) solve_band<LOWER>(factors, first, count, x + first);
     __syncthreads();
     for (int row = (LOWER ? first + count : 0) + threadIdx.x; row < (LOWER ? n : first);
          row += blockDim.x) {
       // Only the last band is short, and no rows come after it.
       T y = x[row];
 #pragma unroll
-      for (int j = 0; j < BAND; j++)
-        y = sub_product(y, factors[row + (first + j) * n], x[first + j]);
+      for (int j = 0; j < BAND; j++) y = sub_product(y, factors.at(row, first + j), x[first + j]);
       x[row] = y;
     }
     __syncthreads();
@@ -211,7 +223,8 @@ LM_INLINE void substitute(const Arguments &arguments) {
   extern __shared__ __align__(16) char shared[];
   T *x = reinterpret_cast<T *>(shared),
     *solution = member_of<T>(arguments.solution, arguments.on, blockIdx.x);
-  const T *factors = member_of<T>(arguments.factors, arguments.on, blockIdx.x);
+  Factors factors = {member_of<T>(arguments.factors, arguments.on, blockIdx.x),
+                     int(arguments.factors.row_stride), int(arguments.factors.col_stride)};
   int n = arguments.on.n;
   for (int row = threadIdx.x; row < n; row += blockDim.x) x[row] = solution[row];
   __syncthreads();
