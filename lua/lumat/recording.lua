@@ -144,7 +144,7 @@ end
 ---@return number|lumat.Array rounds
 ---@return boolean|lumat.Array finished
 local function loop_eagerly(fn, max)
-  local limit = type(max) == "number" and max or max:item()
+  local limit = type(max) == "number" and max or lm.item(max --[[@as lumat.Array]])
   local rounds, finished, device = 0, false, nil
   while rounds < limit and not finished do
     local condition = check_condition((lm.pointer_mode("device", fn)))

@@ -38,3 +38,31 @@ function lm.loop(fn, options) end
 ---```
 ---@return boolean
 function lm.is_recording() end
+
+---@class lumat.internal
+local internal = {}
+
+---Calls `fn` in a new recording, and finishes it.
+---@param fn function
+---@return userdata recording
+function internal.record(fn) end
+
+---Runs a finished recording, or adds it to the open one.
+---@param recording userdata
+function internal.replay(recording) end
+
+---Checks the options of `lm.loop`.
+---@param options? lumat.LoopOptions
+---@return number|lumat.Array max
+---@return boolean fallback
+function internal.loop_options(options, ...) end
+
+---Records `fn` as the body of a loop, and runs that or adds it to the open recording.
+---@param fn fun(): lumat.Array
+---@param max number|lumat.Array
+---@return integer|lumat.Array rounds
+---@return boolean|lumat.Array finished
+function internal.loop(fn, max) end
+
+---Interrupts the context, as Ctrl-C does.
+function internal.interrupt() end
