@@ -6,6 +6,7 @@
 #include "core/scalar.h"
 #include "cpu/cpu.h"
 #include "cpu/jacobi.h"
+#include "cpu/members.h"
 
 #include <cblas.h>
 #include <lapacke.h>
@@ -14,7 +15,6 @@
 
 enum {
   CACHE_LINE = 64,
-  COPY_TILE = 32,
   /* From here on, fewer members than threads are better taken in turn by all of them. */
   LARGE_ORDER = 512,
   WORKSPACE_BYTES = 256 << 20,
@@ -68,14 +68,26 @@ static lapack_int call_lapack(const lm_spectral_command *command, const scratch 
   return command->job == LM_SPECTRAL_EIGH ? call_eigh(command, s) : call_svd(command, s);
 }
 
-/* A = U VH. */
-static void multiply_factors(const lm_spectral_command *command, const scratch *s) {
+/* A = VH^H diag(1 / s) U^H, which has as many rows as the member has columns. */
+static void invert(const lm_spectral_command *command, const scratch *s) {
   static const lm_c64 units_c64[] = {{0, 0}, {1, 0}};
   static const lm_c128 units_c128[] = {{0, 0}, {1, 0}};
   blasint m = (blasint)command->on.rows, n = (blasint)command->on.columns;
+  lm_dtype real = lm_dtypes[command->dtype].real;
+  int64_t size = lm_dtype_size(real), parts = m * (lm_dtype_size(command->dtype) / size);
+  double cutoff = command->on.rcond * lm_value_load(real, s->at[VALUES]).re;
+  for (int64_t k = 0; k < n; k++) {
+    double value = lm_value_load(real, (char *)s->at[VALUES] + k * size).re;
+    double weight = value > cutoff ? 1 / value : 0;
+    for (int64_t i = k * parts; i < (k + 1) * parts; i++)
+      if (real == LM_F32)
+        ((float *)s->at[U])[i] *= (float)weight;
+      else
+        ((double *)s->at[U])[i] *= weight;
+  }
 #define CALL(name, zero, one)                                                                      \
-  cblas_##name(CblasColMajor, CblasNoTrans, CblasNoTrans, m, n, n, one, s->at[U], m, s->at[VH], n, \
-               zero, s->at[A], m)
+  cblas_##name(CblasColMajor, CblasConjTrans, CblasConjTrans, n, m, n, one, s->at[VH], n,          \
+               s->at[U], m, zero, s->at[A], n)
   switch (command->dtype) {
   case LM_F32: CALL(sgemm, 0, 1); break;
   case LM_F64: CALL(dgemm, 0, 1); break;
@@ -85,14 +97,59 @@ static void multiply_factors(const lm_spectral_command *command, const scratch *
 #undef CALL
 }
 
-#define LM_TYPE f32
-#include "cpu/spectral_typed.h"
-#define LM_TYPE f64
-#include "cpu/spectral_typed.h"
-#define LM_TYPE c64
-#include "cpu/spectral_typed.h"
-#define LM_TYPE c128
-#include "cpu/spectral_typed.h"
+/* Copies what is read of a member, and says whether that is finite. */
+static bool gather(const lm_spectral_command *command, int64_t member, char *copy) {
+  const lm_spectral_operands *on = &command->on;
+  lm_dtype dtype = command->dtype;
+  lm_cpu_matrix a = lm_cpu_member(&on->a, &on->shape, member, dtype), to = {copy, 1, on->rows};
+  if (command->job != LM_SPECTRAL_EIGH)
+    return lm_cpu_copy_finite(dtype, on->rows, on->columns, to, a);
+  int64_t n = on->rows, size = lm_dtype_size(dtype);
+  char *first = a.data;
+  bool finite = true;
+  for (int64_t j = 0; j < n; j++) {
+    char *source = first + j * (a.row_stride + a.col_stride) * size,
+         *target = copy + j * (n + 1) * size;
+    a.data = source, to.data = target;
+    memset(target, 0, (size_t)size);
+    finite &= lm_cpu_copy_finite(lm_dtypes[dtype].real, 1, 1, to, a);
+    if (j + 1 == n) break;
+    a.data = source + a.row_stride * size, to.data = target + size;
+    finite &= lm_cpu_copy_finite(dtype, n - j - 1, 1, to, a);
+  }
+  return finite;
+}
+
+/* Takes one member through LAPACK, and returns its code. */
+static int32_t decompose(const lm_spectral_command *command, int64_t member, const scratch *s) {
+  const lm_spectral_operands *on = &command->on;
+  int32_t code =
+      gather(command, member, s->at[A]) ? abs(call_lapack(command, s)) : LM_INFO_NOT_FINITE;
+  int64_t m = on->rows, n = on->columns;
+  lm_cpu_matrix u = {s->at[command->job == LM_SPECTRAL_SVD ? U : A], 1, m};
+  if (command->job == LM_SPECTRAL_PINV && code == 0) {
+    invert(command, s);
+    u = (lm_cpu_matrix){s->at[A], n, 1};
+  }
+  const struct {
+    const lm_batch *batch;
+    lm_dtype dtype;
+    int64_t rows, columns;
+    lm_cpu_matrix found;
+  } results[] = {{&on->u, command->dtype, m, n, u},
+                 {&on->vh, command->dtype, n, n, {s->at[VH], 1, n}},
+                 {&on->values, lm_dtypes[command->dtype].real, n, 1, {s->at[VALUES], 1}}};
+  for (int i = 0; i < LM_COUNT(results); i++) {
+    if (!lm_batch_given(results[i].batch)) continue;
+    lm_cpu_matrix target = lm_cpu_member(results[i].batch, &on->shape, member, results[i].dtype);
+    if (code == 0)
+      lm_cpu_copy_finite(results[i].dtype, results[i].rows, results[i].columns, target,
+                         results[i].found);
+    else
+      lm_cpu_fill_with_nan(results[i].dtype, results[i].rows, results[i].columns, target);
+  }
+  return code;
+}
 
 /* LAPACK answers in the elements' own precision, which may round the length down. */
 static int64_t answered_length(lm_dtype real, const void *answer) {
@@ -147,11 +204,6 @@ static lm_status prepare(lm_command *base) {
 }
 
 static void visit_members(const lm_spectral_command *command, int thread, int threads) {
-  static int32_t (*const solvers[LM_DTYPES])(const lm_spectral_command *, int64_t,
-                                             const scratch *) = {[LM_F32] = lm_decompose_f32,
-                                                                 [LM_F64] = lm_decompose_f64,
-                                                                 [LM_C64] = lm_decompose_c64,
-                                                                 [LM_C128] = lm_decompose_c128};
   const spectral_plan *plan = LM_PLAN(const spectral_plan, &command->base);
   const lm_spectral_operands *on = &command->on;
   scratch s = {.work_length = (lapack_int)plan->lengths[WORK],
@@ -165,9 +217,9 @@ static void visit_members(const lm_spectral_command *command, int thread, int th
     bool done[LM_JACOBI_LANES] = {0};
     if (lm_cpu_jacobi_suits(on)) lm_cpu_jacobi(command, first, count, done);
     for (int i = 0; i < count; i++) {
-      bool left = !done[i] && on->columns > 0;
-      lm_spectral_announce(on, first + i,
-                           left ? solvers[command->dtype](command, first + i, &s) : 0);
+      int32_t code = done[i] || on->columns == 0 ? 0 : decompose(command, first + i, &s);
+      lm_cpu_announce(&on->info, &on->shape, &on->reporter, first + i, code,
+                      LM_FAULT_NOT_CONVERGED);
     }
   }
 }

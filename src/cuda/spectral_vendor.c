@@ -2,6 +2,7 @@
 #include "core/scalar.h"
 #include "cuda/cublas.h"
 #include "cuda/cusolver.h"
+#include "cuda/scratch.h"
 #include "cuda/spectral.h"
 
 enum {
@@ -115,7 +116,7 @@ static lm_status decompose(const lm_spectral_command *command, int64_t count) {
 static lm_status multiply_factors(const lm_spectral_command *command, int64_t count) {
   int64_t m = command->on.rows, n = command->on.columns;
   cudaDataType type = lm_cuda_type(command->dtype);
-  lm_c128 one = {0}, zero = {0};
+  _Alignas(16) lm_c128 one = {0}, zero = {0};
   lm_value_store(lm_number(1), command->dtype, &one);
   bool single = lm_dtypes[command->dtype].real == LM_F32;
   return LM_CUBLAS(lm_cuda_of(&command->base), cublasGemmStridedBatchedEx_64, CUBLAS_OP_N,
@@ -184,8 +185,7 @@ static lm_status run_step(const lm_spectral_command *command, lm_spectral_step s
 static lm_status run_chunk(const lm_spectral_command *command,
                            const lm_spectral_step_arguments *chunk) {
   lm_cuda *cuda = lm_cuda_of(&command->base);
-  LM_TRY(LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)command->base.workspace, 0,
-               (size_t)offset_of(command, VALUES), cuda->base.stream));
+  LM_TRY(lm_scratch_clear(cuda, command->base.workspace, offset_of(command, VALUES)));
   if (command->on.columns > 0) {
     LM_TRY(run_step(command, LM_SPECTRAL_STEP_MEASURE, chunk));
     LM_TRY(run_step(command, LM_SPECTRAL_STEP_COPY_IN, chunk));

@@ -36,14 +36,6 @@ typedef struct lm_spectral_operands {
   double rcond;
 } lm_spectral_operands;
 
-/* Writes the member's code, and reports it if it has failed. Call it once for each member. */
-LM_INLINE void lm_spectral_announce(const lm_spectral_operands *on, int64_t member, int32_t code) {
-  if (lm_batch_given(&on->info))
-    *(int32_t *)lm_batch_member(&on->info, &on->shape, member, sizeof code) = code;
-  if (code != 0)
-    lm_report(&on->reporter, member, code < 0 ? LM_FAULT_NOT_FINITE : LM_FAULT_NOT_CONVERGED, 0);
-}
-
 #ifndef __CUDACC_RTC__
 #include "core/command.h"
 

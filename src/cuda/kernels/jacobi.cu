@@ -7,6 +7,7 @@
 // registers; rows past the member's are zero. Shared memory is the way in and out, and where
 // columns are put in order. A tile's "row" there is a column of A, U or V.
 #include "cuda/kernels/jacobi_sweep.cuh"
+#include "cuda/kernels/outcome.cuh"
 #include "cuda/kernels/tile.cuh"
 #include "cuda/spectral_arguments.h"
 
@@ -46,8 +47,7 @@ struct Place {
   __device__ __forceinline__ int rows() const { return HEIGHT == N ? N : int(on.rows); }
 
   template <class E> __device__ __forceinline__ E *in(const lm_batch &batch) const {
-    return exists() ? static_cast<E *>(lm_batch_member(&batch, &on.shape, member, sizeof(E)))
-                    : nullptr;
+    return exists() ? address_of<E>(batch, on.shape, member) : nullptr;
   }
 
   template <class Padded> __device__ __forceinline__ T *packed(const lm_batch &batch) const {
@@ -245,7 +245,8 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   change_g(held, [&](T x) { return finite ? scaling.apply(x) : T{}; });
   bool converged = diagonalise(held);
   int code = !finite ? LM_INFO_NOT_FINITE : !converged;
-  if (place.exists() && group_lane() == 0) lm_spectral_announce(&on, place.member, code);
+  if (place.exists() && group_lane() == 0)
+    announce_code(on, on.shape, place.member, code, LM_FAULT_NOT_CONVERGED);
 
   Spectrum spectrum(held);
   Real poison = code == 0 && place.exists() ? 1 : NAN;

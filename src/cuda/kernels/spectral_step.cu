@@ -2,6 +2,7 @@
 //
 // cuSOLVER gets each member scaled to about 1, and zeros in place of one that is not finite, on
 // which it might iterate for long. The same number of blocks takes each member of a chunk.
+#include "cuda/kernels/outcome.cuh"
 #include "cuda/kernels/power_scale.cuh"
 #include "cuda/spectral_arguments.h"
 
@@ -14,7 +15,7 @@ struct Member {
   int64_t thread = int64_t(blockIdx.x % blocks) * LM_SPECTRAL_STEP_THREADS + threadIdx.x;
 
   template <class E> __device__ E *operand(const lm_batch &batch) const {
-    return static_cast<E *>(lm_batch_member(&batch, &on.shape, arguments.first + index, sizeof(E)));
+    return address_of<E>(batch, on.shape, arguments.first + index);
   }
 
   template <class E> __device__ E *scratch(void *chunk, int64_t rows) const {
@@ -79,7 +80,8 @@ LM_INLINE void copy_out(const Member &member) {
   const lm_spectral_step_arguments &arguments = member.arguments;
   const lm_spectral_operands &on = member.on;
   int code = member.is_finite() ? abs(arguments.codes[member.index]) : LM_INFO_NOT_FINITE;
-  if (member.thread == 0) lm_spectral_announce(&on, arguments.first + member.index, code);
+  if (member.thread == 0)
+    announce_code(on, on.shape, arguments.first + member.index, code, LM_FAULT_NOT_CONVERGED);
   bool inverse = arguments.job == LM_SPECTRAL_PINV;
   auto copy = [&](const lm_batch &batch, void *chunk, int64_t rows) {
     if (!lm_batch_given(&batch)) return;
