@@ -82,7 +82,6 @@ describe("a sparse triangular solve", function()
     raises(function() lm.solve_triangular(S, lm.ones {}) end, "B has shape ()")
     raises(function() lm.solve_triangular(S, S) end, "B must be an array")
     raises(function() lm.solve_triangular(S, lm.ones { 3 }, { trans = "H" }) end, "trans")
-    raises(function() lm.solve_triangular(lm.eye(3), lm.ones { 3 }) end, "only a sparse matrix", "lm.blas.trsm")
   end)
 
   it("raises a singular triangle at the next wait in device mode", function()

@@ -57,10 +57,10 @@ typedef struct lm_binding {
   X(matmul)                                                                                        \
   X(blas)                                                                                          \
   X(lu)                                                                                            \
+  X(cholesky)                                                                                      \
   X(sparse)                                                                                        \
   X(sparse_elementwise)                                                                            \
   X(sparse_products)                                                                               \
-  X(cholesky)                                                                                      \
   X(qr)                                                                                            \
   X(spectral)                                                                                      \
   X(expm)                                                                                          \

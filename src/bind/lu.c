@@ -1,6 +1,6 @@
 /* solve, lu, inv, det, slogdet and lm.lapack's getrf, getrs and getri. */
 #include "ops/lu.h"
-#include "bind/dense.h"
+#include "bind/cholesky.h"
 #include "bind/sizes.h"
 #include "ops/copy.h"
 #include "ops/transfer.h"
@@ -19,7 +19,6 @@ static int read_options(const lm_call *call, int options, lu_call *self) {
   int out = lm_read_dense_options(call, options, !settings->keeps_failed, &self->request);
   settings->pivoting = settings->job != LM_LU_APPLY || self->request.pivots.arrays;
   if (!options) return 0;
-  lm_option_choice(call, options, "assume", "general");
   if (!self->request.as_lapack)
     settings->trans = lm_option_choice(call, options, "trans", LM_TRANS_CHOICES);
   settings->pivoting = lm_option_flag(call, options, "pivot", settings->pivoting);
@@ -42,7 +41,11 @@ static int solve(const lm_call *call) {
   lu_call self = {{LM_LU_SOLVE}};
   self.request.a = lm_check_operand(call, 1, "A");
   self.request.b = lm_check_operand(call, 2, "B");
-  return push_solution(call, &self, read_options(call, options, &self));
+  int out = read_options(call, options, &self);
+  if (!lm_option_choice(call, options, "assume", "general spd"))
+    return push_solution(call, &self, out);
+  lm_cholesky_settings definite = {LM_CHOLESKY_SOLVE, self.settings.trans};
+  return lm_push_cholesky(call, &definite, &self.request, out);
 }
 
 static int invert(const lm_call *call) {

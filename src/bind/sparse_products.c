@@ -75,9 +75,6 @@ static int solve_triangular(const lm_call *call) {
   lm_sparse_triangle triangle = {lm_option_choice(call, options, "trans", TRANS_CHOICES),
                                  lm_option_flag(call, options, "lower", false),
                                  lm_option_flag(call, options, "unit", false)};
-  if (lm_to_array(call, 1, "A"))
-    lm_raise(call, "A is a dense array, but only a sparse matrix is supported so far; use "
-                   "lm.blas.trsm, or lm.sparse(A)");
   lm_sparse *a = lm_check_sparse(call, 1, "A");
   const lm_array *b = lm_check_array(call, 2, "B");
   lm_check(call, lm_sparse_solve_triangular(a, triangle, b, lm_push_array(call)));
@@ -90,7 +87,7 @@ void lm_bind_sparse_products(lua_State *L) {
       {"matvec", product, LM_SPARSE_OVERLOAD_AND_METHOD, LM_FORM_MATVEC},
       {"blas.gemm", update, LM_SPARSE_OVERLOAD, LM_FORM_GEMM},
       {"blas.gemv", update, LM_SPARSE_OVERLOAD, LM_FORM_GEMV},
-      {"solve_triangular", solve_triangular, LM_SPARSE_OVERLOAD_AND_METHOD | LM_METHOD},
+      {"solve_triangular", solve_triangular, LM_SPARSE_OVERLOAD_AND_METHOD},
   };
   lm_register(L, bindings, LM_COUNT(bindings));
 }

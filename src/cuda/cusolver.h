@@ -15,6 +15,12 @@
   X(cusolverDnSetStream)                                                                           \
   X(cusolverDnCreateParams)                                                                        \
   X(cusolverDnDestroyParams)                                                                       \
+  X(cusolverDnSpotrfBatched)                                                                       \
+  X(cusolverDnDpotrfBatched)                                                                       \
+  X(cusolverDnCpotrfBatched)                                                                       \
+  X(cusolverDnZpotrfBatched)                                                                       \
+  X(cusolverDnXpotrf_bufferSize)                                                                   \
+  X(cusolverDnXpotrf)                                                                              \
   X(cusolverDnXgetrf_bufferSize)                                                                   \
   X(cusolverDnXgetrf)
 
@@ -38,3 +44,10 @@ lm_status lm_cusolver_check(lm_cuda *cuda, cusolverStatus_t status, const char *
 #define LM_CUSOLVER(cuda, function, ...)                                                           \
   lm_cusolver_check(cuda, (cuda)->cusolver->function((cuda)->cusolver->handle, __VA_ARGS__),       \
                     #function)
+
+/* Calls the form for `dtype`. Pass element pointers as `void *`. */
+#define LM_CUSOLVER_BY_TYPE(cuda, dtype, name, ...)                                                \
+  ((dtype) == LM_F32   ? LM_CUSOLVER(cuda, cusolverDnS##name, __VA_ARGS__)                         \
+   : (dtype) == LM_F64 ? LM_CUSOLVER(cuda, cusolverDnD##name, __VA_ARGS__)                         \
+   : (dtype) == LM_C64 ? LM_CUSOLVER(cuda, cusolverDnC##name, __VA_ARGS__)                         \
+                       : LM_CUSOLVER(cuda, cusolverDnZ##name, __VA_ARGS__))

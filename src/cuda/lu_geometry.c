@@ -1,6 +1,6 @@
 #include "cuda/lu_geometry.h"
 
-enum { WARP = 32, BANK_ROW_BYTES = 128, WIDEST_ACCESS = 16 };
+enum { WARP = 32, WIDEST_ACCESS = 16 };
 
 /* 32-bit registers for one element. */
 static int words_of(lm_dtype dtype) { return (int)lm_dtype_size(dtype) / 4; }
@@ -70,64 +70,6 @@ lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem, int lanes) {
 
 /* --- Shared memory --- */
 
-typedef struct tile_shape {
-  int element_bytes, rows, columns, lanes;
-} tile_shape;
-
-static int line_of(const tile_shape *shape, const lm_tile *tile) {
-  return tile->by_columns ? shape->rows : shape->columns;
-}
-
-static int member_step(const tile_shape *shape, const lm_tile *tile) {
-  int line = line_of(shape, tile);
-  return shape->rows * shape->columns / line * (line + tile->line_pad) + tile->member_pad;
-}
-
-static int tile_bytes(const tile_shape *shape, const lm_tile *tile) {
-  int members = lm_lu_team(shape->lanes) / shape->lanes;
-  return (int)lm_round_up(members * member_step(shape, tile) * shape->element_bytes, WIDEST_ACCESS);
-}
-
-/* How many passes shared memory takes when each lane of a warp reads the start of its row. */
-static int bank_passes(const tile_shape *shape, const lm_tile *tile) {
-  int row_step = tile->by_columns ? 1 : shape->columns + tile->line_pad;
-  int banks = BANK_ROW_BYTES / (tile->access * shape->element_bytes), passes = 0;
-  for (int first = 0; first < WARP; first += banks) {
-    int hits[WARP] = {0}, most = 0;
-    for (int thread = first; thread < first + banks; thread++) {
-      int row = thread % shape->lanes;
-      int place = thread / shape->lanes * member_step(shape, tile) + row * row_step;
-      if (row < shape->rows && thread - row + shape->lanes <= lm_lu_team(shape->lanes))
-        most = (int)lm_max(most, ++hits[place / tile->access % banks]);
-    }
-    passes += most;
-  }
-  return passes;
-}
-
-/* The most elements, up to one widest access, whose count divides `count`. */
-static int widest_divisor(const tile_shape *shape, int count) {
-  int width = WIDEST_ACCESS / shape->element_bytes;
-  while (count % width) width /= 2;
-  return width;
-}
-
-/* The least padding that gives the fewest bank conflicts. A pad never splits a packed access. */
-static lm_tile plan_tile(const tile_shape *shape, bool by_columns, bool row_at_once) {
-  int size = shape->rows * shape->columns, members = lm_lu_team(shape->lanes) / shape->lanes;
-  lm_tile tile = {.by_columns = by_columns || shape->columns == 1, .access = 1};
-  tile.copied = widest_divisor(shape, members * size);
-  if (!tile.by_columns && row_at_once) tile.access = widest_divisor(shape, shape->columns);
-  bool pads_lines = !tile.by_columns && shape->columns % tile.copied == 0;
-  bool pads_members = members > 1 && size % tile.copied == 0;
-  int most_member_pad = pads_members ? (int)lm_min(BANK_ROW_BYTES / shape->element_bytes, size) : 0;
-  lm_tile best = tile;
-  for (tile.line_pad = 0; tile.line_pad <= pads_lines * tile.copied; tile.line_pad += tile.copied)
-    for (tile.member_pad = 0; tile.member_pad <= most_member_pad; tile.member_pad += tile.copied)
-      if (bank_passes(shape, &tile) < bank_passes(shape, &best)) best = tile;
-  return best;
-}
-
 static int place(int *end, int64_t bytes) {
   int start = *end;
   *end += (int)lm_round_up(bytes, WIDEST_ACCESS);
@@ -140,18 +82,19 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tun
   int slots = (int)lm_ceil_div(n, lanes) * lm_lu_team(lanes);
   bool inverts = lm_lu_inverts(problem);
   bool solves = (job == LM_LU_SOLVE && !inverts) || job == LM_LU_APPLY;
-  tile_shape square = {size, n, n, lanes}, chunk = {size, n, problem->chunk, lanes};
-  tile_shape indices = {sizeof(int32_t), n, 1, lanes};
+  lm_tile_shape square = {size, n, n, lanes}, chunk = {size, n, problem->chunk, lanes};
+  lm_tile_shape indices = {sizeof(int32_t), n, 1, lanes};
   lm_lu_memory memory = {
-      .a = plan_tile(&square, problem->a_by_columns, job != LM_LU_APPLY),
-      .b = plan_tile(&chunk, problem->b_by_columns, true),
-      .x = plan_tile(&chunk, problem->x_by_columns, true),
-      .lu = plan_tile(&square, problem->x_by_columns, true),
-      .pivots = plan_tile(&indices, true, false),
+      .a = lm_tile_plan(&square, problem->a_by_columns, job != LM_LU_APPLY),
+      .b = lm_tile_plan(&chunk, problem->b_by_columns, true),
+      .x = lm_tile_plan(&chunk, problem->x_by_columns, true),
+      .lu = lm_tile_plan(&square, problem->x_by_columns, true),
+      .pivots = lm_tile_plan(&indices, true, false),
   };
-  int x_bytes = solves ? tile_bytes(&chunk, &memory.x) : 0;
+  int x_bytes = solves ? lm_tile_bytes(&chunk, &memory.x) : 0;
   /* After the only chunk, the factors are no longer needed. */
-  int first_bytes = (int)lm_max(tile_bytes(&square, &memory.a), problem->one_chunk ? x_bytes : 0);
+  int first_bytes =
+      (int)lm_max(lm_tile_bytes(&square, &memory.a), problem->one_chunk ? x_bytes : 0);
   /* One access of padding keeps the members' pivot rows in different banks. */
   memory.pivot_rows_step = panel * panel + WIDEST_ACCESS / size;
   int last_panel = (n - 1) / panel * panel, members = lm_lu_team(lanes) / lanes;
@@ -166,17 +109,17 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tun
   memory.ordered_member_step = (n * memory.ordered_row_step / packed | 1) * packed;
   if (inverts) first_bytes = (int)lm_max(first_bytes, members * memory.ordered_member_step * size);
   if (job == LM_LU_FACTOR || inverts)
-    first_bytes = (int)lm_max(first_bytes, tile_bytes(&square, &memory.lu));
+    first_bytes = (int)lm_max(first_bytes, lm_tile_bytes(&square, &memory.lu));
 
   int *end = &memory.team_bytes;
   place(end, first_bytes);
-  memory.b_at = place(end, lm_max(problem->has_b ? tile_bytes(&chunk, &memory.b) : 0,
+  memory.b_at = place(end, lm_max(problem->has_b ? lm_tile_bytes(&chunk, &memory.b) : 0,
                                   problem->one_chunk ? 0 : x_bytes));
   memory.x_at = problem->one_chunk ? 0 : memory.b_at;
   memory.order_at =
       place(end, by_rows || (solves && problem->pivoting) ? slots * (int)sizeof(int32_t) : 0);
   bool has_pivots = problem->pivoting && (job == LM_LU_FACTOR || job == LM_LU_APPLY);
-  memory.pivots_at = place(end, has_pivots ? tile_bytes(&indices, &memory.pivots) : 0);
+  memory.pivots_at = place(end, has_pivots ? lm_tile_bytes(&indices, &memory.pivots) : 0);
   if (lanes > WARP)
     memory.buffer_bytes = (int)lm_round_up((panel + problem->chunk + 1) * size, WIDEST_ACCESS) + 32;
   memory.buffers_at = place(end, 2 * memory.buffer_bytes);

@@ -4,11 +4,7 @@
 
 #include "core/commands/lu.h"
 #include "cuda/device.h"
-
-/* The template arguments of a Tile in kernels/tile.cuh, in elements. */
-typedef struct lm_tile {
-  int by_columns, line_pad, member_pad, copied, access;
-} lm_tile;
+#include "cuda/tile_plan.h"
 
 /* What the caller decides. All fields are ints, so that a variant has no padding. */
 typedef struct lm_lu_problem {

@@ -18,11 +18,6 @@ typedef struct variant {
   lm_lu_tuning tuning;
 } variant;
 
-static void write_tile(lm_text *source, const char *name, lm_tile tile) {
-  lm_text_add(source, "#define %s_TILE %d, %d, %d, %d, %d\n", name, tile.by_columns, tile.line_pad,
-              tile.member_pad, tile.copied, tile.access);
-}
-
 static void write_kernel(lm_text *source, const void *key) {
   const lm_lu_problem *problem = &((const variant *)key)->problem;
   const lm_lu_tuning *tuning = &((const variant *)key)->tuning;
@@ -49,11 +44,11 @@ static void write_kernel(lm_text *source, const void *key) {
       source,
       "constexpr int PIVOT_ROWS_STEP = %d, ORDERED_ROW_STEP = %d, ORDERED_MEMBER_STEP = %d;\n",
       memory.pivot_rows_step, memory.ordered_row_step, memory.ordered_member_step);
-  write_tile(source, "A", memory.a);
-  write_tile(source, "B", memory.b);
-  write_tile(source, "X", memory.x);
-  write_tile(source, "LU", memory.lu);
-  write_tile(source, "PIVOT", memory.pivots);
+  lm_tile_write(source, "A", memory.a);
+  lm_tile_write(source, "B", memory.b);
+  lm_tile_write(source, "X", memory.x);
+  lm_tile_write(source, "LU", memory.lu);
+  lm_tile_write(source, "PIVOT", memory.pivots);
   lm_text_add(source, "#include \"cuda/kernels/lu.cu\"\n");
 }
 
@@ -85,21 +80,6 @@ static void arrange(const lm_lu_command *command, bool columns_are_members, lm_l
   on->x.col_stride = on->x.strides[0];
 }
 
-static bool by_columns(const lm_batch *batch, int64_t rows, int64_t columns) {
-  return rows > 1 && columns > 1 && llabs(batch->row_stride) < llabs(batch->col_stride);
-}
-
-/* Whether the items, of `columns` each, follow each other with no gaps from an aligned address. */
-static bool is_packed(const lm_batch *batch, const lm_lu_operands *on, int64_t columns,
-                      int64_t spans) {
-  int64_t n = on->n;
-  if (!batch->data || (uintptr_t)batch->data % 16 != 0 || on->shape.ndim != 1) return false;
-  if (on->shape.count > 1 && batch->strides[0] != n * columns * spans) return false;
-  bool column_major =
-      (n == 1 || batch->row_stride == 1) && (columns * spans == 1 || batch->col_stride == n);
-  return column_major || (spans == 1 && batch->col_stride == 1 && batch->row_stride == columns);
-}
-
 static lm_lu_problem problem_of(const lm_lu_command *command, const lm_lu_operands *on) {
   int n = (int)on->n;
   bool has_b = lm_lu_solves(command) && lm_batch_given(&on->b);
@@ -114,9 +94,9 @@ static lm_lu_problem problem_of(const lm_lu_command *command, const lm_lu_operan
       .has_b = has_b,
       .chunk = chunk,
       .one_chunk = !by_chunks || on->columns == chunk,
-      .a_by_columns = by_columns(&on->a, n, n),
-      .b_by_columns = by_columns(&on->b, n, chunk),
-      .x_by_columns = by_columns(&on->x, n, by_chunks ? chunk : n),
+      .a_by_columns = lm_tile_by_columns(&on->a, n, n),
+      .b_by_columns = lm_tile_by_columns(&on->b, n, chunk),
+      .x_by_columns = lm_tile_by_columns(&on->x, n, by_chunks ? chunk : n),
       .sized = on->in_class.entries != NULL,
   };
 }
@@ -156,10 +136,10 @@ static void find_packed(const lm_lu_problem *problem, const lm_lu_operands *on, 
               (plan->span_columns == problem->chunk && on->columns == spans * problem->chunk);
   int64_t x_columns =
       problem->job == LM_LU_FACTOR || lm_lu_inverts(problem) ? on->n : problem->chunk;
-  plan->a_packed = spans == 1 && is_packed(&on->a, on, on->n, 1);
-  plan->pivots_packed = spans == 1 && is_packed(&on->pivots, on, 1, 1);
-  plan->b_packed = even && is_packed(&on->b, on, problem->chunk, spans);
-  plan->x_packed = even && is_packed(&on->x, on, x_columns, spans);
+  plan->a_packed = spans == 1 && lm_tile_is_packed(&on->a, &on->shape, on->n, on->n, 1);
+  plan->pivots_packed = spans == 1 && lm_tile_is_packed(&on->pivots, &on->shape, on->n, 1, 1);
+  plan->b_packed = even && lm_tile_is_packed(&on->b, &on->shape, on->n, problem->chunk, spans);
+  plan->x_packed = even && lm_tile_is_packed(&on->x, &on->shape, on->n, x_columns, spans);
 }
 
 static int members_in_block(const lm_lu_tuning *tuning) {

@@ -1,0 +1,3 @@
+describe("every size #sweep", function()
+  require("spec.support.cholesky").sweep({ it = it }, 4, 4)
+end)

@@ -1,0 +1,57 @@
+#include "cuda/cholesky.h"
+
+static void write_steps(lm_text *source, const void *dtype) {
+  lm_text_add(source,
+              "#include \"core/scalar.h\"\nusing T = lm_%s;\n"
+              "#include \"cuda/kernels/cholesky_step.cu\"\n",
+              lm_dtype_name(*(const lm_dtype *)dtype));
+}
+
+lm_status lm_cholesky_steps_prepare(lm_cholesky_command *command) {
+  static const lm_kernel_family family = {"cholesky_step", write_steps};
+  return lm_kernel_find(lm_cuda_of(&command->base), &family, &command->dtype, sizeof command->dtype,
+                        &lm_cholesky_plan_of(command)->steps);
+}
+
+static lm_launch launch_of(const lm_cholesky_step_arguments *arguments) {
+  enum { THREADS = LM_CHOLESKY_STEP_THREADS, NANS_FOR_A_WARP = 1 << 16, MOST_WARPS = 4096 };
+  lm_cholesky_step step = arguments->step;
+  bool of_a = step == LM_CHOLESKY_LOAD_A || step == LM_CHOLESKY_INSPECT;
+  int64_t n = arguments->on.n, count = of_a && arguments->shares_factor ? 1 : arguments->count;
+  int64_t columns = of_a || arguments->job == LM_CHOLESKY_FACTOR ? n : arguments->on.columns;
+  if (step == LM_CHOLESKY_INSPECT) return (lm_launch){lm_ceil_div(count * n, THREADS), THREADS};
+  if (step == LM_CHOLESKY_CONCLUDE)
+    return (lm_launch){lm_ceil_div(count, THREADS), THREADS,
+                       .blocks_y = (int)lm_min(n * columns / NANS_FOR_A_WARP, MOST_WARPS)};
+  return (lm_launch){count * lm_ceil_div(n, LM_CHOLESKY_COPY_ROWS) *
+                         lm_ceil_div(columns, LM_CHOLESKY_COPY_COLUMNS),
+                     THREADS};
+}
+
+lm_status lm_cholesky_step_run(const lm_cholesky_command *command, lm_cholesky_step step,
+                               lm_cholesky_step_arguments *arguments) {
+  arguments->step = step;
+  return lm_kernel_launch(lm_cuda_of(&command->base), lm_cholesky_plan_of(command)->steps,
+                          launch_of(arguments), arguments);
+}
+
+lm_status lm_cholesky_clear_verdicts(const lm_cholesky_command *command, int32_t *verdicts,
+                                     int64_t count) {
+  lm_cuda *cuda = lm_cuda_of(&command->base);
+  return LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)verdicts, 0, (size_t)count * sizeof *verdicts,
+               cuda->base.stream);
+}
+
+static lm_status prepare(lm_command *base) {
+  lm_cholesky_command *command = (lm_cholesky_command *)base;
+  LM_TRY(lm_cholesky_small_prepare(command));
+  return lm_cholesky_plan_of(command)->kernel ? LM_OK : lm_cholesky_vendor_prepare(command);
+}
+
+static lm_status run(const lm_command *base) {
+  const lm_cholesky_command *command = (const lm_cholesky_command *)base;
+  return lm_cholesky_plan_of(command)->kernel ? lm_cholesky_small_run(command)
+                                              : lm_cholesky_vendor_run(command);
+}
+
+const lm_executor lm_cuda_cholesky = {prepare, run};

@@ -1,0 +1,215 @@
+// Cholesky factors and triangular solves of small matrices, with each matrix read from memory once.
+//
+// A warp brings its members into shared memory (tile.cuh), where a group of LANES lanes factors
+// each (cholesky_triangle.cuh). Right-hand sides pass through registers, CHUNK columns at a time.
+//
+// cholesky_small.c defines T, N and these:
+//   JOB, KEEPS_UPPER                       what to do
+//   LANES, PANEL, THREADS, RESIDENT_BLOCKS the geometry
+//   CHUNK, ONE_CHUNK                       and whether there is just one chunk
+//   SKIPS_UPPER                            packs that lie above the diagonal are not loaded
+//   *_TILE, B_AT, TEAM_BYTES               a team's shared memory; x takes the place of b
+#include "cuda/kernels/cholesky_triangle.cuh"
+
+static_assert(!WIDE_GROUP && !SPARE_LANES);
+
+using BTile = Tile<T, CHUNK, B_TILE>;
+using XTile = Tile<T, CHUNK, X_TILE>;
+
+constexpr bool FACTORS = JOB <= LM_CHOLESKY_SOLVE;
+
+// One group's piece of the work, and all its traffic with the card's memory. Groups past the end
+// repeat the last piece, and write nothing.
+struct Work {
+  const lm_cholesky_arguments &arguments;
+  const lm_cholesky_operands &on;
+  ATile a;
+  T *sides;
+  int64_t first_item, member, first_column = 0;
+  bool whole_team, writes;
+
+  __device__ __forceinline__ Work(const lm_cholesky_arguments &arguments, char *shared,
+                                  int64_t first_item)
+      : arguments(arguments), on(arguments.on), a{reinterpret_cast<T *>(shared)},
+        sides(reinterpret_cast<T *>(shared + B_AT)), first_item(first_item) {
+    whole_team = first_item + MEMBERS <= arguments.items;
+    writes = first_item + team_member() < arguments.items;
+    member = writes ? first_item + team_member() : arguments.items - 1;
+    if (!ONE_CHUNK && arguments.spans > 1) {
+      first_column = member % arguments.spans * arguments.span_columns;
+      member /= arguments.spans;
+    }
+  }
+
+  __device__ __forceinline__ T *own(const lm_batch &batch, int64_t column) const {
+    return address_of<T>(batch, on.shape, member) + column * batch.col_stride;
+  }
+
+  template <class Tiles> __device__ __forceinline__ T *of_team(const lm_batch &batch) const {
+    return reinterpret_cast<T *>(batch.data) + first_item * Tiles::SIZE;
+  }
+
+  // How many columns the chunk that starts at `column` has.
+  __device__ __forceinline__ int chunk_columns(int64_t column) const {
+    return ONE_CHUNK ? CHUNK : int(lm_max(0, lm_min(CHUNK, on.columns - column)));
+  }
+
+  __device__ __forceinline__ void start_loading_a() const {
+    if (!arguments.a_packed || !whole_team) return a.start_strided_load(own(on.a, 0), on.a, N);
+    T *members = of_team<ATile>(on.a);
+    a.each_pack(members, [=](ATile::Copied *shared, ATile::Copied *global) {
+      unsigned index = reinterpret_cast<T *>(global) - members;
+      unsigned line = index / N % N, along = index % N;
+      if (!SKIPS_UPPER ||
+          (Triangle::BY_ROWS ? along <= line : along + sizeof *global / sizeof(T) > line))
+        start_load<sizeof *global>(shared, global);
+    });
+  }
+
+  __device__ __forceinline__ void start_loading_b(int64_t column) const {
+    if (arguments.b_packed && whole_team)
+      BTile{sides}.start_packed_load(of_team<BTile>(on.b));
+    else
+      BTile{sides}.start_strided_load(own(on.b, column), on.b, chunk_columns(column));
+  }
+
+  template <class Tiles>
+  __device__ __forceinline__ void store(Tiles tile, int64_t column, int columns) const {
+    if (arguments.x_packed && whole_team)
+      tile.store_packed(of_team<Tiles>(on.x));
+    else
+      tile.store_strided(writes ? own(on.x, column) : nullptr, on.x, columns);
+  }
+
+  // conj(A) x = b is A conj(x) = conj(b).
+  __device__ __forceinline__ void conjugate_if_asked(T (&row)[CHUNK]) const {
+    if (!Element<T>::is_complex || !on.conjugated) return;
+#pragma unroll
+    for (int j = 0; j < CHUNK; j++) row[j] = conj(row[j]);
+  }
+};
+
+// Whether this lane's rows of the triangle, as it is in the card's memory, are finite.
+LM_OUTLINE bool rows_are_finite(const lm_cholesky_operands &on, const T *a) {
+  bool finite = true;
+#pragma unroll 1
+  for (int row = group_lane(); row < N; row += LANES) {
+#pragma unroll 1
+    for (int column = 0; column <= row; column++)
+      finite &= is_finite(as_read(a[row * on.a.row_stride + column * on.a.col_stride],
+                                  row == column, JOB, on.unit));
+  }
+  return finite;
+}
+
+// The group's verdict, from its lanes'. NaN or infinity in the triangle always spoils a pivot or a
+// solution, so it is looked for only then.
+LM_INLINE int settle(const Work &work, int verdict, bool suspect = false) {
+  if (!team_any(verdict != LM_CHOLESKY_FINE || suspect)) return LM_CHOLESKY_FINE;
+  if (!rows_are_finite(work.on, work.own(work.on.a, 0))) verdict = LM_CHOLESKY_NOT_FINITE;
+  return lanes_max<LANES>(verdict);
+}
+
+// Comes after the member's result is stored, and replaces it if the member has failed.
+LM_INLINE void conclude(const Work &work, int verdict, int64_t columns) {
+  team_sync();
+  if (!work.writes) return;
+  int code = code_of(work.on, work.member, verdict);
+  if (group_lane() == 0) lm_cholesky_announce(&work.on, JOB, work.member, code);
+  if (code != 0) spoil(work.on, work.member, columns, group_lane(), LANES);
+}
+
+LM_INLINE void factor(const Work &work) {
+  int verdict = settle(work, factor_triangle<!KEEPS_UPPER, KEEPS_UPPER>(Triangle{work.a.row(0)}));
+  team_sync();
+  work.store(work.a, 0, N);
+  conclude(work, verdict, N);
+}
+
+// Solves for the columns from `column` on, and says whether this thread's part is finite.
+template <class D> LM_INLINE bool solve_chunk(const Work &work, const D &diagonal, int64_t column) {
+  Triangle l{work.a.row(0)};
+  T y[ROWS][CHUNK];
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++) {
+    BTile{work.sides}.read_row(row_to_read(slot), y[slot]);
+    work.conjugate_if_asked(y[slot]);
+  }
+  if constexpr (JOB != LM_CHOLESKY_BACKWARD) substitute<false>(l, diagonal, y);
+  if constexpr (JOB != LM_CHOLESKY_FORWARD) substitute<true>(l, diagonal, y);
+  team_sync();
+  XTile x{work.sides};
+  int columns = work.chunk_columns(column);
+  bool finite = true;
+#pragma unroll
+  for (int slot = 0; slot < ROWS; slot++) {
+    if (!holds_row(slot)) continue;
+#pragma unroll
+    for (int j = 0; j < CHUNK; j++) finite &= is_finite(y[slot][j]) || j >= columns;
+    work.conjugate_if_asked(y[slot]);
+    x.write_row(held_row(slot), y[slot]);
+  }
+  team_sync();
+  work.store(x, column, columns);
+  return finite;
+}
+
+// Leaves the findings on a chunk, which is still in shared memory, for the step that concludes.
+LM_INLINE void defer_verdict(const Work &work, int of_matrix, int64_t column) {
+  XTile x{work.sides};
+#pragma unroll 1
+  for (int j = 0; j < work.chunk_columns(column); j++) {
+    int found = of_matrix;
+#pragma unroll 1
+    for (int row = group_lane(); row < N; row += LANES)
+      if (!is_finite(x.row(row)[j * x.COLUMN_STEP]))
+        found = max(found, int(LM_CHOLESKY_SOLUTION_NOT_FINITE));
+    int64_t owner = work.arguments.columns_are_members ? column + j : work.member;
+    if (found != LM_CHOLESKY_FINE) atomicMax(work.arguments.verdicts + owner, found);
+  }
+}
+
+LM_INLINE void solve(const Work &work) {
+  Triangle l{work.a.row(0)};
+  int of_pivots = LM_CHOLESKY_FINE;
+  if constexpr (FACTORS) of_pivots = factor_triangle<false, false>(l);
+  Diagonal<FACTORS> diagonal(l, work.on.unit);
+  of_pivots = max(of_pivots, diagonal.verdict);
+
+  bool deferred = !ONE_CHUNK && work.arguments.verdicts, all_finite = true;
+  int64_t span = ONE_CHUNK ? CHUNK : work.arguments.span_columns;
+  for (int64_t done = 0; done < span; done += CHUNK) {
+    int64_t column = work.first_column + done;
+    if (done > 0) {
+      team_sync();
+      work.start_loading_b(column);
+      finish_loads();
+    }
+    bool finite = solve_chunk(work, diagonal, column);
+    all_finite &= finite;
+    if (deferred && team_any(!finite || of_pivots != LM_CHOLESKY_FINE))
+      defer_verdict(work, settle(work, of_pivots, true), column);
+  }
+  if (deferred) return;
+  int verdict =
+      max(of_pivots, int(all_finite ? LM_CHOLESKY_FINE : LM_CHOLESKY_SOLUTION_NOT_FINITE));
+  conclude(work, settle(work, verdict, span == 0), work.on.columns);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    cholesky(const __grid_constant__ lm_cholesky_arguments arguments) {
+  extern __shared__ __align__(16) char shared[];
+  // The shuffle tells the compiler that a warp agrees on its team, and so stays together.
+  int team = THREADS == TEAM ? 0 : from_lane(int(threadIdx.x / TEAM), 0);
+  int64_t first_item = (int64_t(blockIdx.x) * (THREADS / TEAM) + team) * MEMBERS;
+  if (first_item >= arguments.items) return;
+  Work work(arguments, shared + team * TEAM_BYTES, first_item);
+
+  work.start_loading_a();
+  if constexpr (JOB != LM_CHOLESKY_FACTOR) work.start_loading_b(work.first_column);
+  finish_loads();
+  if constexpr (JOB == LM_CHOLESKY_FACTOR)
+    factor(work);
+  else
+    solve(work);
+}
