@@ -164,7 +164,7 @@ static int32_t LM_FN(judge_rank)(const qr_copy *copy) {
   for (int64_t k = 0; k < copy->n; k++)
     largest = fmax(largest, LM_FN(abs1)(LM_FN(unscaled)(copy, k, k)));
   if (isinf(largest)) return LM_INFO_NOT_FINITE;
-  double least = largest * lm_qr_rank_tolerance(copy->m, SINGLE);
+  double least = largest * copy->command->on.tolerance;
   for (int64_t k = 0; k < copy->n; k++)
     if (LM_FN(abs1)(LM_FN(unscaled)(copy, k, k)) <= least) return (int32_t)(k + 1);
   return 0;

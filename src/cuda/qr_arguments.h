@@ -19,4 +19,5 @@ typedef struct lm_qr_systems {
   int64_t count, m, n, columns;
   void *factors, *taus, *sides; /* of n columns, of min(m, n) elements, and of `columns` */
   int32_t *sizes, *verdicts;    /* as in scratch_arguments.h */
+  double tolerance;
 } lm_qr_systems;

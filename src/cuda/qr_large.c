@@ -24,7 +24,7 @@ static workspace lay_out(const lm_qr_command *command) {
                      lm_cuda_of(base),
                      lm_qr_problem_of(command).shares_a,
                      .chunk = {on->shape},
-                     .systems = {.count = 1, on->m, on->n}};
+                     .systems = {.count = 1, on->m, on->n, .tolerance = on->tolerance}};
   int64_t size = lm_dtype_size(command->dtype), word = sizeof(int32_t), *used = &space.bytes;
   int64_t members = space.plan->chunk_members, factored = space.shared ? 1 : members;
   space.chunk.verdicts = lm_scratch_take(base, used, members * word);

@@ -4,7 +4,7 @@
 #include "ops/spectral.h"
 #include "ops/truncation.h"
 
-static lm_status submit(const lm_dense_part *part, lm_qr_job job) {
+static lm_status submit(const lm_dense_part *part, lm_qr_job job, double tolerance) {
   const lm_array *a = &part->stacks[LM_DENSE_A].array;
   bool empty = part->m == 0 || part->n == 0, writes_x = part->n > 0 && part->columns > 0;
   if (empty && !writes_x && !part->stacks[LM_DENSE_INFO].array.storage) return LM_OK;
@@ -12,7 +12,8 @@ static lm_status submit(const lm_dense_part *part, lm_qr_job job) {
                            .on = {.m = lm_extent_back(a, 2),
                                   lm_extent_back(a, 1),
                                   part->columns,
-                                  .reporter = part->reporter}};
+                                  .reporter = part->reporter,
+                                  .tolerance = tolerance}};
   lm_qr_operands *on = &command.on;
   lm_batch *batches[LM_DENSE_ROLES] = {[LM_DENSE_A] = &on->a, [LM_DENSE_INFO] = &on->info};
   if (job == LM_QR_FACTOR)
@@ -23,13 +24,17 @@ static lm_status submit(const lm_dense_part *part, lm_qr_job job) {
   return lm_submit(&command.base);
 }
 
-static lm_status submit_factors(lm_dense_part *part) { return submit(part, LM_QR_FACTOR); }
+static lm_status submit_factors(lm_dense_part *part) { return submit(part, LM_QR_FACTOR, 0); }
 
-static lm_status submit_full_rank(lm_dense_part *part) {
-  if (part->m >= part->n) return submit(part, LM_QR_LEAST_SQUARES);
+static lm_status submit_solve(lm_dense_part *part, double tolerance) {
+  if (part->m >= part->n) return submit(part, LM_QR_LEAST_SQUARES, tolerance);
   lm_array *a = &part->stacks[LM_DENSE_A].array;
   *a = lm_array_transposed(a);
-  return submit(part, LM_QR_LEAST_NORM);
+  return submit(part, LM_QR_LEAST_NORM, tolerance);
+}
+
+static lm_status submit_full_rank(lm_dense_part *part) {
+  return submit_solve(part, (double)lm_max(part->m, part->n) * lm_dtypes[part->dtype].eps);
 }
 
 /* --- Any rank --- */
@@ -74,7 +79,7 @@ static lm_status solve_with(lm_dense_part part, const lm_array *a, lm_dense_role
   part.stacks[role] = lm_stack_of(*c);
   part.m = lm_extent_back(a, 2);
   part.n = lm_extent_back(a, 1);
-  return submit_full_rank(&part);
+  return submit_solve(&part, 0);
 }
 
 /* X = Vh \ (s \ (U \ B)). U and Vh are orthonormal, so solving with them is a product. Unlike

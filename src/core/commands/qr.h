@@ -4,7 +4,7 @@
  * of two, which changes no rounding and keeps the sums of squares in range.
  *
  * A member's code is, in this order: LM_INFO_NOT_FINITE if a or R is not finite; for a solution, k
- * if element k of R's diagonal, from 1, is the first that is at most lm_qr_rank_tolerance times the
+ * if element k of R's diagonal, from 1, is the first that is at most `tolerance` times the
  * largest; LM_INFO_NOT_FINITE if b or x is not finite; else 0. A member whose code is not 0 is
  * reported, and its results are NaN.
  */
@@ -30,6 +30,7 @@ typedef struct lm_qr_operands {
   lm_batch a, q, r, b, x;
   lm_batch info; /* i32 numbers, optional: gets each member's code */
   lm_reporter reporter;
+  double tolerance;
 } lm_qr_operands;
 
 LM_INLINE int64_t lm_qr_b_rows(const lm_qr_operands *on, lm_qr_job job) {
@@ -37,10 +38,6 @@ LM_INLINE int64_t lm_qr_b_rows(const lm_qr_operands *on, lm_qr_job job) {
 }
 LM_INLINE int64_t lm_qr_x_rows(const lm_qr_operands *on, lm_qr_job job) {
   return job == LM_QR_LEAST_NORM ? on->m : on->n;
-}
-
-LM_INLINE double lm_qr_rank_tolerance(int64_t m, bool single) {
-  return (double)m * (single ? 0x1p-23 : 0x1p-52);
 }
 
 /* In a scaled column, a part with a smaller sum of squares is far below rounding, and its squares

@@ -176,14 +176,14 @@ struct Factors {
   }
 
   // The code that R's diagonal earns. Whatever is not finite in a tall member has reached it.
-  __device__ __forceinline__ int judge_rank(int m) const {
+  __device__ __forceinline__ int judge_rank(Real tolerance) const {
     auto magnitude = [&](int j) { return fabs(diagonal[j]) * sizes[j].value(); };
     Real largest = 0;
     int first = COLUMNS + 1;
 #pragma unroll
     for (int j = 0; j < ACROSS; j++) largest = fmax(largest, magnitude(j));
     largest = join_columns(largest, [](Real x, Real y) { return fmax(x, y); });
-    Real least = largest * Real(lm_qr_rank_tolerance(m, SINGLE));
+    Real least = largest * tolerance;
 #pragma unroll
     for (int j = 0; j < ACROSS; j++) {
       if (magnitude(j) <= least) first = min(first, mesh_column(j) + 1);
@@ -274,7 +274,8 @@ LM_INLINE Window chunk_of(const lm_qr_operands &on, const lm_batch &batch, int r
 LM_INLINE int solve(const lm_qr_operands &on, const Share &share, Factors &factors, int m) {
   constexpr bool TALL = JOB == LM_QR_LEAST_SQUARES;
   Stage<B_STAGE> staged{reinterpret_cast<T *>(share.shared + B_AT)};
-  int code = factors.judge_rank(m), b_rows = TALL ? m : COLUMNS, x_rows = TALL ? COLUMNS : m;
+  int code = factors.judge_rank(on.tolerance), b_rows = TALL ? m : COLUMNS,
+      x_rows = TALL ? COLUMNS : m;
   bool finite = true;
   factors.invert_diagonal();
 #pragma unroll 1

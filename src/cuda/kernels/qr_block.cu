@@ -89,7 +89,8 @@ struct Member {
     }
   }
 
-  __device__ __forceinline__ void judge_rank(const int32_t *sizes, int32_t *verdict) const {
+  __device__ __forceinline__ void judge_rank(Real tolerance, const int32_t *sizes,
+                                             int32_t *verdict) const {
     auto magnitude = [&](int64_t k) {
       return abs1(*corner(k)) * ColumnSize<Real>::of(sizes[k]).value();
     };
@@ -99,7 +100,7 @@ struct Member {
     for (int64_t k = threadIdx.x; k < n; k += THREADS) {
       if (!is_finite(magnitude(k)))
         atomicMax(verdict, LM_SCRATCH_INPUT_NOT_FINITE);
-      else if (magnitude(k) <= largest * Real(lm_qr_rank_tolerance(m, SINGLE)))
+      else if (magnitude(k) <= largest * tolerance)
         atomicMax(verdict, LM_SCRATCH_INPUT_NOT_FINITE - int(k + 1));
     }
   }
@@ -142,7 +143,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   if (on.step == LM_QR_STEP_FACTOR) return member.factor();
   if (on.step == LM_QR_STEP_FORM_Q) return member.form_q();
   if (on.step == LM_QR_STEP_JUDGE_RANK)
-    return member.judge_rank(on.sizes + index * on.n, on.verdicts + index);
+    return member.judge_rank(on.tolerance, on.sizes + index * on.n, on.verdicts + index);
   T *sides = static_cast<T *>(on.sides) + (index * on.columns + first) * on.m;
   int columns = lm_min(LM_QR_SPAN_COLUMNS, on.columns - first);
   bool tall = on.step == LM_QR_STEP_LEAST_SQUARES;
