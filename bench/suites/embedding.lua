@@ -84,8 +84,9 @@ local function compare(stream, count, name, target)
     C.lumat_release(values[i].as.array)
   end
   C.lumat_close(context)
+  local where = not harness.on_gpu and "" or stream and ", own stream" or ", default stream"
   harness.report {
-    case = ("%d 8x8, %s%s"):format(count, name, harness.on_gpu and (stream and ", own stream" or ", default stream") or ""),
+    case = ("%d 8x8, %s%s"):format(count, name, where),
     seconds = seconds, peer = "a script", peer_seconds = script_seconds, target = target,
     error = result[0].as.number, limit = 1e-5,
   }

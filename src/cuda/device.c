@@ -126,13 +126,12 @@ static lm_status create_resources(lm_cuda *cuda) {
   lm_device *device = &cuda->base;
   CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                .location = {CU_MEM_LOCATION_TYPE_DEVICE, device->index}};
-  int64_t limit = device->context->memory_limit;
-  cuuint64_t kept_bytes = limit ? (cuuint64_t)limit : UINT64_MAX;
+  cuuint64_t keep_all = UINT64_MAX;
   LM_TRY(choose_stream(cuda));
   LM_TRY(LM_CU(cuda, cuEventCreate, &cuda->ordering, CU_EVENT_DISABLE_TIMING));
   LM_TRY(LM_CU(cuda, cuMemPoolCreate, &cuda->memory, &properties));
   LM_TRY(LM_CU(cuda, cuMemPoolSetAttribute, cuda->memory, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-               &kept_bytes));
+               &keep_all));
   LM_TRY(
       LM_CU(cuda, cuMemHostAlloc, &cuda->mapped, 2 * sizeof(int32_t), CU_MEMHOSTALLOC_DEVICEMAP));
   device->raised = cuda->mapped;
@@ -181,6 +180,8 @@ static void close_card(lm_device *device) {
     return;
   }
   if (device->stream) driver->cuStreamSynchronize(device->stream);
+  /* A host may still be reading our memory on the default stream. */
+  if (cuda->owns_stream) driver->cuStreamSynchronize(CU_STREAM_LEGACY);
   lm_cusparse_close(cuda);
   lm_cusolver_close(cuda);
   lm_cublas_close(cuda);
