@@ -1,5 +1,5 @@
 #include "core/backend.h"
-#include "core/recording.h"
+#include "core/fusion.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -43,7 +43,6 @@ static lm_status prepare_dry(const lm_command *command, lm_device *dry) {
 
 static lm_status on_devices(lm_status (*step)(lm_command *), lm_command *command) {
   lm_context *context = command->device->context;
-  command->call = context->call;
   for (int i = 0; i < LM_MAX_DRY_DEVICES && context->dry[i]; i++)
     LM_TRY(prepare_dry(command, context->dry[i]));
   return on_device(step, command);
@@ -59,7 +58,8 @@ lm_status lm_command_prepare(lm_command *command) {
 
 lm_status lm_submit(lm_command *command) {
   lm_recording *recording = command->device->context->recording;
+  command->call = command->device->context->call;
   if (!recording) return on_devices(prepare_and_run, command);
-  LM_TRY(lm_command_prepare(command));
+  if (!lm_is_prepared_late(command)) LM_TRY(lm_command_prepare(command));
   return lm_recording_append(recording, command);
 }

@@ -113,6 +113,7 @@ static lm_status make_command(fusion *self, lm_command **made) {
     spared[i] = used && !used->needed;
   }
   lm_group_finish(group, self->recording->device, spared);
+  group->command.base.call = self->recording->context->call;
   LM_TRY(lm_command_prepare(&group->command.base));
   *made = lm_recorded_new(&group->command.base);
   return *made ? LM_OK : lm_no_host_memory(self->recording->context);
@@ -139,9 +140,7 @@ static lm_status rewrite(fusion *self) {
   return status;
 }
 
-lm_status lm_recording_fuse(lm_recording *recording) {
-  const char *setting = getenv("LUMAT_FUSION");
-  if (setting && strcmp(setting, "off") == 0) return LM_OK;
+static lm_status fuse(lm_recording *recording) {
   size_t operands = 1;
   for (int64_t i = 0; i < recording->count; i++)
     operands += (size_t)recording->commands[i]->operand_count;
@@ -152,4 +151,13 @@ lm_status lm_recording_fuse(lm_recording *recording) {
   if (self.usage_count > 0) note_reads(&self);
   note_holders(&self);
   return rewrite(&self);
+}
+
+lm_status lm_recording_fuse(lm_recording *recording) {
+  const char *setting = getenv("LUMAT_FUSION");
+  if (!setting || strcmp(setting, "off") != 0) LM_TRY(fuse(recording));
+  for (int64_t i = 0; i < recording->count; i++)
+    if (lm_is_prepared_late(recording->commands[i]))
+      LM_TRY(lm_command_prepare(recording->commands[i]));
+  return LM_OK;
 }
