@@ -16,6 +16,7 @@ local blas = {}
 ---@field tf32? boolean Lets a GPU round `f32` and `c64` factors to 10 bits, for its tensor cores.
 
 ---@class lumat.ProductOptions: lumat.GemmOptions
+---@field sizes? lumat.Sizes Cuts every axis of each member of a padded batch. The rest of the result is zero.
 ---@field out? lumat.Matrices Gets the result, and may overlap an input. It may be `f32` for half-precision factors.
 
 ---The matrix product, by NumPy's rules: batch axes broadcast, and an operand with one axis is a vector. A list gives a
