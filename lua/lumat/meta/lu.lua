@@ -16,13 +16,19 @@ local Array = {}
 ---@field check? boolean Whether a failed member is an error; true unless `info` is given. Otherwise nothing waits.
 ---@field info? lumat.Array An `i32` array of the batch's shape. Gets 0, the step of a zero pivot, or -1 if not finite.
 
----@class lumat.PivotOptions: lumat.FailureOptions
+---How many leading rows and columns count in each member of a padded batch: integers, in the batch's shape.
+---@alias lumat.Sizes lumat.Array|table|integer
+
+---@class lumat.SizesOptions: lumat.FailureOptions
+---@field sizes? lumat.Sizes Uses only the top left corner of each member. The rest of a result is zero.
+
+---@class lumat.PivotOptions: lumat.SizesOptions
 ---@field pivot? boolean False turns partial pivoting off, which is safe for diagonally dominant matrices.
 
 ---@class lumat.LuOptions: lumat.PivotOptions
 ---@field out? lumat.Matrices Receives the result. It may overlap an input.
 
----@class lumat.DetOptions: lumat.FailureOptions
+---@class lumat.DetOptions: lumat.SizesOptions
 ---@field out? lumat.Array Receives the determinants.
 
 ---@class lumat.SolveOptions: lumat.LuOptions
@@ -38,6 +44,7 @@ local Array = {}
 ---@field lu lumat.Matrices U, and below the diagonal L, whose own diagonal is ones.
 ---@field pivots? lumat.Matrices Row k was swapped with row `pivots[k]`, in turn; nil with no pivoting.
 ---@field info lumat.Array Each member's code.
+---@field sizes? lumat.Array A copy of the option `sizes`, if it was given.
 local Factors = {}
 
 ---Solves with the factors. A member that failed to factor fails again.
@@ -76,7 +83,7 @@ function lm.det(A, options) end
 
 ---The sign of each determinant and the logarithm of its size; 0 and minus infinity for a singular member.
 ---@param A lumat.Matrices
----@param options? lumat.FailureOptions
+---@param options? lumat.SizesOptions
 ---@return any sign
 ---@return any logabs
 function lm.slogdet(A, options) end
@@ -104,7 +111,7 @@ function lm.lapack.getrf(A, options) end
 ---@param A lumat.Matrices
 ---@param pivots? lumat.Matrices
 ---@param B T
----@param options? lumat.FailureOptions
+---@param options? lumat.SizesOptions
 ---@return T B
 function lm.lapack.getrs(trans, A, pivots, B, options) end
 
@@ -112,7 +119,7 @@ function lm.lapack.getrs(trans, A, pivots, B, options) end
 ---@generic T: lumat.Matrices
 ---@param A T
 ---@param pivots? lumat.Matrices
----@param options? lumat.FailureOptions
+---@param options? lumat.SizesOptions
 ---@return T A
 ---@overload fun(A: lumat.Matrices, options: table): lumat.Matrices
 function lm.lapack.getri(A, pivots, options) end
