@@ -9,14 +9,14 @@ int lm_push_cholesky(const lm_call *call, const lm_cholesky_settings *settings,
 }
 
 static int factor(const lm_call *call) {
-  int options = lm_check_options(call, 2, "check info out");
+  int options = lm_check_options(call, 2, "sizes check info out");
   lm_dense_request request = {.a = lm_check_operand(call, 1, "A")};
   int out = lm_read_dense_options(call, options, true, &request);
   return lm_push_cholesky(call, &(lm_cholesky_settings){LM_CHOLESKY_FACTOR}, &request, out);
 }
 
 static int solve_factored(const lm_call *call) {
-  int options = lm_check_options(call, 3, "check info out");
+  int options = lm_check_options(call, 3, "sizes check info out");
   lm_dense_request request = {.a = lm_check_operand(call, 1, "L"), .a_name = "L"};
   request.b = lm_check_operand(call, 2, "B");
   int out = lm_read_dense_options(call, options, true, &request);
@@ -24,7 +24,7 @@ static int solve_factored(const lm_call *call) {
 }
 
 static int solve_triangular(const lm_call *call) {
-  int options = lm_check_options(call, 3, "lower trans unit check info out");
+  int options = lm_check_options(call, 3, "lower trans unit sizes check info out");
   lm_dense_request request = {.a = lm_check_operand(call, 1, "A")};
   request.b = lm_check_operand(call, 2, "B");
   int out = lm_read_dense_options(call, options, true, &request);
@@ -48,7 +48,7 @@ static bool take_uplo(const lm_call *call) {
 static int potrf(const lm_call *call) {
   lm_cholesky_settings settings = {LM_CHOLESKY_FACTOR, .upper = take_uplo(call),
                                    .keeps_other = true};
-  int options = lm_check_options(call, 2, "check info");
+  int options = lm_check_options(call, 2, "sizes check info");
   lm_dense_request request = {.a = lm_check_operand(call, 1, "A"), .as_lapack = true};
   lm_read_dense_options(call, options, false, &request);
   request.out = request.a;
@@ -59,7 +59,7 @@ static int potrf(const lm_call *call) {
 
 static int potrs(const lm_call *call) {
   lm_cholesky_settings settings = {LM_CHOLESKY_APPLY, .upper = take_uplo(call)};
-  int options = lm_check_options(call, 3, "check info");
+  int options = lm_check_options(call, 3, "sizes check info");
   lm_dense_request request = {.a = lm_check_operand(call, 1, "A"), .as_lapack = true};
   request.b = lm_check_operand(call, 2, "B");
   lm_read_dense_options(call, options, true, &request);

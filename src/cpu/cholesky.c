@@ -1,6 +1,7 @@
 /* The Cholesky command, with the batch divided among threads. Many small members are interleaved,
  * one in each lane of a vector; others go one at a time to LAPACK and BLAS. */
 #include "core/commands/cholesky.h"
+#include "cpu/class_members.h"
 #include "cpu/lu.h"
 
 #include <cblas.h>
@@ -58,7 +59,7 @@ static void conclude(const lm_cholesky_command *command, int64_t member, int32_t
 #define COMPLEX 1
 #include "cpu/cholesky_typed.h"
 
-static lm_status prepare(lm_command *base) {
+static lm_status prepare_plain(lm_command *base) {
   enum { LARGE_ORDER = 512 };
   const lm_cholesky_command *command = (const lm_cholesky_command *)base;
   cholesky_plan *plan = LM_PLAN(cholesky_plan, base);
@@ -77,7 +78,7 @@ static lm_status prepare(lm_command *base) {
   return LM_OK;
 }
 
-static lm_status run(const lm_command *base) {
+static lm_status run_plain(const lm_command *base) {
   static lm_cpu_lu_visitor *const visitors[LM_DTYPES][2] = {
       [LM_F32] = {lm_visit_each_f32, lm_visit_lanes_f32},
       [LM_F64] = {lm_visit_each_f64, lm_visit_lanes_f64},
@@ -88,6 +89,31 @@ static lm_status run(const lm_command *base) {
   lm_cpu_lu_share(plan->threads, command->on.shape.count, visitors[command->dtype][plan->in_lanes],
                   command);
   return LM_OK;
+}
+
+static lm_cpu_class class_of(lm_cholesky_command *command) {
+  lm_cholesky_operands *on = &command->on;
+  int64_t size = lm_dtype_size(command->dtype), index = sizeof(int32_t);
+  return (lm_cpu_class){
+      &command->base,
+      &on->in_class,
+      &on->shape,
+      &on->n,
+      NULL,
+      {&on->reporter},
+      {{&on->a, size}, {&on->b, size}, {&on->x, size}, {&on->info, index}, {&on->earlier, index}}};
+}
+
+static lm_status prepare(lm_command *base) {
+  if (!((lm_cholesky_command *)base)->on.in_class.entries) return prepare_plain(base);
+  lm_cholesky_command copy = *(lm_cholesky_command *)base;
+  return lm_cpu_class_prepare(class_of(&copy), &lm_cpu_cholesky, &base->workspace_bytes);
+}
+
+static lm_status run(const lm_command *base) {
+  if (!((const lm_cholesky_command *)base)->on.in_class.entries) return run_plain(base);
+  lm_cholesky_command copy = *(const lm_cholesky_command *)base;
+  return lm_cpu_class_run(class_of(&copy), &lm_cpu_cholesky);
 }
 
 const lm_executor lm_cpu_cholesky = {prepare, run};

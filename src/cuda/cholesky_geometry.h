@@ -12,6 +12,7 @@ typedef struct lm_cholesky_problem {
   int chunk;     /* columns solved at once */
   int one_chunk; /* that is all of them */
   int a_by_columns, b_by_columns, x_by_columns;
+  int sized; /* the members are those of a size class */
 } lm_cholesky_problem;
 
 /* What tuning decides. */

@@ -1,6 +1,7 @@
 /* Cholesky commands on our own kernel, kernels/cholesky.cu, compiled for the exact size. */
 #include "cuda/cholesky.h"
 #include "cuda/cholesky_geometry.h"
+#include "cuda/size_classes.h"
 
 #include <stdlib.h>
 
@@ -26,9 +27,9 @@ static void write_kernel(lm_text *source, const void *key) {
   lm_text_add(source,
               "#include \"core/commands/cholesky.h\"\n#include \"core/scalar.h\"\n"
               "using T = lm_%s;\nconstexpr lm_cholesky_job JOB = lm_cholesky_job(%d);\n"
-              "constexpr bool KEEPS_UPPER = %d, ONE_CHUNK = %d, SKIPS_UPPER = %d;\n",
+              "constexpr bool KEEPS_UPPER = %d, ONE_CHUNK = %d, SKIPS_UPPER = %d, SIZED = %d;\n",
               lm_dtype_name(problem->dtype), problem->job, problem->keeps_upper, problem->one_chunk,
-              skips_upper);
+              skips_upper, problem->sized);
   lm_text_add(source,
               "constexpr int N = %d, CHUNK = %d, LANES = %d, PANEL = %d, THREADS = %d, "
               "RESIDENT_BLOCKS = %d, B_AT = %d, TEAM_BYTES = %d;\n",
@@ -52,7 +53,8 @@ static int shared_bytes(const void *key) {
 static bool can_be_columns(const lm_cholesky_command *command) {
   const lm_cholesky_operands *on = &command->on;
   return lm_cholesky_shares_factor(command) && on->shape.count >= LEAST_MEMBERS_AS_COLUMNS &&
-         on->shape.ndim == 1 && on->columns == 1 && on->b.data && on->x.data;
+         on->shape.ndim == 1 && on->columns == 1 && on->b.data && on->x.data &&
+         !on->in_class.entries;
 }
 
 static lm_cholesky_operands arrange(const lm_cholesky_command *command) {
@@ -78,6 +80,7 @@ static lm_cholesky_problem problem_of(const lm_cholesky_command *command,
       .a_by_columns = lm_tile_by_columns(&on->a, n, n),
       .b_by_columns = lm_tile_by_columns(&on->b, n, chunk),
       .x_by_columns = lm_tile_by_columns(&on->x, n, chunk),
+      .sized = on->in_class.entries != NULL,
   };
 }
 
@@ -102,6 +105,7 @@ static void cut_columns(const lm_card *card, const variant *key, const lm_choles
   int64_t each = lm_min(chunks, lm_max(1, chunks * on->shape.count / wanted));
   /* Chunks that are spans of their own can be packed, which counts for more while A is small. */
   if (plan->columns_are_members && on->n <= chunk) each = 1;
+  if (key->problem.sized) each = chunks;
   plan->span_columns = each * chunk;
   plan->spans = each ? lm_ceil_div(chunks, each) : 1;
 }
@@ -139,6 +143,7 @@ lm_status lm_cholesky_small_prepare(lm_cholesky_command *command) {
   plan->launch =
       (lm_launch){lm_ceil_div(on.shape.count * plan->spans, key.tuning.threads / key.tuning.lanes),
                   key.tuning.threads, lm_kernel_shared_bytes(plan->kernel)};
+  if (key.problem.sized) plan->launch = lm_class_launch(&cuda->card, plan->launch);
   if (!defers_verdicts(plan)) return LM_OK;
   command->base.workspace_bytes = command->on.shape.count * (int64_t)sizeof(int32_t);
   return lm_cholesky_steps_prepare(command);

@@ -184,8 +184,7 @@ lm_status lm_lu_small_prepare(lm_lu_command *command) {
   plan->launch =
       (lm_launch){lm_ceil_div(on.shape.count * plan->spans, members_in_block(&key.tuning)),
                   key.tuning.threads, lm_kernel_shared_bytes(kernel)};
-  if (key.problem.sized)
-    plan->launch = lm_class_launch(&cuda->card, plan->launch, key.tuning.resident_warps);
+  if (key.problem.sized) plan->launch = lm_class_launch(&cuda->card, plan->launch);
   if (plan->spans > 1 || plan->columns_are_members) {
     command->base.workspace_bytes = command->on.shape.count * (int64_t)sizeof(int32_t);
     LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_START));

@@ -5,16 +5,16 @@
 
 #include <stdlib.h>
 
-enum { SORT_THREADS = 512, ROWS_A_THREAD = 8, MOST_BLOCKS_DOWN = 4096 };
+enum { SORT_THREADS = 512, ROWS_A_THREAD = 8, MOST_BLOCKS_DOWN = 4096, RESIDENT_THREADS = 512 };
 
 typedef struct plan {
   const lm_kernel *kernel;
 } plan;
 
-lm_launch lm_class_launch(const lm_card *card, lm_launch for_all, int resident_warps) {
+lm_launch lm_class_launch(const lm_card *card, lm_launch for_all) {
   const char *trial = getenv("LUMAT_CLASS_WAVES");
   int64_t waves = trial ? strtol(trial, NULL, 10) : 4;
-  int64_t resident = lm_ceil_div((int64_t)resident_warps * 32, for_all.threads);
+  int64_t resident = lm_ceil_div(RESIDENT_THREADS, for_all.threads);
   for_all.blocks = lm_min(for_all.blocks, waves * resident * card->multiprocessors);
   return for_all;
 }

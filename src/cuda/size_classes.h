@@ -5,4 +5,4 @@
 
 /* The host does not know how many members a class has, and blocks that find none are not free. So a
  * launch for the whole batch is cut to a few times the blocks that the card holds. */
-lm_launch lm_class_launch(const lm_card *card, lm_launch for_all, int resident_warps);
+lm_launch lm_class_launch(const lm_card *card, lm_launch for_all);

@@ -23,6 +23,7 @@ static lm_status submit_part(lm_dense_part *part) {
                                  .on = {.n = part->n,
                                         .columns = part->columns,
                                         .reporter = part->reporter,
+                                        .in_class = part->in_class,
                                         .unit = settings->unit,
                                         .keeps_upper = settings->keeps_other}};
   choose_system(settings, &command);
@@ -44,6 +45,8 @@ static lm_dense_job describe_job(const lm_cholesky_settings *settings) {
       .result_count = 1,
       .results = {{LM_A_ROWS, solves ? LM_B_COLUMNS : LM_A_ROWS, .follows_a = !solves}},
       .in_place = true,
+      .widens = true,
+      .takes_classes = true,
       .submit = submit_part,
       .settings = settings};
 }

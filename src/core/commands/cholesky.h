@@ -8,8 +8,7 @@
  */
 #pragma once
 
-#include "core/batch.h"
-#include "core/fault.h"
+#include "core/commands/size_classes.h"
 
 typedef enum lm_cholesky_job {
   /* These two take a Hermitian a, and ignore the imaginary parts of its diagonal. */
@@ -38,8 +37,9 @@ typedef struct lm_cholesky_operands {
   lm_batch info;    /* i32 numbers, optional: gets each member's code */
   lm_batch earlier; /* i32 numbers, optional: the codes that FACTOR gave, which come first */
   lm_reporter reporter;
-  bool conjugated;  /* solves in complex types: use the conjugate of a */
-  bool unit;        /* FORWARD and BACKWARD: the diagonal is ones, and is not read */
+  lm_class_members in_class; /* optional */
+  bool conjugated;           /* solves in complex types: use the conjugate of a */
+  bool unit;                 /* FORWARD and BACKWARD: the diagonal is ones, and is not read */
   bool keeps_upper; /* FACTOR, where x is a: what is above the diagonal stays; else it is zero */
 } lm_cholesky_operands;
 

@@ -5,11 +5,13 @@
 //
 // cholesky_small.c defines T, N and these:
 //   JOB, KEEPS_UPPER                       what to do
+//   SIZED                                  members come from a size class, and N is its size
 //   LANES, PANEL, THREADS, RESIDENT_BLOCKS the geometry
 //   CHUNK, ONE_CHUNK                       and whether there is just one chunk
 //   SKIPS_UPPER                            packs that lie above the diagonal are not loaded
 //   *_TILE, B_AT, TEAM_BYTES               a team's shared memory; x takes the place of b
 #include "cuda/kernels/cholesky_triangle.cuh"
+#include "cuda/kernels/tile_leading.cuh"
 
 static_assert(!WIDE_GROUP && !SPARE_LANES);
 
@@ -26,16 +28,20 @@ struct Work {
   ATile a;
   T *sides;
   int64_t first_item, member, first_column = 0;
+  int size = N; // of the member
   bool whole_team, writes;
 
   __device__ __forceinline__ Work(const lm_cholesky_arguments &arguments, char *shared,
                                   int64_t first_item)
       : arguments(arguments), on(arguments.on), a{reinterpret_cast<T *>(shared)},
         sides(reinterpret_cast<T *>(shared + B_AT)), first_item(first_item) {
-    whole_team = first_item + MEMBERS <= arguments.items;
-    writes = first_item + team_member() < arguments.items;
-    member = writes ? first_item + team_member() : arguments.items - 1;
-    if (!ONE_CHUNK && arguments.spans > 1) {
+    int64_t items = count_items(on.in_class, arguments.items);
+    whole_team = first_item + MEMBERS <= items;
+    writes = first_item + team_member() < items;
+    member = writes ? first_item + team_member() : items - 1;
+    if constexpr (SIZED) {
+      take_entry(on.in_class, member, size);
+    } else if (!ONE_CHUNK && arguments.spans > 1) {
       first_column = member % arguments.spans * arguments.span_columns;
       member /= arguments.spans;
     }
@@ -49,12 +55,19 @@ struct Work {
     return reinterpret_cast<T *>(batch.data) + first_item * Tiles::SIZE;
   }
 
+  template <class Tiles>
+  __device__ __forceinline__ Leading<Tiles> leading(Tiles tile, const lm_batch &batch,
+                                                    int64_t column, int columns) const {
+    return {tile, own(batch, column), batch, size, columns};
+  }
+
   // How many columns the chunk that starts at `column` has.
   __device__ __forceinline__ int chunk_columns(int64_t column) const {
     return ONE_CHUNK ? CHUNK : int(lm_max(0, lm_min(CHUNK, on.columns - column)));
   }
 
   __device__ __forceinline__ void start_loading_a() const {
+    if constexpr (SIZED) return leading(a, on.a, 0, size).start_load();
     if (!arguments.a_packed || !whole_team) return a.start_strided_load(own(on.a, 0), on.a, N);
     T *members = of_team<ATile>(on.a);
     a.each_pack(members, [=](ATile::Copied *shared, ATile::Copied *global) {
@@ -67,7 +80,9 @@ struct Work {
   }
 
   __device__ __forceinline__ void start_loading_b(int64_t column) const {
-    if (arguments.b_packed && whole_team)
+    if constexpr (SIZED)
+      leading(BTile{sides}, on.b, column, chunk_columns(column)).start_load();
+    else if (arguments.b_packed && whole_team)
       BTile{sides}.start_packed_load(of_team<BTile>(on.b));
     else
       BTile{sides}.start_strided_load(own(on.b, column), on.b, chunk_columns(column));
@@ -75,7 +90,9 @@ struct Work {
 
   template <class Tiles>
   __device__ __forceinline__ void store(Tiles tile, int64_t column, int columns) const {
-    if (arguments.x_packed && whole_team)
+    if constexpr (SIZED)
+      leading(tile, on.x, column, writes ? columns : 0).store();
+    else if (arguments.x_packed && whole_team)
       tile.store_packed(of_team<Tiles>(on.x));
     else
       tile.store_strided(writes ? own(on.x, column) : nullptr, on.x, columns);
@@ -90,10 +107,10 @@ struct Work {
 };
 
 // Whether this lane's rows of the triangle, as it is in the card's memory, are finite.
-LM_OUTLINE bool rows_are_finite(const lm_cholesky_operands &on, const T *a) {
+LM_OUTLINE bool rows_are_finite(const lm_cholesky_operands &on, const T *a, int size) {
   bool finite = true;
 #pragma unroll 1
-  for (int row = group_lane(); row < N; row += LANES) {
+  for (int row = group_lane(); row < size; row += LANES) {
 #pragma unroll 1
     for (int column = 0; column <= row; column++)
       finite &= is_finite(as_read(a[row * on.a.row_stride + column * on.a.col_stride],
@@ -106,7 +123,8 @@ LM_OUTLINE bool rows_are_finite(const lm_cholesky_operands &on, const T *a) {
 // solution, so it is looked for only then.
 LM_INLINE int settle(const Work &work, int verdict, bool suspect = false) {
   if (!team_any(verdict != LM_CHOLESKY_FINE || suspect)) return LM_CHOLESKY_FINE;
-  if (!rows_are_finite(work.on, work.own(work.on.a, 0))) verdict = LM_CHOLESKY_NOT_FINITE;
+  if (!rows_are_finite(work.on, work.own(work.on.a, 0), work.size))
+    verdict = LM_CHOLESKY_NOT_FINITE;
   return lanes_max<LANES>(verdict);
 }
 
@@ -116,14 +134,14 @@ LM_INLINE void conclude(const Work &work, int verdict, int64_t columns) {
   if (!work.writes) return;
   int code = code_of(work.on, work.member, verdict);
   if (group_lane() == 0) lm_cholesky_announce(&work.on, JOB, work.member, code);
-  if (code != 0) spoil(work.on, work.member, columns, group_lane(), LANES);
+  if (code != 0) spoil(work.on, work.member, work.size, columns, group_lane(), LANES);
 }
 
 LM_INLINE void factor(const Work &work) {
   int verdict = settle(work, factor_triangle<!KEEPS_UPPER, KEEPS_UPPER>(Triangle{work.a.row(0)}));
   team_sync();
-  work.store(work.a, 0, N);
-  conclude(work, verdict, N);
+  work.store(work.a, 0, work.size);
+  conclude(work, verdict, work.size);
 }
 
 // Solves for the columns from `column` on, and says whether this thread's part is finite.
@@ -176,7 +194,7 @@ LM_INLINE void solve(const Work &work) {
   Diagonal<FACTORS> diagonal(l, work.on.unit);
   of_pivots = max(of_pivots, diagonal.verdict);
 
-  bool deferred = !ONE_CHUNK && work.arguments.verdicts, all_finite = true;
+  bool deferred = !ONE_CHUNK && !SIZED && work.arguments.verdicts, all_finite = true;
   int64_t span = ONE_CHUNK ? CHUNK : work.arguments.span_columns;
   for (int64_t done = 0; done < span; done += CHUNK) {
     int64_t column = work.first_column + done;
@@ -196,20 +214,23 @@ LM_INLINE void solve(const Work &work) {
   conclude(work, settle(work, verdict, span == 0), work.on.columns);
 }
 
+LM_INLINE void take_items(const Work &work) {
+  work.start_loading_a();
+  if constexpr (JOB != LM_CHOLESKY_FACTOR) work.start_loading_b(work.first_column);
+  finish_loads();
+  if constexpr (SIZED) continue_diagonal(work.a, work.size), team_sync();
+  if constexpr (JOB == LM_CHOLESKY_FACTOR)
+    factor(work);
+  else
+    solve(work);
+}
+
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     cholesky(const __grid_constant__ lm_cholesky_arguments arguments) {
   extern __shared__ __align__(16) char shared[];
   // The shuffle tells the compiler that a warp agrees on its team, and so stays together.
   int team = THREADS == TEAM ? 0 : from_lane(int(threadIdx.x / TEAM), 0);
   int64_t first_item = (int64_t(blockIdx.x) * (THREADS / TEAM) + team) * MEMBERS;
-  if (first_item >= arguments.items) return;
-  Work work(arguments, shared + team * TEAM_BYTES, first_item);
-
-  work.start_loading_a();
-  if constexpr (JOB != LM_CHOLESKY_FACTOR) work.start_loading_b(work.first_column);
-  finish_loads();
-  if constexpr (JOB == LM_CHOLESKY_FACTOR)
-    factor(work);
-  else
-    solve(work);
+  each_turn(arguments.on.in_class, arguments.items, first_item,
+            [&](int64_t first) { take_items(Work(arguments, shared + team * TEAM_BYTES, first)); });
 }

@@ -146,7 +146,7 @@ LM_INLINE void conclude(const Arguments &arguments) {
     if (blockIdx.y == 0) lm_cholesky_announce(&on, arguments.job, member, code);
   }
   for (unsigned failed = __ballot_sync(ALL_LANES, code != 0); failed; failed &= failed - 1)
-    spoil(on, member - lane + __ffs(failed) - 1,
+    spoil(on, member - lane + __ffs(failed) - 1, on.n,
           arguments.job == LM_CHOLESKY_FACTOR ? on.n : on.columns, blockIdx.y * WARP + lane,
           gridDim.y * WARP);
 }

@@ -24,11 +24,11 @@ LM_INLINE T as_read(T value, bool on_diagonal, lm_cholesky_job job, bool unit) {
 }
 
 // Fills a member's result with NaN. Thread `thread` of `threads` does its part.
-LM_OUTLINE void spoil(const lm_cholesky_operands &on, int64_t member, int64_t columns,
+LM_OUTLINE void spoil(const lm_cholesky_operands &on, int64_t member, int64_t rows, int64_t columns,
                       int64_t thread, int64_t threads) {
   T *x = address_of<T>(on.x, on.shape, member);
 #pragma unroll 1
-  for (int64_t index = thread; index < on.n * columns; index += threads) {
+  for (int64_t index = thread; index < rows * columns; index += threads) {
     int64_t row = index / columns, column = index - row * columns;
     if (column <= row || !on.keeps_upper)
       x[row * on.x.row_stride + column * on.x.col_stride] = Element<T>::make(NAN, NAN);

@@ -22,10 +22,6 @@ using BTile = Tile<T, CHUNK, B_TILE>;
 using XTile = Tile<T, CHUNK, X_TILE>;
 using PivotTile = Tile<int, 1, PIVOT_TILE>;
 
-LM_INLINE int64_t count_items(const lm_lu_arguments &arguments) {
-  return SIZED ? int64_t(__ldg(arguments.on.in_class.count)) : arguments.items;
-}
-
 // One group's piece of the work. Groups past the end repeat the last piece, and write nothing.
 struct Work {
   const lm_lu_arguments &arguments;
@@ -40,17 +36,19 @@ struct Work {
                                   int64_t first_item)
       : arguments(arguments), on(arguments.on), shared(shared),
         first_item(first_item), exchange{shared + BUFFERS_AT} {
-    whole_team = MEMBERS == 1 || first_item + MEMBERS <= count_items(arguments);
-    writes = first_item + team_member() < count_items(arguments);
-    member = writes ? first_item + team_member() : count_items(arguments) - 1;
+    whole_team = MEMBERS == 1 || first_item + MEMBERS <= items();
+    writes = first_item + team_member() < items();
+    member = writes ? first_item + team_member() : items() - 1;
     if constexpr (SIZED) {
-      uint64_t entry = on.in_class.entries[member];
-      member = lm_entry_member(entry);
-      size = lm_entry_size(entry);
+      take_entry(on.in_class, member, size);
     } else if (!ONE_CHUNK && arguments.spans > 1) {
       first_column = member % arguments.spans * arguments.span_columns;
       member /= arguments.spans;
     }
+  }
+
+  __device__ __forceinline__ int64_t items() const {
+    return count_items(on.in_class, arguments.items);
   }
 
   template <class E> __device__ __forceinline__ E *at(int offset) const {
@@ -144,7 +142,7 @@ LM_INLINE int judge_pivots(const Elimination &rows) {
 LM_INLINE void conclude(const Work &work, int verdict, int64_t columns) {
   if (JOB == LM_LU_APPLY) verdict = with_earlier(work.on, work.member, verdict);
   team_sync();
-  if (work.first_item + team_member() >= count_items(work.arguments)) return;
+  if (work.first_item + team_member() >= work.items()) return;
   if (group_lane() == 0) announce(work.on, JOB, work.member, verdict);
   if (JOB != LM_LU_DET && has_failed(JOB, verdict) && !work.arguments.keeps_failed && work.size > 0)
     spoil(work.on, work.member, work.size, columns, group_lane(), LANES);
@@ -386,19 +384,12 @@ LM_INLINE void take_items(const lm_lu_arguments &arguments, char *shared, int64_
     solve(work);
 }
 
-// Only the device knows how many members a class has, so then the teams go round until none is
-// left.
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     lu(const __grid_constant__ lm_lu_arguments arguments) {
   extern __shared__ __align__(16) char shared[];
   // The shuffle tells the compiler that a warp agrees on its team, and so stays together.
   int team = THREADS == TEAM ? 0 : from_lane(int(threadIdx.x / TEAM), 0);
   int64_t first_item = (int64_t(blockIdx.x) * (THREADS / TEAM) + team) * MEMBERS;
-#pragma unroll 1
-  for (; first_item < count_items(arguments);
-       first_item += int64_t(gridDim.x) * (THREADS / TEAM * MEMBERS)) {
-    take_items(arguments, shared + team * TEAM_BYTES, first_item);
-    if (!SIZED) return;
-    team_sync();
-  }
+  each_turn(arguments.on.in_class, arguments.items, first_item,
+            [&](int64_t first) { take_items(arguments, shared + team * TEAM_BYTES, first); });
 }

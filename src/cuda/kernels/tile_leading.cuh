@@ -1,9 +1,35 @@
 // Tiles of members that are smaller than their size class. Each group moves its own member, whose
 // place no other group knows, and never touches what lies outside its leading rows and columns.
+// The includer defines T, THREADS and SIZED, which says whether members come from a size class.
 #pragma once
 
 #include "core/commands/size_classes.h"
 #include "cuda/kernels/tile.cuh"
+
+LM_INLINE int64_t count_items(const lm_class_members &in_class, int64_t plain_items) {
+  return SIZED ? int64_t(__ldg(in_class.count)) : plain_items;
+}
+
+// Turns an item's number into that of its member.
+LM_INLINE void take_entry(const lm_class_members &in_class, int64_t &item, int &size) {
+  uint64_t entry = in_class.entries[item];
+  item = lm_entry_member(entry);
+  size = lm_entry_size(entry);
+}
+
+// Calls take(first) for a team's items. A plain launch has a team for each, but only the device
+// knows how many members a class has, so then the teams go round until none is left.
+template <class Take>
+LM_INLINE void each_turn(const lm_class_members &in_class, int64_t plain_items, int64_t first,
+                         Take take) {
+#pragma unroll 1
+  for (; first < count_items(in_class, plain_items);
+       first += int64_t(gridDim.x) * (THREADS / TEAM * MEMBERS)) {
+    take(first);
+    if (!SIZED) return;
+    team_sync();
+  }
+}
 
 // Starts a copy of the first `count` of WIDTH elements to shared memory. The others become zero.
 template <int WIDTH, class E>
