@@ -9,8 +9,8 @@ sum_up() {
   print_counts
 }
 
-# SciPy is the other side in the specs of .npz files.
-stage_tests() { install_packages python3-scipy && scripts/test; }
+# The specs of .npz files and of pictures skip what needs these.
+stage_tests() { install_packages python3-scipy gnuplot-nox=gnuplot && scripts/test; }
 
 stage_werror() { install_build_packages && build_in "$root/build-werror" -DLUMAT_WERROR=ON; }
 

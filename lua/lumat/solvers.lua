@@ -1,12 +1,6 @@
 -- Puts the solvers' names in place. Their modules load at the first call.
 local core = require "lumat.core"
-
----@param module string
----@param name string
----@return function
-local function lazy(module, name)
-  return function(...) return require(module)[name](...) end
-end
+local lazy = core.internal.lazy
 
 for name, module in pairs { cg = "krylov", bicgstab = "krylov", gmres = "krylov", lasso = "lasso" } do
   local solver = lazy("lumat." .. module, name)

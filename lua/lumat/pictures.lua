@@ -1,0 +1,292 @@
+-- lm.plot, lm.heatmap and lm.spy. A large matrix is reduced to a grid of cells on its device.
+local core = require "lumat.core"
+local gnuplot = require "lumat.gnuplot"
+local lm, internal = core.lm, core.internal
+
+local pictures = {}
+
+local MOST_POINTS, MOST_SERIES, MOST_CELLS, MOST_PIXELS = 1e6, 100, 400, 10000
+local TEXT_ROWS, TEXT_COLUMNS = 20, 40 -- of characters in a terminal's picture, which is then about square
+local SHADES = { "·", "░", "▒", "▓", "█" }
+local COMMON_OPTIONS = {
+  file = "string", title = "string", xlabel = "string", ylabel = "string", width = "number", height = "number",
+}
+local PLOT_OPTIONS = { legend = "table", logx = "boolean", logy = "boolean", points = "boolean" }
+
+-- Arguments -----------------------------------------------------------------------------------------------------
+
+---@param name string the public function
+---@param message string
+local function refuse(name, message, ...)
+  internal.raise(name .. ": " .. message:format(...))
+end
+
+---@param name string
+---@param options any
+---@param own table<string, string> the types of the function's own options
+---@return lumat.PlotOptions
+local function check_options(name, options, own, ...)
+  if options ~= nil and (type(options) ~= "table" or options[1] ~= nil) or select("#", ...) > 0 then
+    refuse(name, "the last argument must be one table of options, such as {file = \"a.png\"}")
+  end
+  for key, value in pairs(options or {}) do
+    local wanted = COMMON_OPTIONS[key] or own[key]
+    if not wanted then
+      refuse(name, "unknown option '%s'", tostring(key))
+    elseif type(value) ~= wanted then
+      refuse(name, "%s must be a %s, not a %s", key, wanted, type(value))
+    elseif wanted == "number" and not (value % 1 == 0 and value >= 100 and value <= MOST_PIXELS) then
+      refuse(name, "%s must be a whole number from 100 to %d", key, MOST_PIXELS)
+    end
+  end
+  return options or {}
+end
+
+---@param name string
+---@param label string
+---@param A any
+---@param expected string
+---@param fits fun(ndim: integer): boolean
+---@return any
+local function check_operand(name, label, A, expected, fits)
+  A = type(A) == "table" and A[1] ~= nil and lm.array(A) or A
+  if not (lm.is_array(A) or lm.is_sparse(A)) then
+    refuse(name, "%s must be %s, not %s", label, expected, A == nil and "nil" or "a " .. type(A))
+  elseif not fits(#A.shape) or A.shape[1] == 0 or A.shape[2] == 0 then
+    refuse(name, "%s has shape (%s), but must be %s, and not empty", label, table.concat(A.shape, ", "), expected)
+  elseif name ~= "spy" and A.dtype:find "^c" then
+    refuse(name, "%s is complex; draw lm.abs, lm.real or lm.imag of it", label)
+  end
+  return A
+end
+
+---@param name string
+---@param A any
+---@return lumat.Array|lumat.Sparse
+local function check_matrix(name, A)
+  return check_operand(name, "A", A, "a matrix", function(ndim) return ndim == 2 end)
+end
+
+-- Lines ---------------------------------------------------------------------------------------------------------
+
+---@param value number
+---@return string
+local function number_text(value)
+  return math.abs(value) < math.huge and ("%.17g"):format(value) or "NaN"
+end
+
+---@param rows number[][]
+---@return string
+local function data_block(rows)
+  local lines = {}
+  for i, row in ipairs(rows) do
+    for j, value in ipairs(row) do
+      row[j] = number_text(value) --[[@as any]]
+    end
+    lines[i] = table.concat(row, " ")
+  end
+  return "$data << END\n" .. table.concat(lines, "\n") .. "\nEND"
+end
+
+---x beside the series, as columns on the CPU.
+---@param x any
+---@param y any
+---@return lumat.Array
+local function points_of(x, y)
+  local function dense(label, A, expected, most_axes)
+    A = check_operand("plot", label, A, expected, function(ndim) return ndim >= 1 and ndim <= most_axes end)
+    if lm.is_sparse(A) or A.size > MOST_POINTS or (A.shape[2] or 1) > MOST_SERIES then
+      refuse("plot", "%s must be dense, with at most %d points in %d series; draw a slice", label, MOST_POINTS,
+        MOST_SERIES)
+    end
+    return A:to("cpu"):astype("f64"):reshape { #A, -1 }
+  end
+  y = dense("y", y, "a vector or a matrix", 2)
+  x = x == nil and lm.range(1, #y, { dtype = "f64", device = "cpu" }):unsqueeze(2) or dense("x", x, "a vector", 1)
+  if #x ~= #y then
+    refuse("plot", "x has %d points, but y has %d", #x, #y)
+  end
+  return lm.concat({ x, y }, { axis = 2 })
+end
+
+---@param points lumat.Array
+---@param options lumat.PlotOptions
+local function require_visible(points, options)
+  local function visible(values, logarithmic)
+    return lm.land(lm.abs(values):lt(math.huge), values:gt(logarithmic and 0 or -math.huge))
+  end
+  local x, y = points:slice({}, { 1, 1 }), points:slice({}, { 2, -1 })
+  if not lm.land(visible(x, options.logx), visible(y, options.logy)):any() then
+    refuse("plot", "no point is finite%s", (options.logx or options.logy) and " and positive" or "")
+  end
+end
+
+function pictures.plot(x, y, ...)
+  local has_x = y ~= nil and (type(y) ~= "table" or y[1] ~= nil)
+  local options = check_options("plot", (has_x and ... or not has_x and y) or nil, PLOT_OPTIONS,
+    select(has_x and 2 or 1, ...))
+  local points = has_x and points_of(x, y) or points_of(nil, x)
+  local count, series, legend = points.shape[2] - 1, {}, options.legend
+  require_visible(points, options)
+  for i = 1, count do
+    if legend and (#legend ~= count or type(legend[i]) ~= "string") then
+      refuse("plot", "legend must be a list of %d strings, one for each series", count)
+    end
+    series[i] = ("$data using 1:%d with %s linewidth 2 title %s"):format(
+      i + 1, (options.points or #points == 1) and "points" or "lines", gnuplot.string(legend and legend[i] or ""))
+  end
+  gnuplot.draw("plot", options, {
+    data_block(points:totable()),
+    options.file and "set grid; set key below" or "",
+    options.logx and "set logscale x" or "",
+    options.logy and "set logscale y" or "",
+    "set format '%g'",
+    "plot " .. table.concat(series, ", "),
+  })
+end
+
+-- Matrices ------------------------------------------------------------------------------------------------------
+
+---Sums over square blocks of `step` rows and columns, of the elements or of how many are entries.
+---@param A any
+---@param step integer
+---@param counts boolean
+---@return lumat.Array
+local function block_sums(A, step, counts)
+  local height, width = math.ceil(A.shape[1] / step), math.ceil(A.shape[2] / step)
+  local function zeros(shape) return lm.zeros(shape, { device = A.device }) end
+  local function block_of(index) return lm.floor_divide(index - 1, step) + 1 end
+  if lm.is_sparse(A) then
+    local rows, columns, values = A:triplets()
+    local sums, places = zeros { height * width }, (block_of(rows) - 1) * width + block_of(columns)
+    lm.scatter_add(sums, places, counts and zeros {} + 1 or values:astype "f64")
+    return sums:reshape { height, width }
+  end
+  local strips, sums = zeros { height, A.shape[2] }, zeros { height, width }
+  for i = 1, height do
+    local strip = A:slice { (i - 1) * step + 1, math.min(i * step, A.shape[1]) }
+    strips[i] = (counts and strip:ne(0) or strip):astype("f64"):sum { axis = 1 }
+  end
+  lm.scatter_add(sums, block_of(lm.range(1, A.shape[2], { device = A.device })), strips, { axis = 2 })
+  return sums
+end
+
+---How many rows, or columns, each block has.
+---@param extent integer
+---@param step integer
+---@return lumat.Array
+local function block_extents(extent, step)
+  return lm.minimum(lm.range(extent, 1, -step, { device = "cpu" }), step)
+end
+
+---The least side of a block for which the grid has at most this many rows and columns.
+---@param A lumat.Array|lumat.Sparse
+---@param rows integer
+---@param columns integer
+---@return integer
+local function step_for(A, rows, columns)
+  return math.ceil(math.max(A.shape[1] / rows, A.shape[2] / columns))
+end
+
+---@param name string
+---@param shape integer[]
+---@param cells number[][]
+---@param step integer
+---@param options lumat.PictureOptions
+---@param colours string
+local function draw_grid(name, shape, cells, step, options, colours)
+  local squarish = shape[1] <= 4 * shape[2] and shape[2] <= 4 * shape[1]
+  for _, row in ipairs(cells) do -- gnuplot needs two cells each way, and the ranges hide the extra ones
+    row[#row + 1] = row[#row]
+  end
+  cells[#cells + 1] = { unpack(cells[#cells]) }
+  gnuplot.draw(name, options, {
+    data_block(cells), colours, squarish and "set size ratio -1" or "", "set tics out nomirror",
+    ("set xrange [0.5:%d.5]; set yrange [%d.5:0.5]"):format(shape[2], shape[1]),
+    "set format '%.0f'; set format cb '%g'",
+    shape[2] <= 10 and "set xtics 1" or "", shape[1] <= 10 and "set ytics 1" or "",
+    ("plot $data matrix using (($1 + 0.5) * %d + 0.5):(($2 + 0.5) * %d + 0.5):3 with image notitle"):format(step, step),
+  })
+end
+
+---@param lines string[] of `width` characters each
+---@param width integer
+---@param title? string
+---@param footer string
+local function print_framed(lines, width, title, footer)
+  local edge = ("─"):rep(width)
+  io.stdout:write(title and title:gsub("%c", " ") .. "\n" or "", "┌", edge, "┐\n│", table.concat(lines, "│\n│"),
+    "│\n└", edge, "┘\n", footer, "\n")
+end
+
+---A Braille character has four rows of two dots.
+---@param cells number[][]
+---@return string[]
+local function in_dots(cells)
+  local dots, lines = { { 1, 8 }, { 2, 16 }, { 4, 32 }, { 64, 128 } }, {}
+  for top = 0, #cells - 1, 4 do
+    local line = {}
+    for left = 0, #cells[1] - 1, 2 do
+      local code = 0
+      for i = 1, math.min(4, #cells - top) do
+        for j = 1, 2 do
+          code = code + ((cells[top + i][left + j] or 0) > 0 and dots[i][j] or 0)
+        end
+      end
+      line[#line + 1] = string.char(0xe2, 0xa0 + math.floor(code / 64), 0x80 + code % 64)
+    end
+    lines[#lines + 1] = table.concat(line)
+  end
+  return lines
+end
+
+function pictures.spy(A, options, ...)
+  A, options = check_matrix("spy", A), check_options("spy", options, {}, ...)
+  local step = options.file and step_for(A, MOST_CELLS, MOST_CELLS) or step_for(A, 4 * TEXT_ROWS, 2 * TEXT_COLUMNS)
+  local counts = block_sums(A, step, true)
+  local cells = lm.minimum(counts, 1):totable()
+  if options.file then
+    return draw_grid("spy", A.shape, cells, step, options,
+      "set palette defined (0 'white', 1 '#1f3a6e'); set cbrange [0:1]; unset colorbox")
+  end
+  print_framed(in_dots(cells), math.ceil(#cells[1] / 2), options.title, ("%d x %d, %d entries%s"):format(
+    A.shape[1], A.shape[2], counts:sum(), step > 1 and ("; a dot is %d x %d"):format(step, step) or ""))
+end
+
+function pictures.heatmap(A, options, ...)
+  A, options = check_matrix("heatmap", A), check_options("heatmap", options, {}, ...)
+  local step = options.file and step_for(A, MOST_CELLS, MOST_CELLS) or step_for(A, TEXT_ROWS, TEXT_COLUMNS)
+  local sizes = block_extents(A.shape[1], step):unsqueeze(2) * block_extents(A.shape[2], step)
+  local means = block_sums(A, step, false):to "cpu" / sizes
+  local finite = lm.abs(means):lt(math.huge)
+  local low, high = lm.where(finite, means, math.huge):min(), lm.where(finite, means, -math.huge):max()
+  if low > high then
+    refuse("heatmap", "no cell of A is finite")
+  end
+  local cells, lines = means:totable(), {}
+  if options.file then
+    local margin = low < high and 0 or math.max(math.abs(low), 1)
+    return draw_grid("heatmap", A.shape, cells, step, options,
+      ("set palette defined (0 '#440154', 1 '#3b528b', 2 '#21918c', 3 '#5ec962', 4 '#fde725'); set cbrange [%s:%s]")
+        :format(number_text(low - margin), number_text(high + margin)))
+  end
+  for i, row in ipairs(cells) do
+    for j, mean in ipairs(row) do
+      row[j] = (SHADES[math.floor((mean - low) / (low < high and high - low or 1) * (#SHADES - 1) + 1.5)] or "?"):rep(2)
+    end
+    lines[i] = table.concat(row)
+  end
+  print_framed(lines, 2 * #cells[1], options.title,
+    ("%d x %d, from %s %g to %s %g"):format(A.shape[1], A.shape[2], SHADES[1], low, SHADES[#SHADES], high))
+end
+
+local in_host_mode = {}
+for name, draw in pairs(pictures) do
+  in_host_mode[name] = function(...)
+    if lm.is_recording() then
+      refuse(name, "it must wait for the device, which cannot be done inside a recording")
+    end
+    lm.pointer_mode("host", draw, ...)
+  end
+end
+return in_host_mode
