@@ -18,14 +18,12 @@ lumat_status lm_host_status(lm_status status) {
   }
 }
 
-lumat_status lm_host_fail(lumat_context *host, lumat_status status, const char *name,
-                          const char *message) {
+void lm_host_set_error(lumat_context *host, const char *name, const char *message) {
   char *text = NULL;
   if (asprintf(&text, "%s%s%s", name ? name : "", name ? ": " : "", message) < 0) text = NULL;
   free(host->error_text);
   host->error_text = text;
   host->error = text ? text : "out of host memory for the message";
-  return status;
 }
 
 const char *lumat_error(const lumat_context *context) {

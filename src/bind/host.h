@@ -53,8 +53,9 @@ lumat_status lm_host_end(lm_entry *entry, lm_status status);
 /* Takes a status whose message lm_host_fail has set. */
 lumat_status lm_host_end_as(lm_entry *entry, lumat_status status);
 /* Sets the host's message, with `name` in front unless that is NULL. */
-lumat_status lm_host_fail(lumat_context *host, lumat_status status, const char *name,
-                          const char *message);
+void lm_host_set_error(lumat_context *host, const char *name, const char *message);
+/* A macro, so that analysers see the status. */
+#define lm_host_fail(host, status, name, message) (lm_host_set_error(host, name, message), (status))
 lumat_status lm_host_status(lm_status status);
 /* Runs Lua's collector, and raises nothing. */
 void lm_host_collect(lumat_context *host);
@@ -88,8 +89,9 @@ lm_status lm_handle_new(lm_context *context, lumat_array source, lumat_array **h
 /* Refuses NULL and a handle of another context; and then also a sparse matrix. */
 lm_status lm_require_handle(lm_context *context, const lumat_array *handle, const char *name);
 lm_status lm_require_dense(lm_context *context, const lumat_array *handle, const char *name);
-/* Refuses NULL. */
-lm_status lm_require_given(lm_context *context, const void *pointer, const char *name);
+LM_INLINE lm_status lm_require_given(lm_context *context, const void *pointer, const char *name) {
+  return pointer ? LM_OK : lm_refuse(context, "%s is NULL", name);
+}
 /* lumat_borrow, for a view of the library's own version. */
 lm_status lm_host_borrow(lm_context *context, const lumat_view *view, lumat_callback *release,
                          void *owner, lumat_array **handle);

@@ -26,10 +26,6 @@ void lumat_release(lumat_array *array) {
   free(array);
 }
 
-lm_status lm_require_given(lm_context *context, const void *pointer, const char *name) {
-  return pointer ? LM_OK : lm_refuse(context, "%s is NULL", name);
-}
-
 lm_status lm_require_handle(lm_context *context, const lumat_array *handle, const char *name) {
   LM_TRY(lm_require_given(context, handle, name));
   if (lm_array_context(handle->dense.storage ? &handle->dense : &handle->sparse.values) == context)
