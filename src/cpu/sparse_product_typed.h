@@ -88,10 +88,32 @@ static void LM_FN(check_diagonal)(const command *self, range rows, int thread) {
       lm_report(&self->on.reporter, row, LM_FAULT_ZERO_DIAGONAL, 0);
 }
 
+/* A row is taken from its far end to the diagonal, which spares the search for that, and leaves the
+ * unknown that was found last for the last step. */
+LM_INLINE void LM_FN(solve_vector)(const command *self, bool lower) {
+  const int32_t *starts = self->on.a.starts, *indices = self->on.a.indices;
+  const LM_T *values = self->on.a.values, *x = self->x.data;
+  LM_T *y = self->y.data;
+  int64_t rows = self->on.a.rows, step = lower ? 1 : -1;
+  for (int64_t row = lower ? 0 : rows - 1; row >= 0 && row < rows; row += step) {
+    int64_t entry = lower ? starts[row] : starts[row + 1] - 1;
+    int64_t end = lower ? starts[row + 1] : starts[row] - 1;
+    LM_T rest = x[row];
+    for (; entry != end && (lower ? indices[entry] < row : indices[entry] > row); entry += step)
+      rest = LM_FN(sub_product)(rest, values[entry], y[indices[entry]]);
+    LM_T diagonal = entry != end && indices[entry] == row ? values[entry] : (LM_T){0};
+    y[row] = self->unit ? rest : LM_FN(div)(rest, diagonal);
+  }
+}
+
 static void LM_FN(solve)(const command *self, range columns, int thread) {
   const lm_rows *a = &self->on.a;
   LM_T sums[COLUMN_BLOCK];
   (void)thread;
+  if (self->columns == 1) {
+    self->lower ? LM_FN(solve_vector)(self, true) : LM_FN(solve_vector)(self, false);
+    return;
+  }
   for (int64_t step = 0; step < a->rows; step++) {
     int64_t row = self->lower ? step : a->rows - 1 - step;
     int32_t middle = lm_diagonal_entry(a, row);
