@@ -128,11 +128,11 @@ end
 ---@param name string
 ---@param report table with `converged`, `iterations`, and the measure of the error
 ---@param measure string that field's name
----@param causes lumat.Cause[] the first that holds explains a failure; the last always holds
+---@param causes fun(): lumat.Cause[] the first that holds explains a failure; the last always holds
 ---@param check boolean? false if a failure is no error
 function iteration.conclude(name, report, measure, causes, check)
   if lm.pointer_mode() == "device" then
-    for _, cause in ipairs(check ~= false and causes or {}) do
+    for _, cause in ipairs(check ~= false and causes() or {}) do
       lm.assert(lm.lor(report.converged, lm.lnot(cause[1])), name .. ": " .. cause[2])
     end
     return
@@ -140,7 +140,7 @@ function iteration.conclude(name, report, measure, causes, check)
   for _, field in ipairs { "converged", "iterations", measure } do
     report[field] = report[field]:item()
   end
-  for _, cause in ipairs(report.converged and {} or causes) do
+  for _, cause in ipairs(report.converged and {} or causes()) do
     report.reason = report.reason or cause[1]:item() and cause[2] or nil
   end
   if report.reason and check ~= false then

@@ -111,7 +111,7 @@ end
 ---@return lumat.Cause[]
 local function causes_of_failure(system, method)
   return {
-    { lm.lnot(system.scale:isfinite()), "b holds NaN or infinity" },
+    { lm.lnot(system.scale:isfinite()), "b holds NaN or infinity, or its norm overflows" },
     { lm.lnot(system.residual:isfinite()), "A, x0 or precond gave NaN or infinity" },
     { lm.lnot(system.sound), method.breakdown },
     { system.iterations:ge(system.maxiter), "did not converge in maxiter iterations; " .. method.advice },
@@ -137,9 +137,11 @@ local function solver(name, more_rules)
       return ("%s: iteration %d, residual %.2e"):format(name, system.iterations:item(), system.residual:item())
     end)
     lm.pointer_mode("device", make_attempts, system, method, run, on_host)
-    local converged = system.residual:le(system.rtol):land(system.scale:isfinite())
+    local converged = lm.broadcast(function(residual, scale) return residual:le(system.rtol):land(scale:isfinite()) end,
+      system.residual, system.scale)
     local report = { converged = converged, iterations = system.iterations, residual = system.residual }
-    iteration.conclude(name, report, "residual", causes_of_failure(system, method), options.check)
+    iteration.conclude(name, report, "residual", function() return causes_of_failure(system, method) end,
+      options.check)
     if system.history then
       local count = math.min(on_host and report.iterations or math.huge, #system.history - 1)
       local kept = count > 0 and system.history:slice { 1, count } or system:zeros({ 0 }, system.history.dtype)

@@ -109,7 +109,7 @@ end
 ---@param maxiter number
 ---@param run fun(step: fun(): lumat.Array)
 ---@param report table gets `iterations` and `moved` first, for `run` to show, and then the rest
----@return lumat.Cause[]
+---@return fun(): lumat.Cause[]
 local function descend(fit, tol, maxiter, run, report)
   local w, total = fit.w, lm.dot(fit.y, fit.y)
   local finite_X, finite_y = fit.squares:isfinite():all(), total:isfinite()
@@ -133,12 +133,14 @@ local function descend(fit, tol, maxiter, run, report)
     measure()
   end
   report.gap, report.converged, report.moved = gap, gap:le(tol):land(finite_X):land(finite_y), nil
-  return {
-    { lm.lnot(finite_X), "X holds NaN or infinity, or numbers whose squares overflow" },
-    { lm.lnot(finite_y), "y holds NaN or infinity, or numbers whose squares overflow" },
-    { sweeps:ge(maxiter), "did not converge in maxiter sweeps; raise maxiter, tol or alpha" },
-    { finite_y, "did not converge: rounding keeps the gap above tol, so raise tol, alpha or the precision" },
-  }
+  return function()
+    return {
+      { lm.lnot(finite_X), "X holds NaN or infinity, or numbers whose squares overflow" },
+      { lm.lnot(finite_y), "y holds NaN or infinity, or numbers whose squares overflow" },
+      { sweeps:ge(maxiter), "did not converge in maxiter sweeps; raise maxiter, tol or alpha" },
+      { finite_y, "did not converge: rounding keeps the gap above tol, so raise tol, alpha or the precision" },
+    }
+  end
 end
 
 ---@param X any
