@@ -11,7 +11,7 @@ describe("a Krylov solver that fails", function()
     local A, b = lm.array { { 1, 0 }, { 0, -1 } }, lm.ones { 2 }
     fails("cg", A, b, nil, "not positive definite")
     fails("cg", lm.zeros { 2, 2 }, b, nil, "not positive definite")
-    fails("cg", lm.eye(2), b, { precond = function(r) return -r end }, "not positive definite")
+    fails("cg", lm.eye(2), b, { precond = function(r) return r * A:diagonal() end }, "not positive definite")
     local x, report = lm.cg(A, b, { check = false })
     assert.same({ { 0, 0 }, false }, { x:totable(), report.converged })
   end)

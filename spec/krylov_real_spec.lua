@@ -18,6 +18,7 @@ describe("Krylov solvers on real matrices:", function()
       local A, b = load(name)
       local plain = krylov.solves("cg", A, b)
       assert.is_true(krylov.solves("cg", A, b, { precond = lm.precond.jacobi(A) }).iterations < plain.iterations)
+      krylov.solves("cg", A, b, { precond = lm.precond.ilu0(A) })
     end)
   end
 

@@ -21,7 +21,7 @@ local function quotient(a, b)
   return lm.where(lm.isfinite(a / b), a / b, 0)
 end
 
----Conjugate gradients.
+---Conjugate gradients. It puts up with an indefinite preconditioner, as ILU(0) may be, unless rho becomes 0.
 ---@param system lumat.System
 ---@return lumat.Method
 function methods.cg(system)
@@ -34,7 +34,7 @@ function methods.cg(system)
   local function step()
     local q = system.apply(p)
     local alpha, definite = lm.broadcast(function(top, curvature)
-      local positive = lm.land(top.re:gt(0), curvature.re:gt(0))
+      local positive = curvature.re:gt(0):land(top.re:ne(0))
       return lm.where(positive, top.re / curvature.re, 0), positive
     end, rho, dot(p, q))
     lm.broadcast(add_scaled, r, -alpha, q, { out = r })
