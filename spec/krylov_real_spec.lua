@@ -37,7 +37,7 @@ describe("Krylov solvers on real matrices:", function()
     it(name .. " solves olm500 and young1c", function()
       local A, b = load "olm500"
       krylov.solves(name, A, b, { precond = lm.precond.block_jacobi(A, 32) })
-      krylov.solves(name, A, lm.ones { 500 }, { precond = lm.precond.block_jacobi(A, 32) })
+      krylov.solves(name, A, lm.range(1, 500), { precond = lm.precond.block_jacobi(A, 32) })
       A, b = load "young1c"
       krylov.solves(name, A, b, { precond = lm.precond.ilu0(A) })
       krylov.solves(name, A, lm.ones { 841 }, { precond = lm.precond.ilu0(A) })

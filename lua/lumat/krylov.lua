@@ -5,15 +5,17 @@ local methods = require "lumat.krylov_methods"
 local operator = require "lumat.operator"
 
 local HISTORY_LIMIT = 2 ^ 22
-local FUTILE_ATTEMPTS = 4 -- in a row, after which rounding or a breakdown is taken to stand in the way
+local FUTILE_ATTEMPTS = 6 -- in a row, after which rounding or a breakdown is taken to stand in the way
 
 ---A x = b while it is being solved. Residuals are relative to |b|, so that their squares stay in range.
 ---@class lumat.System: lumat.Algebra
 ---@field b lumat.Array
 ---@field x lumat.Array
----@field r lumat.Array (b - A x) / scale
+---@field r lumat.Array (b - A x) / scale - A correction
+---@field correction lumat.Array what a method has yet to add to x / scale; apart, small steps lose fewer digits
 ---@field scale lumat.Array |b|, or 1 if that is 0
 ---@field residual lumat.Array |r|, as measured or as the method estimates it
+---@field goal lumat.Array the estimate at which the method stops
 ---@field iterations lumat.Array
 ---@field sound lumat.Array whether the last step could be taken
 ---@field rtol number
@@ -30,8 +32,10 @@ function System:zeros(shape, dtype)
   return lm.zeros(shape, { dtype = dtype or self.dtype, device = self.b.device })
 end
 
----Sets r and the residual from x.
+---Moves the correction into x, and sets r and the residual from that.
 function System:measure()
+  lm.broadcast(function(x, correction, scale) return x + scale * correction, 0 end, self.x, self.correction, self.scale,
+    { out = { self.x, self.correction } })
   lm.broadcast(function(b, Ax, scale) return (b - Ax) / scale end, self.b, self.apply(self.x), self.scale,
     { out = self.r })
   self.residual:assign(self.norm(self.r))
@@ -42,11 +46,11 @@ end
 ---@param sound lumat.Array false after a breakdown
 ---@return lumat.Array
 function System:advance(estimate, sound)
-  local enough = math.max(self.rtol, lm.dtype(self.dtype).eps ^ 2) -- beyond that, squares would underflow
+  local least = lm.dtype(self.dtype).eps ^ 2 -- far below that, squares would underflow
   local going = self:zeros({}, "bool")
-  lm.broadcast(function(count, size, ok)
-    return count + 1, size, ok, ok:land(size:gt(enough)):land(lm.lt(count + 1, self.maxiter))
-  end, self.iterations, estimate, sound, { out = { self.iterations, self.residual, self.sound, going } })
+  lm.broadcast(function(count, size, ok, goal)
+    return count + 1, size, ok, ok:land(size:gt(goal:maximum(least))):land(lm.lt(count + 1, self.maxiter))
+  end, self.iterations, estimate, sound, self.goal, { out = { self.iterations, self.residual, self.sound, going } })
   if self.history then
     lm.scatter_add(self.history, lm.minimum(self.iterations, #self.history), estimate)
   end
@@ -68,14 +72,16 @@ local function new_system(name, A, b, options)
   local size = self.norm(self.b)
   self.scale = lm.where(size:eq(0), 1, size)
   self.x = options.x0 and lm.where(size:eq(0), 0, options.x0:astype(self.dtype)) or self:zeros { #b }
-  self.r, self.residual = self:zeros { #b }, self:zeros({}, real)
+  self.correction, self.r, self.residual = self:zeros { #b }, self:zeros { #b }, self:zeros({}, real)
+  self.goal = lm.full({}, math.min(self.rtol, 1), { dtype = real, device = b.device })
   self.iterations, self.sound = self:zeros({}, "i64"), lm.lnot(self:zeros({}, "bool"))
   self.history = options.history and self:zeros({ math.min(self.maxiter, HISTORY_LIMIT) + 1 }, real) or nil
   self:measure()
   return self
 end
 
----A method's own residual drifts from the true one, and it may break down. So each attempt starts from the true one.
+---A method's own residual drifts from the true one, and it may break down. So each attempt starts from the true one,
+---and one that fell short makes the next aim lower.
 ---@param system lumat.System
 ---@param method lumat.Method
 ---@param run fun(step: fun(): lumat.Array)
@@ -92,9 +98,9 @@ local function make_attempts(system, method, run, may_wait)
     method.start()
     run(method.step)
     system:measure()
-    lm.broadcast(function(residual, least, tries)
-      return lm.fmin(residual, least), lm.where(residual:lt(least), 0, tries + 1)
-    end, system.residual, best, futile, { out = { best, futile } })
+    lm.broadcast(function(residual, least, tries, goal, sound)
+      return lm.fmin(residual, least), lm.where(residual:lt(least), 0, tries + 1), lm.where(sound, goal / 4, goal)
+    end, system.residual, best, futile, system.goal, system.sound, { out = { best, futile, system.goal } })
     return unfinished()
   end
   if may_wait then

@@ -4,17 +4,12 @@ local lm = require("lumat.core").lm
 
 ---@class lumat.Method
 ---@field start function begins anew from the system's r
----@field step fun(): lumat.Array improves x, and tells whether to go on
+---@field step fun(): lumat.Array improves the system's correction, which is called x here, and tells whether to go on
 ---@field recovers boolean whether a new start may get past a breakdown
 ---@field breakdown string what one means
 ---@field advice string for when the iterations run out
 
 local methods = {}
-
----u + a v.
-local function add_scaled(u, a, v)
-  return u + a * v
-end
 
 ---a / b, or 0 if that is not finite.
 local function quotient(a, b)
@@ -25,7 +20,7 @@ end
 ---@param system lumat.System
 ---@return lumat.Method
 function methods.cg(system)
-  local x, r, dot = system.x, system.r, system.dot
+  local x, r, dot = system.correction, system.r, system.dot
   local p, rho = system:zeros { #r }, system:zeros {}
   local function start()
     p:assign(system.precondition(r))
@@ -37,15 +32,13 @@ function methods.cg(system)
       local positive = curvature.re:gt(0):land(top.re:ne(0))
       return lm.where(positive, top.re / curvature.re, 0), positive
     end, rho, dot(p, q))
-    lm.broadcast(add_scaled, r, -alpha, q, { out = r })
+    lm.broadcast(function(r_i, q_i, a) return r_i - a * q_i end, r, q, alpha, { out = r })
     local squares, z = dot(r, r), system.precondition(r)
     local next_rho = rawequal(z, r) and squares or dot(r, z)
-    local length, beta = lm.broadcast(function(a, scale, new, old)
-      return a * scale, quotient(new.re, old.re)
-    end, alpha, system.scale, next_rho, rho)
+    local beta = lm.broadcast(function(new, old) return quotient(new.re, old.re) end, next_rho, rho)
     lm.broadcast(function(x_i, p_i, z_i, a, b)
       return x_i + a * p_i, z_i + b * p_i
-    end, x, p, z, length, beta, { out = { x, p } })
+    end, x, p, z, alpha, beta, { out = { x, p } })
     rho:assign(next_rho)
     return system:advance(lm.broadcast(function(s) return lm.sqrt(s.re) end, squares), definite)
   end
@@ -60,7 +53,7 @@ end
 ---@param system lumat.System
 ---@return lumat.Method
 function methods.bicgstab(system)
-  local x, r, dot = system.x, system.r, system.dot
+  local x, r, dot = system.correction, system.r, system.dot
   local shadow, p, v, rho = system:zeros { #r }, system:zeros { #r }, system:zeros { #r }, system:zeros {}
   local function start()
     shadow:assign(r)
@@ -68,9 +61,9 @@ function methods.bicgstab(system)
     rho:assign(dot(r, r))
   end
   local function move(length, direction, image)
-    lm.broadcast(function(x_i, r_i, d_i, image_i, a, scaled)
-      return x_i + scaled * d_i, r_i - a * image_i
-    end, x, r, direction, image, length, length * system.scale, { out = { x, r } })
+    lm.broadcast(function(x_i, r_i, d_i, image_i, a)
+      return x_i + a * d_i, r_i - a * image_i
+    end, x, r, direction, image, length, { out = { x, r } })
   end
   local function step()
     local y = system.precondition(p)
@@ -108,7 +101,10 @@ local function orthogonalise(system, V, w)
   return rest - lm.matmul(second, V), first + second
 end
 
----Restarted GMRES, preconditioned on the right. Each iteration j adds a row to the basis V, to the transposed
+---Restarted GMRES, preconditioned on the left, which stalls less often on real matrices than on the right. The
+---residual is taken to fall as the preconditioned one does.
+---
+---Each iteration j adds a row to the basis V, to the transposed
 ---Hessenberg matrix H and to the product Q of the rotations that make that triangular; q is the next row of Q, still
 ---to be rotated. Later rows are zero, so that the shapes need not depend on j.
 ---@param system lumat.System
@@ -123,7 +119,7 @@ function methods.gmres(system)
   local function extend(rows, initial)
     j:add(1, { out = j })
     lm.scatter_add(V, j, v)
-    local w, parts = orthogonalise(system, V:slice { 1, rows }, system.apply(system.precondition(v)))
+    local w, parts = orthogonalise(system, V:slice { 1, rows }, system.precondition(system.apply(v)))
     local size, e = system.norm(w), places:eq(j)
     lm.broadcast(quotient, w, size, { out = v })
     h:slice { 1, rows }:assign(parts)
@@ -140,13 +136,14 @@ function methods.gmres(system)
 
   local function cycle()
     system:measure()
-    local initial = system.residual:copy()
-    lm.broadcast(quotient, system.r, initial, { out = v })
+    local initial, z = system.residual:copy(), system.precondition(system.r)
+    local size = system.norm(z)
+    lm.broadcast(quotient, z, size, { out = v })
     for _, array in ipairs { V, H, Q, h, j } do
       array:fill(0)
     end
     q:assign(places:eq(0))
-    going:fill(true)
+    initial:gt(system.rtol, { out = going })
     local done = 0
     while done < m do -- in stages that double, so that few of the rows that are read are zero
       local rows = math.min(m, math.max(4, 2 * done))
@@ -155,8 +152,8 @@ function methods.gmres(system)
     end
     local R = lm.matmul(Q, H.T)
     R:diagonal():add(R:diagonal():eq(0), { out = R:diagonal() })
-    local y = lm.blas.trsv("U", "N", "N", R, initial * Q:slice({}, 1))
-    lm.broadcast(add_scaled, system.x, system.scale, system.precondition(lm.matmul(y, V)), { out = system.x })
+    local y = lm.blas.trsv("U", "N", "N", R, size * Q:slice({}, 1))
+    lm.matmul(y, V, { out = system.correction })
     return going
   end
   return {
