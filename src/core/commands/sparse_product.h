@@ -60,10 +60,11 @@ LM_INLINE bool lm_is_on_diagonal(const lm_rows *a, int64_t row, int32_t entry) {
   return entry < a->starts[row + 1] && a->indices[entry] == row;
 }
 
-/* A row of a b is no shorter than the longest of the rows of b that it sums. */
+/* A row of a b is no shorter than the longest of the rows of b that it sums. One thread has
+ * the row, so a long one is only sampled. */
 LM_INLINE int64_t lm_least_row_length(const lm_rows *a, const lm_rows *b, int64_t row) {
-  int64_t longest = 0;
-  for (int32_t entry = a->starts[row]; entry < a->starts[row + 1]; entry++)
+  int64_t longest = 0, step = (a->starts[row + 1] - a->starts[row]) / 1024 + 1;
+  for (int64_t entry = a->starts[row]; entry < a->starts[row + 1]; entry += step)
     longest = lm_max(longest, b->starts[a->indices[entry] + 1] - b->starts[a->indices[entry]]);
   return longest;
 }
