@@ -8,9 +8,13 @@ describe("pictures", function()
   after_each(function() folder:remove() end)
 
   local function printed(code)
-    local result = folder:lumat("-e", "lm = require 'lumat' " .. code)
-    assert.equal(0, result.status, result.errors)
-    return result.output
+    local stdout, parts = io.stdout, {}
+    local function write(_, ...) parts[#parts + 1] = table.concat { ... } end
+    rawset(io, "stdout", { write = write })
+    local ok, problem = pcall(setfenv(assert(loadstring(code)), { lm = lm, path = folder:path "a.svg" }))
+    rawset(io, "stdout", stdout)
+    assert(ok, problem)
+    return table.concat(parts)
   end
 
   it("spy puts a dot at each stored entry, and at each dense element that is not zero", function()
@@ -48,7 +52,7 @@ describe("pictures", function()
   end)
 
   it("say so if gnuplot is missing", function()
-    local result = folder:shell("PATH=. " .. system.lumat("-e", "require('lumat').plot{1, 2}"))
+    local result = folder:shell("PATH=. " .. system.lumat("--device=cpu", "-e", "require('lumat').plot{1, 2}"))
     assert.matches("plot: this needs the program gnuplot", result.errors)
   end)
 
@@ -67,8 +71,8 @@ describe("pictures", function()
   end)
 
   it("show labels as they are written", function()
-    local labels = { "`touch ran` @x", "'; system 'touch ran", 'a_b^2 \\n "100%" naïve 07' }
-    printed(("lm.plot({1, 2}, {{1, 3}, {2, 0/0}}, {file = 'a.svg', title = %q, xlabel = %q, legend = {%q, 'b'}})")
+    local labels = { "`echo ran` @x", "'; print 'ran", 'a_b^2 \\n "100%" naïve 07' }
+    printed(("lm.plot({1, 2}, {{1, 3}, {2, 0/0}}, {file = path, title = %q, xlabel = %q, legend = {%q, 'b'}})")
       :format(unpack(labels)))
     local text = system.read(folder:path "a.svg"):gsub("&quot;", '"'):gsub("&apos;", "'")
     for _, label in ipairs(labels) do

@@ -1,3 +1,4 @@
+local lm = require "lumat"
 local system = require "spec.support.system"
 local open_terminal = require "spec.support.terminal"
 
@@ -6,7 +7,7 @@ local CTRL_C, CTRL_D, UP = "\3", "\4", "\27[A"
 describe("the prompt on a terminal", function()
   local folder, terminal
   local function start(...)
-    terminal = open_terminal(folder, ...)
+    terminal = open_terminal(folder, "--device", "cpu", ...)
     return terminal:expect "lumat> "
   end
   before_each(function() folder = system.folder() end)
@@ -51,7 +52,7 @@ describe("the prompt on a terminal", function()
   end)
 
   it("stops a running statement on Ctrl-C, and keeps the variables", function()
-    start()
+    start("--device", lm.device())
     terminal:enter "x, n = lm.zeros{}, 0"
     for _, endless in ipairs {
       "while true do n = n + 1 end",
@@ -105,7 +106,7 @@ describe("the prompt on a pipe", function()
   after_each(function() folder:remove() end)
 
   local function piped(input)
-    return folder:shell(system.lumat() .. " <" .. system.quote(folder:write("input", input)))
+    return folder:shell(system.lumat("--device", "cpu") .. " <" .. system.quote(folder:write("input", input)))
   end
 
   it("prints results and no prompt", function()
