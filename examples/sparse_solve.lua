@@ -12,7 +12,7 @@ local BLOCK = 32
 ---@return lumat.Sparse
 local function generated_matrix()
   local side = lm.device() == "cpu" and 48 or 192
-  local line, eye = lm.sparse.diags({ -1, 2, -1 }, { -1, 0, 1 }, { side, side }), lm.sparse.eye(side)
+  local line, eye = lm.sparse.diags(lm.array { -1, 2, -1 }, { -1, 0, 1 }, { side, side }), lm.sparse.eye(side)
   local scale = 4 ^ lm.random({ side * side }, { seed = 1 })
   return lm.broadcast(function(across, down, row, column) return (across + down) * (row * column) end,
     lm.sparse.kron(eye, line), lm.sparse.kron(line, eye), scale:unsqueeze(2), scale)

@@ -7,7 +7,7 @@ local ITERATIONS, SHORT = 200, 20
 ---@param g integer
 ---@return lumat.Sparse
 local function poisson(g)
-  local line, eye = lm.sparse.diags({ -1, 2, -1 }, { -1, 0, 1 }, { g, g }), lm.sparse.eye(g)
+  local line, eye = lm.sparse.diags(lm.array { -1, 2, -1 }, { -1, 0, 1 }, { g, g }), lm.sparse.eye(g)
   return (lm.sparse.kron(line, eye) + lm.sparse.kron(eye, line)):prune()
 end
 

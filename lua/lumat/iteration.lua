@@ -87,7 +87,7 @@ end
 ---@param rounds? number
 ---@return lumat.LoopOptions
 function iteration.only_if(condition, rounds)
-  return { max = condition:astype "i64" * (rounds or 2 ^ 53), fallback = true }
+  return { max = condition:astype "i64" * (rounds or (2 ^ 53)), fallback = true }
 end
 
 local SLICE_SECONDS, QUIET_SECONDS = 0.5, 1

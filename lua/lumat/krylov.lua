@@ -13,8 +13,8 @@ local FUTILE_ATTEMPTS = 6 -- in a row, after which rounding or a breakdown is ta
 ---@field x lumat.Array
 ---@field r lumat.Array (b - A x) / scale - A correction
 ---@field correction lumat.Array what a method has yet to add to x / scale; apart, small steps lose fewer digits
----@field scale lumat.Array |b|, or 1 if that is 0
----@field residual lumat.Array |r|, as measured or as the method estimates it
+---@field scale lumat.Array the norm of b, or 1 if that is 0
+---@field residual lumat.Array the norm of r, as measured or as the method estimates it
 ---@field goal lumat.Array the estimate at which the method stops
 ---@field iterations lumat.Array
 ---@field sound lumat.Array whether the last step could be taken
@@ -67,7 +67,7 @@ local function new_system(name, A, b, options)
   local real = lm.dtype(self.dtype).real
   self.b = b.dtype == self.dtype and b or b:astype(self.dtype)
   self.rtol = options.rtol or real == "f32" and 1e-4 or 1e-8
-  self.maxiter = math.min(options.maxiter or 10 * self.size, 2 ^ 53)
+  self.maxiter = math.min(options.maxiter or (10 * self.size), 2 ^ 53)
   self.restart = math.max(1, math.min(options.restart or 20, self.size, self.maxiter))
   local size = self.norm(self.b)
   self.scale = lm.where(size:eq(0), 1, size)

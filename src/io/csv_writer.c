@@ -99,7 +99,8 @@ static lm_status check_table(const writer *w) {
   if (lm_array_size(&w->matrix) == 0 && !options->columns)
     return lm_bad_file(w->file, "A is empty, and a table with no names cannot keep its shape");
   bool has_name = !options->columns;
-  for (int64_t i = 0; i < options->column_count; i++) has_name |= *options->columns[i].name != 0;
+  for (int64_t i = 0; i < options->column_count && !has_name; i++)
+    has_name = *options->columns[i].name != 0;
   if (!has_name) return lm_bad_file(w->file, "all the names are empty");
   if (w->separator == options->decimal)
     return lm_bad_file(w->file, "separator and decimal are both '%c'", w->separator);

@@ -9,6 +9,24 @@ local Array = {}
 ---@class lumat.Sparse
 local Sparse = {}
 
+---@class lumat.internal
+local internal = {}
+
+---A function that loads its module at the first call.
+---@param module string
+---@param name string
+---@return function
+function internal.lazy(module, name) end
+
+---Whether standard error is a terminal.
+---@return boolean
+function internal.errors_go_to_terminal() end
+
+---`lm.incomplete_lu`, whose errors bear the preconditioner's name.
+---@param A any
+---@return lumat.Sparse
+function internal.ilu0(A) end
+
 ---A linear map that may own its inner product, as one does whose vectors are spread over several processes.
 ---@class lumat.OperatorTable
 ---@field matvec fun(self: any, x: lumat.Array): lumat.Array The product with a vector.
