@@ -47,6 +47,17 @@ static void check_no_copy(lumat_context *context) {
   lumat_release(a), lumat_release(b), lumat_release(transposed);
 }
 
+static void check_passing_again(lumat_context *context) {
+  lumat_value ones = evaluate(context, "lm.ones{3}");
+  RUN(context, "function keep(x) kept = x end function spend(x) local sum = x:sum() x:free() "
+               "return sum end");
+  CALL(context, "keep", ones);
+  for (int round = 0; round < 3; round++) CHECK(CALL(context, "spend", ones).as.number == 3);
+  CALL(context, "keep", ones);
+  lumat_release(ones.as.array);
+  RUN(context, "assert(kept:sum() == 3) kept = nil collectgarbage() assert(lm.stats().bytes == 0)");
+}
+
 static void check_refusal(lumat_context *context, lumat_view view, const char *words) {
   int returns = 0;
   lumat_array *array = NULL;
@@ -261,6 +272,7 @@ int main(void) {
   lender = open_with((lumat_options){0});
   lumat_context *context = open_with((lumat_options){0});
   check_no_copy(context);
+  check_passing_again(context);
   check_refusals(context);
   check_odd_views(context);
   check_return_order();

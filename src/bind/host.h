@@ -10,9 +10,10 @@ struct lumat_context {
   lm_lua *lua;
   lua_State *state;  /* NULL if it is the host's */
   lua_State *thread; /* runs the host's calls, apart from the host's own stack */
-  /* References in the registry: the thread, the strings of the latest results, and a value on its
-   * way into or out of a protected call. */
-  int thread_slot, strings_slot, transfer_slot;
+  /* References in the registry: the thread, the strings of the latest results, a value on its way
+   * into or out of a protected call, and a weak table of the Lua values of handles, by number. */
+  int thread_slot, strings_slot, transfer_slot, values_slot;
+  int64_t numbered_handles;
   void *stream; /* the host's */
   lm_device
       *sharing; /* the card that runs on that stream itself; the others keep in step by events */
@@ -32,6 +33,7 @@ struct lumat_context {
 struct lumat_array {
   lm_array dense;
   lm_sparse sparse;
+  int64_t number; /* 0 until it is passed to Lua */
 };
 
 /* One running function of lumat.h, with what it interrupted. */

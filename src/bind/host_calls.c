@@ -50,17 +50,38 @@ typedef struct request {
   int taken; /* results so far; the rest may still be the caller's arguments */
 } request;
 
-static void push_handle(const lm_call *call, const lumat_array *handle) {
+/* Hosts pass the same handles at each step, and making and finalizing a userdata takes as long as
+ * the rest of a call. So a handle keeps its Lua value until that is collected or freed. */
+static void push_dense(const lm_entry *entry, lumat_array *handle) {
+  const lm_call *call = &entry->call;
+  lua_State *L = call->L;
+  if (!handle->number) handle->number = ++entry->host->numbered_handles;
+  lua_rawgeti(L, LUA_REGISTRYINDEX, entry->host->values_slot);
+  lua_pushnumber(L, (double)handle->number);
+  lua_rawget(L, -2);
+  if (lua_isnil(L, -1) || lm_is_freed_array(call, -1)) {
+    lua_pop(L, 1);
+    lm_push_view(call, handle->dense);
+    lua_pushnumber(L, (double)handle->number);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, -4);
+  }
+  lua_remove(L, -2);
+}
+
+static void push_handle(const lm_entry *entry, lumat_array *handle) {
+  const lm_call *call = &entry->call;
   lm_check(call, lm_require_handle(call->context, handle, "an array argument"));
   if (handle->dense.storage) {
-    lm_push_view(call, handle->dense);
+    push_dense(entry, handle);
     return;
   }
   lm_sparse *matrix = lm_push_sparse(call);
   *matrix = lm_sparse_share(&handle->sparse);
 }
 
-static void push_value(const lm_call *call, const lumat_value *value) {
+static void push_value(const lm_entry *entry, const lumat_value *value) {
+  const lm_call *call = &entry->call;
   switch (value->type) {
   case LUMAT_NIL: lua_pushnil(call->L); break;
   case LUMAT_BOOLEAN: lua_pushboolean(call->L, value->as.boolean); break;
@@ -75,7 +96,7 @@ static void push_value(const lm_call *call, const lumat_value *value) {
                     value->as.string.length);
     break;
   case LUMAT_ARRAY:
-  case LUMAT_SPARSE: push_handle(call, value->as.array); break;
+  case LUMAT_SPARSE: push_handle(entry, value->as.array); break;
   default: lm_raise(call, "an argument has the unknown type %d", (int)value->type);
   }
 }
@@ -215,7 +236,7 @@ static int call_function(lua_State *L) {
   if (most > LUAI_MAXCSTACK || !lua_checkstack(L, (int)most + LUA_MINSTACK))
     lm_raise(call, "too many arguments or results");
   push_function(call, self->text);
-  for (int i = 0; i < self->argument_count; i++) push_value(call, &self->arguments[i]);
+  for (int i = 0; i < self->argument_count; i++) push_value(&self->entry, &self->arguments[i]);
   call_traced(self, self->argument_count);
   take_results(self);
   return 0;
@@ -225,7 +246,7 @@ static int push_to_transfer(lua_State *L) {
   request *self = lua_touserdata(L, 1);
   const lm_call *call = &self->entry.call;
   lm_check(call, lm_require_given(call->context, self->arguments, "the value"));
-  push_value(call, self->arguments);
+  push_value(&self->entry, self->arguments);
   lua_rawseti(L, LUA_REGISTRYINDEX, self->entry.host->transfer_slot);
   return 0;
 }

@@ -56,6 +56,7 @@ static int enter_state(lua_State *L) {
   lua_setfield(L, -2, "lumat");
   host->strings_slot = new_slot(L);
   host->transfer_slot = new_slot(L);
+  host->values_slot = lm_new_weak_table(L, "v");
   host->thread = lua_newthread(L);
   host->thread_slot = luaL_ref(L, LUA_REGISTRYINDEX);
   host->lua = lm_lua_of(L);
@@ -136,6 +137,7 @@ static int leave_state(lua_State *L) {
   const lumat_context *host = lua_touserdata(L, 1);
   luaL_unref(L, LUA_REGISTRYINDEX, host->strings_slot);
   luaL_unref(L, LUA_REGISTRYINDEX, host->transfer_slot);
+  luaL_unref(L, LUA_REGISTRYINDEX, host->values_slot);
   luaL_unref(L, LUA_REGISTRYINDEX, host->thread_slot);
   return 0;
 }

@@ -33,10 +33,10 @@ static int close_state(lua_State *L) {
   return 0;
 }
 
-static int new_weak_set(lua_State *L) {
+int lm_new_weak_table(lua_State *L, const char *mode) {
   lua_newtable(L);
   lua_newtable(L);
-  lua_pushliteral(L, "k");
+  lua_pushstring(L, mode);
   lua_setfield(L, -2, "__mode");
   lua_setmetatable(L, -2);
   return luaL_ref(L, LUA_REGISTRYINDEX);
@@ -44,7 +44,7 @@ static int new_weak_set(lua_State *L) {
 
 static lm_lua *open_state(lua_State *L) {
   lm_lua *lua = lua_newuserdata(L, sizeof *lua);
-  *lua = (lm_lua){.device_modes = new_weak_set(L)};
+  *lua = (lm_lua){.device_modes = lm_new_weak_table(L, "k")};
   lua_newtable(L);
   lua_pushcfunction(L, close_state);
   lua_setfield(L, -2, "__gc");

@@ -22,6 +22,9 @@ struct lm_lua {
 /* The state's lm_lua, which luaopen_lumat has made. */
 lm_lua *lm_lua_of(lua_State *L);
 
+/* A reference in the registry to a new table with that __mode. */
+int lm_new_weak_table(lua_State *L, const char *mode);
+
 /* Makes the metatables of arrays and complex numbers, and of the lists' owner. */
 void lm_open_values(lua_State *L, lm_lua *lua);
 void lm_open_lists(lua_State *L, lm_lua *lua);
