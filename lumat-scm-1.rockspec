@@ -11,6 +11,7 @@ supported_platforms = { "linux" }
 dependencies = { "lua == 5.1" }
 build = {
   type = "command",
-  build_command = "cmake -S . -B build-rock && cmake --build build-rock --target lumat_module --parallel `nproc`",
+  build_command = "cmake -S . -B build-rock -DLUMAT_MODULE_ONLY=ON && "
+    .. "cmake --build build-rock --target lumat_module --parallel `nproc`",
   install = { lib = { lumat = "build-rock/lumat.so" } },
 }

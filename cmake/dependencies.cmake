@@ -3,7 +3,9 @@ pkg_check_modules(LUAJIT REQUIRED IMPORTED_TARGET luajit)
 find_package(OpenMP REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
-pkg_check_modules(LIBEDIT REQUIRED IMPORTED_TARGET libedit)
+if(NOT LUMAT_MODULE_ONLY)
+  pkg_check_modules(LIBEDIT REQUIRED IMPORTED_TARGET libedit)
+endif()
 find_library(CSV_LIBRARY csv REQUIRED)
 
 # OpenBLAS's OpenMP build runs serially inside our parallel loops. Debian keeps it in its own folder.
