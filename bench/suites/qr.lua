@@ -7,6 +7,7 @@ local cases = require "qr_cases"
 
 -- The operation, rows, columns, count and target in f32. Batches have no target in f64.
 local SHAPES = {
+  { "qr", 2, 2, 1000000, 3 }, { "qr", 3, 3, 1000000, 3 }, { "qr", 24, 24, 100000, 3 },
   { "qr", 4, 4, 1000000, 3 }, { "qr", 8, 8, 1000000, 3 }, { "qr", 16, 16, 250000, 3 }, { "qr", 32, 32, 100000, 3 },
   { "lstsq", 32, 8, 100000, 6 }, { "qr", 4096, 4096, 1, 0.95 }, { "lstsq", 8192, 2048, 1, 0.95 },
   { "qr", 32, 8, 100000 }, { "lstsq", 100, 5, 100000 }, { "lstsq", 1000, 3, 10000 }, { "qr", 40, 40, 20000 },

@@ -22,9 +22,10 @@ static int least_lanes(int64_t extent, int most_slots) {
   return lanes;
 }
 
-/* Fewer lanes share the overhead of a step among more elements, but leave room for fewer warps. */
+/* Fewer lanes share the overhead of a step among more elements, but leave room for fewer warps. The
+ * limits for real types fit bench/tune_qr.lua's figures on an H200. */
 static lm_mesh choose_mesh(const lm_qr_problem *problem, lm_mesh trial) {
-  int words = words_of(problem->dtype), most_elements = words == 1 ? 64 : 128 / words;
+  int words = words_of(problem->dtype), most_elements = words == 1 ? 66 : 128 / words;
   lm_mesh mesh = trial;
   if (mesh.column_lanes <= 0) mesh.column_lanes = least_lanes(problem->n, words == 4 ? 4 : 8);
   int across = (int)lm_ceil_div(problem->n, mesh.column_lanes);
@@ -97,12 +98,13 @@ lm_qr_memory lm_qr_lay_out(const lm_qr_variant *variant) {
 }
 
 /* Both estimates are in microseconds. A block is bound by its share of the second-level cache, and
- * cuSOLVER by the latency of each column's step until the member is large. */
+ * cuSOLVER by the latency of each column's step until the member is large. They are rough fits to
+ * 256 by 256 for a block, and to 2,048 and 4,096 columns for cuSOLVER, on an H200. */
 bool lm_qr_prefers_vendor(const lm_card *card, const lm_qr_problem *problem) {
   double m = (double)problem->m, n = (double)problem->n, steps = fmin(m, n);
   double columns = problem->job == LM_QR_FACTOR ? steps / 2 : (double)problem->columns;
   double bytes = m * steps * (n / 2 + columns) * (double)lm_dtype_size(problem->dtype);
-  double of_block = 3 * steps + bytes / 15e3, of_vendor = 100 + 8 * steps + bytes / 10e6;
+  double of_block = 3 * steps + bytes / 15e3, of_vendor = 100 + 6 * steps + bytes / 20e6;
   double rounds = (double)lm_ceil_div(problem->count, card->multiprocessors);
   return steps > 0 && problem->m <= INT32_MAX && problem->n <= INT32_MAX &&
          problem->columns <= INT32_MAX && of_vendor * (double)problem->count < of_block * rounds;
