@@ -48,7 +48,8 @@ describe("empty shapes", function()
   end)
 
   it("still judge the matrix when there are no right-hand sides", function()
-    local A, info = lm.array { { { 1, 0 }, { 0 / 0, 1 } }, { { 1, 0 }, { 0, 0 } }, { { 1, 0 }, { 0, 1 } } }, lu.new_info { 3 }
+    local A = lm.array { { { 1, 0 }, { 0 / 0, 1 } }, { { 1, 0 }, { 0, 0 } }, { { 1, 0 }, { 0, 1 } } }
+    local info = lu.new_info { 3 }
     assert.same({ 3, 2, 0 }, lm.solve_triangular(A, lm.zeros { 3, 2, 0 }, { lower = true, info = info }).shape)
     assert.same({ -1, 2, 0 }, info:totable())
   end)
@@ -112,7 +113,8 @@ describe("operands", function()
 
   it("may have a subnormal diagonal", function()
     local tiny = 2 ^ -1060
-    assert.same({ 1, 1 }, lm.solve_triangular(lm.array { { 2, 0 }, { 1, 4 } } * tiny, lm.array { 2, 5 } * tiny, LOWER):totable())
+    local L, b = lm.array { { 2, 0 }, { 1, 4 } } * tiny, lm.array { 2, 5 } * tiny
+    assert.same({ 1, 1 }, lm.solve_triangular(L, b, LOWER):totable())
     assert.same({ { 2 ^ -530 } }, lm.cholesky(lm.array { { tiny } }):totable())
   end)
 

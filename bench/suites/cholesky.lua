@@ -91,8 +91,8 @@ for _, dtype in ipairs { "f32", "f64" } do
     add(operation, dtype, 256, 5e2)
     add(operation, dtype, 8192, 1, 0.95)
   end
-  for n, count in pairs { [4] = 1e6, [8] = 1e6, [16] = 25e4, [32] = 1e5 } do
-    add("solve_triangular", dtype, n, count, target(3))
+  for _, size in ipairs { { 4, 1e6 }, { 8, 1e6 }, { 16, 25e4 }, { 32, 1e5 } } do
+    add("solve_triangular", dtype, size[1], size[2], target(3))
   end
   add("solve_triangular", dtype, 8, 1e6, target(3), 8)
   add("solve_triangular", dtype, 32, 5e4, target(3), 32)
@@ -102,12 +102,16 @@ local fastest = require "factorisation_peers"(with_peers)
 harness.heading "Cholesky and triangular solves; the error is |b - A x| / (|A| |x| eps), over n too beyond 64"
 for _, case in ipairs(list) do
   local data, operation = cases.data(case), cases.operations[case.operation]
-  local vendors = vendor and time_vendor(case, data) or nil
-  local peer, peer_seconds = fastest(case.columns and { operation = "", dtype = "", rows = 0, cols = 0, count = 0 } or case, vendors)
+  local vendors = vendor and time_vendor(case, data) or {}
+  local peer, peer_seconds = fastest(case, vendors)
+  if case.columns then -- the Python peers have one right-hand side
+    peer, peer_seconds = next(vendors)
+  end
+  local device_time = case.count > 1 and harness.device_time(function() return operation(data, false) end)
   harness.report {
     case = ("%s %s n=%d k=%d x%d"):format(case.operation, case.dtype, case.rows, case.columns or 1, case.count),
     seconds = harness.wall(function() return operation(data, true) end),
-    rate = case.count > 1 and cases.bytes(case) / harness.device_time(function() return operation(data, false) end) or nil,
+    rate = device_time and cases.bytes(case) / device_time or nil,
     peer = peer,
     peer_seconds = peer_seconds,
     target = case.target,

@@ -112,7 +112,7 @@ local function judge_factor(A, L, member)
       local right = wrong < limit * sqrt(A:get(member, i, i)) * sqrt((A:get(member, j, j)))
       local above, above_im = L:get(member, j, i)
       if not right or above_im ~= 0 or (i == j and above <= 0) or (i > j and above ~= 0) then
-        error(("member %d: L L^H is off by %g at (%d, %d), and L has %g opposite"):format(member, wrong, i, j, above), 0)
+        error(("member %d: L L^H is off by %g at (%d, %d); L has %g opposite"):format(member, wrong, i, j, above), 0)
       end
       errors[i], sizes[i] = errors[i] + wrong, sizes[i] + size
       if j < i then

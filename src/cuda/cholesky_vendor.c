@@ -4,8 +4,9 @@
 #include "cuda/cholesky.h"
 #include "cuda/cublas.h"
 #include "cuda/cusolver.h"
+#include "cuda/scratch.h"
 
-enum { ALIGNMENT = 256, MOST_MEMBERS_A_CALL = 32768, WORKSPACE_BYTES = 240 << 20 };
+enum { MOST_MEMBERS_A_CALL = 32768, WORKSPACE_BYTES = 240 << 20 };
 
 static bool factors(const lm_cholesky_command *command) {
   return lm_cholesky_factors(command->job) && command->on.n > 0;
@@ -24,12 +25,6 @@ typedef struct workspace {
   int64_t bytes;
 } workspace;
 
-static void *take(const lm_cholesky_command *command, workspace *space, int64_t bytes) {
-  char *start = command->base.workspace ? command->base.workspace + space->bytes : NULL;
-  space->bytes += lm_round_up(bytes, ALIGNMENT);
-  return start;
-}
-
 static workspace lay_out(const lm_cholesky_command *command) {
   const lm_cholesky_plan *plan = lm_cholesky_plan_of(command);
   workspace space = {
@@ -37,16 +32,21 @@ static workspace lay_out(const lm_cholesky_command *command) {
   lm_cholesky_step_arguments *steps = &space.steps;
   int64_t n = command->on.n, column_bytes = n * lm_dtype_size(command->dtype);
   int64_t count = plan->chunk, matrices = steps->shares_factor ? 1 : count;
-  steps->verdicts = take(command, &space, (count + matrices) * (int64_t)sizeof(int32_t));
+  steps->verdicts =
+      lm_scratch_take(&command->base, &space.bytes, (count + matrices) * (int64_t)sizeof(int32_t));
   if (steps->verdicts) steps->factor_verdicts = steps->verdicts + count;
-  steps->vendor_info = take(command, &space, matrices * (int64_t)sizeof(int32_t));
-  steps->factors = take(command, &space, matrices * n * column_bytes);
-  steps->solutions = take(command, &space, count * command->on.columns * column_bytes);
+  steps->vendor_info =
+      lm_scratch_take(&command->base, &space.bytes, matrices * (int64_t)sizeof(int32_t));
+  steps->factors = lm_scratch_take(&command->base, &space.bytes, matrices * n * column_bytes);
+  steps->solutions =
+      lm_scratch_take(&command->base, &space.bytes, count * command->on.columns * column_bytes);
   if (plan->batched) {
-    steps->factor_list = take(command, &space, count * (int64_t)sizeof(void *));
-    steps->solution_list = take(command, &space, count * (int64_t)sizeof(void *));
+    steps->factor_list =
+        lm_scratch_take(&command->base, &space.bytes, count * (int64_t)sizeof(void *));
+    steps->solution_list =
+        lm_scratch_take(&command->base, &space.bytes, count * (int64_t)sizeof(void *));
   }
-  space.solver = take(command, &space, (int64_t)plan->solver_bytes);
+  space.solver = lm_scratch_take(&command->base, &space.bytes, (int64_t)plan->solver_bytes);
   return space;
 }
 

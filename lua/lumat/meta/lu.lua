@@ -33,7 +33,7 @@ local Array = {}
 
 ---@class lumat.SolveOptions: lumat.LuOptions
 ---@field trans? lumat.LuTrans Solves with A, its transpose or its conjugate transpose.
----@field assume? "general" What is known about A.
+---@field assume? "general"|"spd" With "spd", A is positive definite, and only its lower triangle is read.
 
 ---@class lumat.FactorsSolveOptions: lumat.FailureOptions
 ---@field trans? lumat.LuTrans Solves with A, its transpose or its conjugate transpose.

@@ -1,22 +1,7 @@
 ---@meta
 
----@class lumat
-local lm = {}
-
 ---@class lumat.Sparse
 local Sparse = {}
-
----@class lumat.TriangularOptions
----@field lower? boolean Reads the lower triangle of `A`, and not the upper one.
----@field trans? lumat.ProductTrans Solves with that triangle as it is (the default), transposed, or conjugated too.
----@field unit? boolean Takes the diagonal as ones, whatever is stored there.
-
----Solves `op(A) X = B` with one triangle of a sparse matrix. A zero or missing diagonal entry is an error.
----@param A lumat.Sparse
----@param B lumat.Array A vector `(n)`, or matrices `(..., n, k)`.
----@param options? lumat.TriangularOptions
----@return lumat.Array
-function lm.solve_triangular(A, B, options) end
 
 ---As `lm.solve_triangular`.
 ---@param B lumat.Array
