@@ -34,6 +34,24 @@ local full_precision = {
   by_sparse_vector = function(A) return lm.sparse(A[1]):matmul(A[2][3]) end,
 }
 
+-- Their kernels are slow to compile, so they meet only the type that has the most ways to be unaligned.
+local factorisations = {
+  cholesky_solve = function(A) return lm.cholesky_solve(A, A) end,
+  solve_triangular = function(A) return lm.solve_triangular(A, A) end,
+  qr = function(A) return (select(2, lm.qr(A))) end,
+  lstsq = function(A) return lm.lstsq(A, A:slice({}, 1)) end,
+  eigvalsh = lm.eigvalsh,
+  svdvals = lm.svdvals,
+  expm = lm.expm,
+}
+
+local families = {
+  f16 = { any_type },
+  f32 = { any_type, full_precision, factorisations },
+  f64 = { any_type, full_precision },
+  c128 = { any_type, full_precision },
+}
+
 local writes = {
   function(A, B) A:assign(B) end,
   function(A) A[1]:fill(0) end,
@@ -48,6 +66,9 @@ local writes = {
   function(A, B) lm.scatter_add(A, lm.array({ 1, 2, 3 }, { dtype = "i32" }), B) end,
   function(A) lm.lapack.getrf(A) end,
   function(A) lm.lapack.getrf { A[1], A[2] } end,
+  function(A) lm.lapack.potrf("L", A) end,
+  function(A, B) lm.expm(B, { out = A }) end,
+  function(A, B) lm.lstsq(B, B, { out = A }) end,
   function(A) lm.blas.scal(2, A[1][1]) end,
   function(A, B) lm.blas.swap(B[1][1], A[1][1]) end,
   function(A, B) lm.blas.gemm("N", "N", 1, B, B, 0, A) end,
@@ -58,7 +79,7 @@ local writes = {
 --- `odd` is read-only, and `gathered` holds its elements in host memory.
 function borrowed.compare(odd, gathered)
   local plain = gathered:to(odd.device):copy()
-  for _, operations in ipairs { any_type, odd.dtype ~= "f16" and full_precision or nil } do
+  for _, operations in ipairs(families[odd.dtype]) do
     for name, operation in pairs(operations) do
       local case = ("%s of %s with strides %s"):format(name, odd.dtype, table.concat(odd.strides, ", "))
       expect_close(case, operation(odd), operation(plain))
