@@ -62,6 +62,23 @@ local function padded_factors(dtype)
 end
 
 ---@param dtype string
+local function padded_cholesky(dtype)
+  local data = generate(dtype, COUNT)
+  local A = data.A + data.A.T + 2 * N * lm.eye(N, { dtype = dtype })
+  local function factor() return lm.cholesky(A, { sizes = data.sizes }) end
+  local padding = lm.eye(N, { dtype = dtype }) * lm.eq(factor(), 0)
+  local error = cases.residual(A, lm.cholesky_solve(factor() + padding, data.B), data.B)
+  harness.report {
+    case = ("cholesky %s sizes"):format(dtype),
+    seconds = harness.wall(factor),
+    peer = "lumat, whole batch",
+    peer_seconds = harness.wall(function() return lm.cholesky(A) end),
+    error = error,
+    limit = 30,
+  }
+end
+
+---@param dtype string
 local function padded_product(dtype)
   local data = generate(dtype, COUNT)
   local function multiply() return lm.matmul(data.A, data.A, { sizes = data.sizes }) end
@@ -106,7 +123,7 @@ if harness.on_gpu then
   cases.precompile(kernels)
 end
 harness.heading(("Sizes uniform in 2 to %d; %s"):format(N, cases.RESIDUAL))
-for _, run in ipairs { padded_solve, list_solve, padded_factors, padded_product } do
+for _, run in ipairs { padded_solve, list_solve, padded_factors, padded_cholesky, padded_product } do
   run "f32"
   run "f64"
 end

@@ -88,7 +88,8 @@ static lm_status run_chunk(const mixed_work *self, const padded_batch *padded,
     rows[role] =
         lm_array_sliced(&padded->arrays[home_of(work, role)], 0, 0, lm_array_size(places), 1);
     part.stacks[role] = lm_stack_of(rows[role]);
-    if (!is_written(role))
+    /* A member with a bad pivot gets no code, and keeps what it had. */
+    if (!is_written(role) || (role == LM_DENSE_INFO && has(work, LM_DENSE_PIVOTS)))
       LM_TRY(lm_pad(&self->operands[role], places, paddings[role], &rows[role]));
   }
   LM_TRY(lm_dense_submit_part(&part));
