@@ -21,12 +21,12 @@ end
 
 describe("mixed sizes", function()
   for name, call in pairs(CALLS) do
-    it(name .. " launches and compiles no more for many members and sizes than for one of each class", function()
-      local sizes = {}
-      for place = 1, 2000 do
-        sizes[place] = place % N + 1
+    it(name .. " launches and compiles no more for many members and sizes than for one size of each class", function()
+      local three, all = {}, {}
+      for place = 1, 4000 do
+        three[place], all[place] = place <= 900 and 2 ^ (place % 3 + 2) or nil, place % N + 1
       end
-      local few, many = forms { 4, 8, 16, 4, 8, 16 }, forms(sizes)
+      local few, many = forms(three), forms(all)
       for form, operands in pairs(many) do
         local launches = checks.counted("launches", function()
           call(unpack(few[form]))

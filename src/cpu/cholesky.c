@@ -94,14 +94,17 @@ static lm_status run_plain(const lm_command *base) {
 static lm_cpu_class class_of(lm_cholesky_command *command) {
   lm_cholesky_operands *on = &command->on;
   int64_t size = lm_dtype_size(command->dtype), index = sizeof(int32_t);
-  return (lm_cpu_class){
-      &command->base,
-      &on->in_class,
-      &on->shape,
-      &on->n,
-      NULL,
-      {&on->reporter},
-      {{&on->a, size}, {&on->b, size}, {&on->x, size}, {&on->info, index}, {&on->earlier, index}}};
+  return (lm_cpu_class){&command->base,
+                        &on->in_class,
+                        &on->shape,
+                        &on->n,
+                        NULL,
+                        {&on->reporter},
+                        {{&on->a, size},
+                         {&on->b, size},
+                         {&on->x, size, command->job == LM_CHOLESKY_FACTOR},
+                         {&on->info, index},
+                         {&on->earlier, index}}};
 }
 
 static lm_status prepare(lm_command *base) {

@@ -61,9 +61,29 @@ typedef struct class_run {
   lm_batch_shape shape;
   lm_batch batches[LM_CPU_CLASS_OPERANDS];
   int64_t length, room; /* of each list; the bytes after them */
+  int64_t padded;
   int64_t *places;
   char **lists;
 } class_run;
+
+/* Lists the addresses of one operand's members at `places`, and clears them if it must. */
+static void list_members(const class_run *self, int operand, const int64_t places[],
+                         int64_t count) {
+  const lm_batch *batch = &self->batches[operand];
+  int64_t size = *self->fields->n, bytes = self->fields->operands[operand].element_size;
+  char **list = self->lists + operand * self->length;
+  for (int64_t i = 0; i < count; i++)
+    list[i] = lm_batch_member(batch, &self->shape, places[i], bytes);
+  if (!self->fields->operands[operand].is_square_result) return;
+  bool by_columns = batch->row_stride == 1;
+  int threads = lm_cpu_threads((double)(count * self->padded * self->padded));
+#pragma omp parallel for num_threads(threads) if (threads > 1)
+  for (int64_t i = 0; i < count; i++) {
+    lm_member member = {list[i], size, size, by_columns ? batch->col_stride : batch->row_stride,
+                        by_columns ? 1 : batch->col_stride};
+    lm_cpu_clear_padding(member, self->padded, self->padded, bytes);
+  }
+}
 
 /* Runs the first `count` members in `places`: in smaller parts, should their number ask for more
  * workspace than either of those that were tried. */
@@ -75,10 +95,7 @@ static lm_status run_places(const class_run *self, int64_t size, int64_t count) 
       if (fields->command->workspace_bytes <= self->room) break;
     }
     for (int i = 0; i < LM_CPU_CLASS_OPERANDS; i++)
-      for (int64_t j = 0; lm_batch_given(&self->batches[i]) && j < part; j++)
-        self->lists[i * self->length + j] =
-            lm_batch_member(&self->batches[i], &self->shape, self->places[done + j],
-                            fields->operands[i].element_size);
+      if (lm_batch_given(&self->batches[i])) list_members(self, i, self->places + done, part);
     for (int i = 0; i < LM_COUNT(fields->reporters); i++)
       if (fields->reporters[i]) fields->reporters[i]->places = self->places + done;
     LM_TRY(self->executor->run(fields->command));
@@ -94,6 +111,7 @@ lm_status lm_cpu_class_run(lm_cpu_class fields, const lm_executor *executor) {
                     executor,
                     *fields.shape,
                     .length = length,
+                    .padded = members.padded,
                     .room = fields.command->workspace_bytes - list_bytes(length),
                     .places = places,
                     .lists = (char **)(places + length)};

@@ -16,8 +16,13 @@ typedef struct lm_cpu_class {
   struct {
     lm_batch *batch;
     int64_t element_size;
+    bool is_square_result;
   } operands[LM_CPU_CLASS_OPERANDS];
 } lm_cpu_class;
+
+/* Zeroes a member beyond its rows and columns, up to these. `size` is that of an element
+ * (size_classes.c). */
+void lm_cpu_clear_padding(lm_member member, int64_t rows, int64_t columns, int64_t size);
 
 lm_status lm_cpu_class_prepare(lm_cpu_class fields, const lm_executor *executor,
                                int64_t *workspace_bytes);

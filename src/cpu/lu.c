@@ -137,7 +137,7 @@ static lm_cpu_class class_of(lm_lu_command *command) {
                         {&on->reporter, &on->index_reporter},
                         {{&on->a, size},
                          {&on->b, size},
-                         {&on->x, size},
+                         {&on->x, size, is_square || command->job == LM_LU_FACTOR},
                          {&on->pivots, index},
                          {&on->logabs, lm_dtype_size(lm_dtypes[command->dtype].real)},
                          {&on->info, index},

@@ -1,6 +1,5 @@
 /* Sorts members into size classes, and moves them in and out of padded batches. */
-#include "core/commands/size_classes.h"
-#include "cpu/cpu.h"
+#include "cpu/class_members.h"
 
 static void sort_members(const lm_size_sort *sort) {
   for (int i = 0; i < sort->classes; i++) sort->counts[i] = 0;
@@ -48,12 +47,12 @@ static void pad(const lm_size_move *move, lm_member padded, lm_member member, in
     swaps[row] = row >= rows ? row + 1 : swaps[row] > rows ? 0 : swaps[row];
 }
 
-static void clear(const lm_size_move *move, lm_member member, int64_t size) {
+void lm_cpu_clear_padding(lm_member member, int64_t rows, int64_t columns, int64_t size) {
   lm_member below = member, beside = member, nothing = {0};
   below.data += member.rows * member.row_stride * size;
   beside.data += member.columns * member.col_stride * size;
-  copy_member(below, nothing, move->rows - member.rows, move->columns, size);
-  copy_member(beside, nothing, member.rows, move->columns - member.columns, size);
+  copy_member(below, nothing, rows - member.rows, columns, size);
+  copy_member(beside, nothing, member.rows, columns - member.columns, size);
 }
 
 static void move_member(const lm_size_classes_command *command, int64_t index) {
@@ -63,7 +62,7 @@ static void move_member(const lm_size_classes_command *command, int64_t index) {
       lm_mixed_member(&move->mixed, &move->shape, move->places ? move->places[index] : index, size);
   if (command->job != LM_SIZES_PAD && member.rows == LM_BAD_SIZE) return;
   if (command->job == LM_SIZES_CLEAR) {
-    clear(move, member, size);
+    lm_cpu_clear_padding(member, move->rows, move->columns, size);
     return;
   }
   lm_member padded = {move->padded + index * move->rows * move->columns * size, move->rows,

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { WARP = 32, LARGEST = 512, SPARE_ROWS = 8, STATIC_BYTES = 10240 };
+enum { WARP = 32, LARGEST = 1024, SPARE_ROWS = 8, STATIC_BYTES = 20480 };
 
 typedef struct variant {
   int dtype, width, threads, resident_blocks;
@@ -24,8 +24,10 @@ lm_status lm_lu_panels_prepare(lm_lu_command *command) {
   lm_lu_plan *plan = lm_lu_plan_of(command);
   int64_t n = command->on.n, size = lm_dtype_size(command->dtype);
   const char *trial = getenv("LUMAT_LU_PANELS");
-  if (!trial || !*trial || n > LARGEST) return LM_OK;
-  int width = (int)strtol(trial, (char **)&trial, 10), warps = (int)strtol(trial, NULL, 10);
+  if (n > (trial && *trial ? LARGEST : 256)) return LM_OK;
+  int width = command->dtype == LM_F32 ? 32 : 16, warps = 16;
+  if (trial && *trial)
+    width = (int)strtol(trial, (char **)&trial, 10), warps = (int)strtol(trial, NULL, 10);
   if (width == 0) return LM_OK;
   int threads = (int)lm_round_up(n, WARP);
   variant key = {command->dtype, width, threads, (int)lm_max(1, warps * WARP / threads)};

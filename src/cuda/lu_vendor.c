@@ -142,6 +142,8 @@ lm_status lm_lu_vendor_prepare(lm_lu_command *command) {
   lm_lu_plan *plan = lm_lu_plan_of(command);
   bool calls_vendor = factors_anew(command) || substitutes(command);
   plan->batched = calls_vendor && !lm_lu_shares_factors(command) && prefers_batched(command);
+  const char *trial = getenv("LUMAT_LU_PANELS");
+  if (trial && *trial && *trial != '0' && factors_anew(command)) plan->batched = true;
   LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_START));
   LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_INSPECT));
   LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_CONCLUDE));

@@ -3,19 +3,19 @@
 
 #include "cuda/kernels/size_move_arguments.h"
 
-#include <stdlib.h>
+enum { SORT_THREADS = 512, ROWS_A_THREAD = 8, MOST_BLOCKS_DOWN = 4096 };
 
-enum { SORT_THREADS = 512, ROWS_A_THREAD = 8, MOST_BLOCKS_DOWN = 4096, RESIDENT_THREADS = 512 };
+/* For each multiprocessor. On an H200, a solve of sizes 2 to 32 took 6% (f32) and 16% (f64) longer
+ * with 512, and 13% to 19% longer with no limit. */
+enum { CLASS_THREADS = 4096 };
 
 typedef struct plan {
   const lm_kernel *kernel;
 } plan;
 
 lm_launch lm_class_launch(const lm_card *card, lm_launch for_all) {
-  const char *trial = getenv("LUMAT_CLASS_WAVES");
-  int64_t waves = trial ? strtol(trial, NULL, 10) : 4;
-  int64_t resident = lm_ceil_div(RESIDENT_THREADS, for_all.threads);
-  for_all.blocks = lm_min(for_all.blocks, waves * resident * card->multiprocessors);
+  int64_t blocks = lm_ceil_div(CLASS_THREADS, for_all.threads) * card->multiprocessors;
+  for_all.blocks = lm_min(for_all.blocks, blocks);
   return for_all;
 }
 

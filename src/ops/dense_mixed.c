@@ -149,7 +149,8 @@ lm_status lm_dense_submit_sized(const lm_dense_work *work) {
   LM_TRY(describe_operands(&self));
   LM_TRY(classifies ? run_classes(&self) : run_at_full_size(&self, n));
   for (int role = LM_DENSE_X; role <= LM_DENSE_Z; role++)
-    if (has(work, role)) LM_TRY(lm_clear_padding(&self.operands[role]));
+    if (has(work, role) && !(classifies && self.operands[role].described.cuts_columns))
+      LM_TRY(lm_clear_padding(&self.operands[role]));
   return LM_OK;
 }
 

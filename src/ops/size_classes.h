@@ -21,7 +21,7 @@ lm_status lm_sort_sizes(const lm_array *sizes, const lm_shape *batch, int64_t la
 LM_INLINE lm_class_members lm_members_of_class(const lm_sorted_sizes *sorted, int class_index) {
   const lm_size_sort *sort = &sorted->sort;
   return (lm_class_members){sort->entries + class_index * sort->shape.count,
-                            sort->counts + class_index};
+                            sort->counts + class_index, sort->largest};
 }
 
 /* An operand whose members have mixed sizes. */

@@ -30,10 +30,12 @@ enum {
 
 /* The members of one class, in any order. A command that has these visits no other member, and of
  * each reads and writes only the leading rows, and those of the columns that belong to a square.
- * Its n is the class's size, which may be more than the operands have. */
+ * Its n is the class's size, which may be more than the operands have. It zeroes the rest of a
+ * square result; that of any other is left to LM_SIZES_CLEAR. */
 typedef struct lm_class_members {
   const uint64_t *entries; /* NULL in a command for a whole batch */
   const uint64_t *count;
+  int64_t padded; /* the rows that the operands have */
 } lm_class_members;
 
 LM_INLINE uint64_t lm_class_entry(int64_t member, int size) {

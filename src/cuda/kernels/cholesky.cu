@@ -217,6 +217,8 @@ LM_INLINE void solve(const Work &work) {
 LM_INLINE void take_items(const Work &work) {
   work.start_loading_a();
   if constexpr (JOB != LM_CHOLESKY_FACTOR) work.start_loading_b(work.first_column);
+  if constexpr (SIZED && JOB == LM_CHOLESKY_FACTOR)
+    clear_padding(work.own(work.on.x, 0), work.on.x, work.size, work.on.in_class.padded);
   finish_loads();
   if constexpr (SIZED) continue_diagonal(work.a, work.size), team_sync();
   if constexpr (JOB == LM_CHOLESKY_FACTOR)

@@ -371,6 +371,9 @@ LM_INLINE void take_items(const lm_lu_arguments &arguments, char *shared, int64_
   if (JOB == LM_LU_APPLY && PIVOTING)
     work.start_load<int>(PivotTile{work.at<int>(PIVOTS_AT)}, work.on.pivots,
                          arguments.pivots_packed, 0, 1);
+  if constexpr (SIZED && !HAS_B && JOB != LM_LU_DET)
+    clear_padding(member_of<T>(work.on.x, work.on, work.member), work.on.x, work.size,
+                  work.on.in_class.padded);
   finish_loads();
   if constexpr (SIZED) widen(work);
 

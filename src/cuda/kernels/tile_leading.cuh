@@ -122,6 +122,39 @@ struct Leading<Tile<E, COLUMNS, BY_COLUMNS, LINE_PAD, MEMBER_PAD, COPIED, ACCESS
   }
 };
 
+// Zeroes a line's elements from `first` on, with this thread as one of ACROSS.
+template <int WIDTH, int ACROSS>
+LM_INLINE void clear_line(T *line, int64_t step, int first, int end) {
+  int whole = (first + WIDTH - 1) / WIDTH * WIDTH, own = threadIdx.x % ACROSS;
+  if (first + own < whole) line[first + own] = T{};
+#pragma unroll 1
+  for (int at = whole + own * WIDTH; at < end; at += ACROSS * WIDTH)
+    *reinterpret_cast<Pack<T, WIDTH> *>(line + at * step) = {};
+}
+
+// Zeroes the padding of each group's square result. That may be most of it, so the whole team does.
+LM_INLINE void clear_padding(T *own, const lm_batch &batch, int own_size, int padded) {
+  constexpr int WIDEST = 16 / sizeof(T), ACROSS = 8;
+  bool by_columns = batch.row_stride == 1;
+  int64_t line_stride = by_columns ? batch.col_stride : batch.row_stride;
+  int64_t step = by_columns ? 1 : batch.col_stride;
+#pragma unroll 1
+  for (int owner = 0; owner < MEMBERS; owner++) {
+    T *member = MEMBERS == 1 ? own : from_lane(own, owner * LANES);
+    int size = MEMBERS == 1 ? own_size : from_lane(own_size, owner * LANES);
+    bool aligned = step == 1 && (line_stride | padded) % WIDEST == 0 && uintptr_t(member) % 16 == 0;
+#pragma unroll 1
+    for (int line = team_thread() / ACROSS; line < (size < padded ? padded : 0);
+         line += TEAM / ACROSS) {
+      int first = line < size ? size : 0;
+      if (aligned)
+        clear_line<WIDEST, ACROSS>(member + line * line_stride, 1, first, padded);
+      else
+        clear_line<1, ACROSS>(member + line * line_stride, step, first, padded);
+    }
+  }
+}
+
 // Continues a loaded square of `size` rows with the identity. A team_sync must follow.
 template <class Tiles> LM_INLINE void continue_diagonal(Tiles tile, int size) {
 #pragma unroll
