@@ -71,7 +71,10 @@ describe("a replay equals the eager run of", function()
         return F:solve(b), F.pivots, lm.inv(D), lm.det(D), b
       end
     end,
-    ["small solves"] = solves(50, 4, 1),
+    ["a solve that needs no workspace, beside a scan that does"] = function(input)
+      local A, b, x = input(50, 4, 4), input(50, 4), input(300000)
+      return function() return lm.solve(dominant(A), b), lm.cumsum(x) end
+    end,
     ["many large solves"] = solves(5, 200, 2),
     ["one large solve"] = solves(1, 200, 2),
   })

@@ -67,7 +67,8 @@ static lm_status share_workspace(lm_recording *recording) {
   if (bytes == 0) return LM_OK;
   LM_TRY(lm_array_new(recording->device, LM_U8, &LM_SHAPE(bytes), &recording->workspace));
   for (int64_t i = 0; i < recording->count; i++)
-    recording->commands[i]->workspace = recording->workspace.data;
+    if (recording->commands[i]->workspace_bytes > 0)
+      recording->commands[i]->workspace = recording->workspace.data;
   return LM_OK;
 }
 

@@ -182,6 +182,7 @@ static void close_card(lm_device *device) {
   if (device->stream) driver->cuStreamSynchronize(device->stream);
   /* A host may still be reading our memory on the default stream. */
   if (cuda->owns_stream) driver->cuStreamSynchronize(CU_STREAM_LEGACY);
+  lm_graph_sweep(cuda);
   lm_cusparse_close(cuda);
   lm_cusolver_close(cuda);
   lm_cublas_close(cuda);
@@ -221,7 +222,9 @@ static void deallocate(lm_device *device, void *block) {
 }
 
 static lm_status synchronize(lm_device *device) {
-  return ON_DEVICE(device, cuStreamSynchronize, device->stream);
+  LM_TRY(ON_DEVICE(device, cuStreamSynchronize, device->stream));
+  lm_graph_sweep((lm_cuda *)device);
+  return LM_OK;
 }
 
 static void trim(lm_device *device) {

@@ -19,7 +19,7 @@ typedef struct lm_card {
   int multiprocessor_threads;
 } lm_card;
 
-enum { LM_CUDA_ARRIVALS = 4096 };
+enum { LM_CUDA_ARRIVALS = 4096, LM_CUDA_SPENT_GRAPHS = 64 };
 
 typedef struct lm_capture lm_capture;
 typedef struct lm_kernels lm_kernels;
@@ -39,6 +39,8 @@ typedef struct lm_cuda {
   void *mapped;        /* the host's allocation behind base.raised and base.stop */
   uint64_t *looked;    /* in device memory: when a loop last read base.stop */
   lm_capture *capture; /* while a recording's commands are becoming a graph */
+  CUgraphExec spent[LM_CUDA_SPENT_GRAPHS]; /* discarded, and perhaps still running */
+  int spent_count;
   /* Counters for kernels whose last block finishes the work. Each kernel leaves them at zero. */
   unsigned *arrivals;
   lm_kernels *kernels;

@@ -225,11 +225,17 @@ lm_status lm_graph_launch(const lm_recording *recording) {
   return status;
 }
 
-/* The driver keeps a graph until its launches have ended. This may run in a finalizer, so it leaves
- * the context's message alone. */
+/* Destroying a graph with a loop waits for the card, so that is left to the next wait. This may run
+ * in a finalizer, so it leaves the context's message alone. */
 void lm_graph_discard(lm_recording *recording) {
   lm_cuda *cuda = (lm_cuda *)recording->device;
-  if (cuda->driver.cuCtxPushCurrent(cuda->primary) != CUDA_SUCCESS) return;
-  cuda->driver.cuGraphExecDestroy(recording->graph);
+  if (cuda->spent_count == LM_CUDA_SPENT_GRAPHS) lm_graph_sweep(cuda);
+  if (cuda->spent_count < LM_CUDA_SPENT_GRAPHS) cuda->spent[cuda->spent_count++] = recording->graph;
+}
+
+void lm_graph_sweep(lm_cuda *cuda) {
+  if (cuda->spent_count == 0 || cuda->driver.cuCtxPushCurrent(cuda->primary) != CUDA_SUCCESS)
+    return;
+  while (cuda->spent_count > 0) cuda->driver.cuGraphExecDestroy(cuda->spent[--cuda->spent_count]);
   lm_cuda_backend.leave(&cuda->base);
 }
