@@ -126,12 +126,8 @@ static void write_source(lm_text *source, const void *bytes) {
   lm_text_add(source, "constexpr int VARIABLES = %d, NUMBER_WORDS = %d, TOTAL_WORDS = %d;\n",
               program->variable_count, program->number_words, lm_fused_total_words(program));
   lm_text_add(source, "constexpr int THREADS = %d, RESIDENT = %d, WIDTH = %d, GATHERS = %d;\n",
-              variant->threads, variant->resident, variant->width, variant->gathers);
-  lm_text_add(source, "#define EARLY %d\n", variant->early);
+              LM_FUSED_THREADS, variant->resident, variant->width, variant->gathers);
   lm_text_add(source, "#define ENDS_ROUND %d\n", program->ends_round);
-  lm_text_add(source,
-              "constexpr int PREFETCHES = %d, PRODUCT_DEPTH = %d;\n#define PRODUCT_DIRECT %d\n",
-              variant->prefetches, variant->product_depth, variant->product_direct);
   lm_text_add(source, "#include \"cuda/kernels/fused.cu\"\n");
 }
 
@@ -143,8 +139,8 @@ static lm_status prepare(lm_command *base) {
   lm_cuda *cuda = lm_cuda_of(base);
   prepared *self = LM_PLAN(prepared, base);
   lm_fused_plan plan = lm_plan_fused(&cuda->card, command);
-  self->launch = (lm_launch){plan.blocks, plan.variant.threads,
-                             .starts_early = plan.variant.early && command->follows_fused};
+  self->launch = (lm_launch){plan.blocks, LM_FUSED_THREADS,
+                             .starts_early = cuda->card.arch >= 90 && command->follows_fused};
   if (plan.blocks > 1)
     base->workspace_bytes =
         plan.blocks * lm_fused_total_words(&command->program) * (int64_t)sizeof(uint64_t);

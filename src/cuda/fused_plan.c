@@ -1,16 +1,15 @@
 #include "cuda/fused_plan.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 enum {
-  THREADS = 256,
+  /* One wave of this many blocks on each multiprocessor. For conjugate gradients on an H200, more
+   * blocks, more waves and other sizes of block were no faster. */
+  RESIDENT = 4,
   PACK_BYTES = 16,
   MOST_WIDTH = 8,
   MOST_UNROLLED_STEPS = 256, /* the code has the body once for each place of a pack */
   SMALL_COUNT = 1 << 12,     /* below this one plain variant serves every layout */
   MOST_THREAD_STEPS = 256,   /* bounds a chain of additions, and so its rounding error */
-  LIGHT_STEPS = 96,          /* a body of more needs the registers of a second block */
+  LIGHT_STEPS = 96,          /* a body of more gets the registers of two blocks */
   LIGHT_BYTES = 48,          /* and so does one that holds more for each place */
 };
 
@@ -91,30 +90,17 @@ int lm_fused_total_words(const lm_fused_program *program) {
 
 lm_fused_plan lm_plan_fused(const lm_card *card, const lm_fused_command *command) {
   weight body = weigh_body(&command->program);
-  int threads = THREADS, resident = 4, waves = 1, prefetches = 0, product_threads = THREADS,
-      product_resident = 4, direct = 0, depth = 6, early = 0;
-  const char *tuning = getenv("LUMAT_FUSED_TUNING");
-  if (tuning)
-    sscanf(tuning, "%d,%d,%d,%d,%d,%d,%d,%d,%d", &threads, &resident, &waves, &prefetches,
-           &product_threads, &product_resident, &direct, &depth, &early);
-  if (command->factor) threads = product_threads, resident = product_resident;
-  lm_fused_plan plan = {.variant = {.threads = (uint16_t)threads,
-                                    .resident = (uint8_t)resident,
-                                    .prefetches = (uint8_t)prefetches,
-                                    .product_direct = (uint8_t)direct,
-                                    .product_depth = (uint8_t)depth}};
+  bool is_light = body.steps <= LIGHT_STEPS && body.bytes <= LIGHT_BYTES;
+  lm_fused_plan plan = {.variant.resident = is_light ? RESIDENT : RESIDENT / 2};
   lm_fused_variant *variant = &plan.variant;
-  variant->early = card->arch >= 90 ? (uint8_t)early : 0;
-  if (body.steps > LIGHT_STEPS || body.bytes > LIGHT_BYTES)
-    variant->resident = (uint8_t)lm_max(variant->resident / 2, 1);
   variant->width = (uint8_t)choose_width(command, body);
   if (!choose_packs(command, variant)) variant->width = 1;
   variant->gathers = lm_fused_total_words(&command->program) > 0 || tail_races_body(command);
 
   /* Each block takes about the same number of tiles, and all blocks run at once if they can. */
-  int64_t tiles = lm_ceil_div(command->count / variant->width, variant->threads);
-  int64_t steps = lm_ceil_div(tiles, (int64_t)waves * variant->resident * card->multiprocessors -
-                                         !variant->gathers);
+  int64_t tiles = lm_ceil_div(command->count / variant->width, LM_FUSED_THREADS);
+  int64_t steps =
+      lm_ceil_div(tiles, (int64_t)variant->resident * card->multiprocessors - !variant->gathers);
   plan.blocks = lm_ceil_div(tiles, lm_max(lm_min(steps, MOST_THREAD_STEPS), 1)) + !variant->gathers;
   return plan;
 }

@@ -4,13 +4,13 @@
 #include "core/commands/fused.h"
 #include "cuda/device.h"
 
+enum { LM_FUSED_THREADS = 256 };
+
 /* All that a kernel's source depends on, besides the program. It has no padding. */
 typedef struct lm_fused_variant {
-  uint16_t threads;
-  uint8_t resident; /* blocks that a multiprocessor is sure to hold */
-  uint8_t width;    /* places in a pack */
-  uint8_t gathers;  /* the tail must wait for every block */
-  uint8_t prefetches, product_direct, product_depth, early, unused;
+  uint16_t resident; /* blocks that a multiprocessor is sure to hold */
+  uint8_t width;     /* places in a pack */
+  uint8_t gathers;   /* the tail must wait for every block */
   uint8_t packed[LM_FUSED_VARIABLES];
 } lm_fused_variant;
 

@@ -14,7 +14,10 @@ static _Alignas(16) char memory[128];
 static lm_fused_command command_of(int64_t count, int offset, int factor, bool overwrites) {
   return (lm_fused_command){
       .count = count,
-      .views = {{memory + 64 + 4 * offset, 1}, {memory}, {memory + 4 * !overwrites}, {memory + 8}},
+      .views = {{memory + 64 + offset * sizeof(float), 1},
+                {memory},
+                {overwrites ? memory : memory + 4},
+                {memory + 8}},
       .program = {.part_count = 2,
                   .variable_count = VARIABLES,
                   .variables = {{LM_F32, true, true, true},

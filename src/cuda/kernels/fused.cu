@@ -7,7 +7,7 @@
 // tail does not depend on the body (no GATHERS), block 0 runs it meanwhile and takes no places.
 //
 // The generated source defines LM_PART_TYPE, a function for each tape, the constants of
-// cuda/fused_plan.h, and:
+// cuda/fused_plan.h, ENDS_ROUND, and:
 //   SCALARS(X)     X(variable, type, is loaded, is stored)
 //   VECTORS(X)     the same, and whether its packs are aligned neighbours
 //   REDUCTIONS(X)  X(part, reduction, is complex, the output's variable, its type's number)
@@ -275,17 +275,13 @@ LM_INLINE void run_body(const Arguments &a, int64_t block, int64_t blocks, Total
   }
 #else
   // The first elements are on their way while the head waits for its scalars.
-  Elements<WIDTH> next;
-  if (thread < packs) next = load_elements<WIDTH>(a, thread * WIDTH);
+  Elements<WIDTH> e;
+  if (thread < packs) e = load_elements<WIDTH>(a, thread * WIDTH);
   HEAD
 #pragma unroll 1
       for (int64_t pack = thread; pack < packs; pack += threads) {
-    Elements<WIDTH> e = next;
-    if (PREFETCHES && pack + threads < packs)
-      next = load_elements<WIDTH>(a, (pack + threads) * WIDTH);
     run_places(a, s, pack * WIDTH, e, totals);
-    if (!PREFETCHES && pack + threads < packs)
-      next = load_elements<WIDTH>(a, (pack + threads) * WIDTH);
+    if (pack + threads < packs) e = load_elements<WIDTH>(a, (pack + threads) * WIDTH);
   }
   int64_t left = packs * WIDTH + (threads - 1 - thread);
   if (WIDTH > 1 && left < a.head.count) run_places(a, s, left, load_elements<1>(a, left), totals);
@@ -311,23 +307,26 @@ LM_INLINE void run_tail(const Arguments &a, Scalars s, const Totals &totals) {
 #endif
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
-    fused(const __grid_constant__ Arguments a) {
-#if EARLY
-  if (EARLY == 4) asm volatile("griddepcontrol.launch_dependents;");
-  if (EARLY >= 3) {
-    int64_t place = ((int64_t)(blockIdx.x - !GATHERS) * THREADS + threadIdx.x) * WIDTH;
-    if (place < a.head.count && (GATHERS || blockIdx.x > 0)) {
+// The launch may overlap the kernel before it. Until that has ended, memory may only be asked into
+// the cache, which on an H200 takes a sixth off a coordinate of lasso together with the overlap.
+LM_INLINE void await_earlier_kernel(const Arguments &a) {
+#if __CUDA_ARCH__ >= 900
+  int64_t place = (((int64_t)blockIdx.x - !GATHERS) * THREADS + threadIdx.x) * WIDTH;
+  if (place >= 0 && place < a.head.count) {
 #define X(k, T, loaded, stored, packed)                                                            \
   if constexpr (loaded && packed && !stored)                                                       \
     asm volatile("prefetch.global.L2 [%0];" ::"l"((const T *)a.views[k].data + place));
-      VECTORS(X)
+    VECTORS(X)
 #undef X
-    }
   }
   asm volatile("griddepcontrol.wait;" ::: "memory");
-  if (EARLY == 1 || EARLY == 3) asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.launch_dependents;");
 #endif
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
+    fused(const __grid_constant__ Arguments a) {
+  await_earlier_kernel(a);
   Totals totals;
   if constexpr (!GATHERS) {
     if (blockIdx.x > 0) run_body(a, blockIdx.x - 1, gridDim.x - 1, totals);

@@ -9,30 +9,14 @@
 
 // The whole warp calls it. A row past the last gives 0.
 template <class T> LM_INLINE T row_times_vector(const lm_fused_head &head, int64_t row) {
-  constexpr int DEPTH = sizeof(T) == 16 ? 4 : PRODUCT_DEPTH, CHUNK = DEPTH * WARP;
+  // On an H200, 6 entries for each lane were as fast as 8 and faster than 3, at 5 and 27 a row.
+  constexpr int DEPTH = sizeof(T) == 16 ? 4 : 6, CHUNK = DEPTH * WARP;
   const T *values = static_cast<const T *>(head.matrix.values);
   const T *x = static_cast<const T *>(head.factor);
   // Unsigned, since a chunk may overhang the highest index.
   unsigned first = head.matrix.starts[lm_min(row, head.count)];
   unsigned end = head.matrix.starts[lm_min(row + 1, head.count)];
   T sum{};
-#if PRODUCT_DIRECT
-#pragma unroll 1
-  for (; first < end; first += DEPTH) {
-    int columns[DEPTH];
-    T factors[DEPTH], elements[DEPTH];
-#pragma unroll
-    for (int k = 0; k < DEPTH; k++) {
-      unsigned entry = min(first + k, end - 1);
-      columns[k] = head.matrix.indices[entry], factors[k] = values[entry];
-    }
-#pragma unroll
-    for (int k = 0; k < DEPTH; k++) elements[k] = x[columns[k]];
-#pragma unroll
-    for (int k = 0; k < DEPTH; k++)
-      if (first + k < end) sum = add_product(sum, factors[k], elements[k]);
-  }
-#else
   __shared__ T shared[THREADS / WARP][CHUNK];
   T *products = shared[threadIdx.x / WARP];
   unsigned lane = threadIdx.x % WARP, last = from_lane(end, WARP - 1);
@@ -54,6 +38,5 @@ template <class T> LM_INLINE T row_times_vector(const lm_fused_head &head, int64
       sum = sum + products[first - chunk];
     __syncwarp();
   }
-#endif
   return sum;
 }
