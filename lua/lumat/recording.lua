@@ -89,6 +89,14 @@ local function run_checked(name, fn)
   return results
 end
 
+---@param name string the public function
+---@param fn any
+local function check_function(name, fn)
+  if type(fn) ~= "function" then
+    internal.raise(("%s: fn must be a function, not %s"):format(name, fn == nil and "nil" or "a " .. type(fn)))
+  end
+end
+
 ---@param condition any
 ---@return lumat.Array
 local function check_condition(condition)
@@ -113,6 +121,7 @@ local recording = {}
 ---@param fn function
 ---@return function step
 function recording.record(fn, ...)
+  check_function("record", fn)
   if select("#", ...) > 0 then
     internal.raise "record: takes only fn; pass it arrays as upvalues"
   end
@@ -152,6 +161,7 @@ end
 ---@return number|lumat.Array rounds
 ---@return boolean|lumat.Array finished
 function recording.loop(fn, options, ...)
+  check_function("loop", fn)
   local max, fallback = internal.loop_options(options, ...)
   local function body()
     return check_condition(run_checked("loop", fn)[2])
