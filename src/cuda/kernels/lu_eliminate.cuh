@@ -42,11 +42,19 @@ template <class Values> LM_INLINE auto of_leader(const bool (&leads)[ROWS], Valu
   return value;
 }
 
+// is_moderate for a real number, from its leading word with no sign.
+LM_INLINE bool is_moderate_word(int word) {
+  using E = Exponent<Real>;
+  return unsigned(word - (2 << E::SHIFT)) < unsigned(2 * E::BIAS - 3) << E::SHIFT;
+}
+
 struct Elimination {
   // A search key is the top of a magnitude over a tag, which puts earlier rows first. A retired
   // row's tag is negative and holds its step.
   static constexpr int TAG_MASK = mask_for(N - 1);
   static constexpr int RETIRED = -0x7fffffff - 1;
+  // Whether the best key always names the pivot. It also holds a real pivot's exponent.
+  static constexpr bool BY_KEY = PIVOTING && JOB != LM_LU_FACTOR;
 
   T a[ROWS][PANELS * PANEL];
   T b[ROWS][CHUNK];
@@ -98,10 +106,10 @@ struct Elimination {
     return best & TAG_MASK;
   }
 
-  // The tag of the pivot row. Keys drop a magnitude's last bits, which does no harm to a solution.
-  // Where the pivots are seen, a near tie is settled exactly.
-  __device__ __forceinline__ int search(bool (&leads)[ROWS]) {
-    int keys[ROWS], best = RETIRED;
+  // The pivot row's key, or where the pivots are seen only its tag. Keys drop a magnitude's last
+  // bits, which does no harm to a solution; but pivots that are seen settle a near tie exactly.
+  __device__ __forceinline__ int search(int (&keys)[ROWS], bool (&leads)[ROWS]) {
+    int best = RETIRED;
 #pragma unroll
     for (int slot = 0; slot < ROWS; slot++) {
       Real size = Element<T>::is_complex ? abs1(a[slot][0]) : real(a[slot][0]);
@@ -118,7 +126,7 @@ struct Elimination {
         near_tie |= unsigned((keys[slot] ^ best) - 1) < TAG_MASK;
       if (team_any(near_tie)) return search_exactly();
     }
-    return best & TAG_MASK;
+    return BY_KEY ? best : best & TAG_MASK;
   }
 
   // Element j of what a pivot row passes on: the panel, then the carried columns. In a wide group
@@ -140,10 +148,11 @@ struct Elimination {
   }
 
   // Stores the leading column, and gives each row's multiplier: 0 for a retired row.
-  __device__ __forceinline__ void divide_column(int step, T pivot, T (&multipliers)[ROWS]) {
+  __device__ __forceinline__ void divide_column(int step, T pivot, bool is_plain,
+                                                T (&multipliers)[ROWS]) {
 #pragma unroll
     for (int slot = 0; slot < ROWS; slot++) multipliers[slot] = tag[slot] >= 0 ? a[slot][0] : T{};
-    if (__builtin_expect(!is_moderate(pivot), 0)) {
+    if (__builtin_expect(!is_plain, 0)) {
       Real factor = moderate(pivot);
 #pragma unroll
       for (int slot = 0; slot < ROWS; slot++) multipliers[slot] = scale(multipliers[slot], factor);
@@ -160,17 +169,18 @@ struct Elimination {
   }
 
   // As a column leaves the front of the panel, the weight of its pivot row enters at the back.
-  __device__ __forceinline__ void take_step(int step) {
+  __device__ __forceinline__ void take_step(int step, int retired_tag) {
     // A lane's leading row is known before the group's, so its elements are ready early.
-    constexpr bool EARLY = PIVOTING && JOB != LM_LU_FACTOR && LANES > 1;
+    constexpr bool EARLY = BY_KEY && LANES > 1;
     bool leads[ROWS];
-    int pivot_tag = PIVOTING ? search(leads) : TAG_MASK - step;
+    int keys[ROWS], best = PIVOTING ? search(keys, leads) : TAG_MASK - step;
 #pragma unroll
     for (int slot = 0; slot < ROWS; slot++) {
-      if (!EARLY) leads[slot] = tag[slot] == pivot_tag;
-      if (tag[slot] == pivot_tag) tag[slot] = RETIRED | step;
+      bool is_pivot = (BY_KEY ? keys[slot] : tag[slot]) == best;
+      if (!EARLY) leads[slot] = is_pivot;
+      if (is_pivot) tag[slot] = retired_tag;
     }
-    int source = unsigned(TAG_MASK ^ pivot_tag) % LANES;
+    int source = unsigned(TAG_MASK & ~best) % LANES;
     constexpr int COUNT = PANEL + CARRIED + (TRACKS_SWAPS && WIDE_GROUP);
     auto pivot_row = exchange.broadcast<COUNT>(
         source, [&](int j) { return of_leader(leads, [&](int slot) { return passed(slot, j); }); });
@@ -186,7 +196,9 @@ struct Elimination {
       follow_swap(step, from);
     }
     if constexpr (JOB == LM_LU_DET) determinant.include(above[0], from != step);
-    divide_column(step, above[0], multipliers);
+    bool is_plain =
+        BY_KEY && !Element<T>::is_complex ? is_moderate_word(best) : is_moderate(above[0]);
+    divide_column(step, above[0], is_plain, multipliers);
 #pragma unroll
     for (int slot = 0; slot < ROWS; slot++) {
 #pragma unroll
@@ -276,10 +288,12 @@ struct Elimination {
   __device__ __forceinline__ void run() {
 #pragma unroll 1
     for (int first = 0;; first += PANEL) {
+      int retired_tag = RETIRED | first;
+      asm("" : "+r"(retired_tag));              // or each step makes its own in two instructions
 #pragma unroll(N > PANEL && N <= 8 ? 1 : PANEL) // small sizes wait for memory anyway
       for (int step = 0; step < PANEL; step++) {
         if (N % PANEL && step == N % PANEL && first + step == N) return;
-        take_step(first + step);
+        take_step(first + step, retired_tag + step);
       }
       if (first + PANEL >= N) return;
       finish_panel(first);
