@@ -18,6 +18,7 @@ local FUTILE_ATTEMPTS = 6 -- in a row, after which rounding or a breakdown is ta
 ---@field goal lumat.Array the estimate at which the method stops
 ---@field iterations lumat.Array
 ---@field sound lumat.Array whether the last step could be taken
+---@field work_arrays lumat.Array[]
 ---@field rtol number
 ---@field maxiter number
 ---@field restart integer
@@ -30,6 +31,14 @@ System.__index = System
 ---@return lumat.Array
 function System:zeros(shape, dtype)
   return lm.zeros(shape, { dtype = dtype or self.dtype, device = self.b.device })
+end
+
+---Zeros that are freed when the solve ends, so that the next one finds their memory ready.
+---@param shape integer[]
+---@return lumat.Array
+function System:work(shape)
+  table.insert(self.work_arrays, self:zeros(shape))
+  return self.work_arrays[#self.work_arrays]
 end
 
 ---Moves the correction into x, and sets r and the residual from that.
@@ -72,7 +81,8 @@ local function new_system(name, A, b, options)
   local size = self.norm(self.b)
   self.scale = lm.where(size:eq(0), 1, size)
   self.x = options.x0 and lm.where(size:eq(0), 0, options.x0:astype(self.dtype)) or self:zeros { #b }
-  self.correction, self.r, self.residual = self:zeros { #b }, self:zeros { #b }, self:zeros({}, real)
+  self.work_arrays = {}
+  self.correction, self.r, self.residual = self:work { #b }, self:work { #b }, self:zeros({}, real)
   self.goal = lm.full({}, math.min(self.rtol, 1), { dtype = real, device = b.device })
   self.iterations, self.sound = self:zeros({}, "i64"), lm.lnot(self:zeros({}, "bool"))
   self.history = options.history and self:zeros({ math.min(self.maxiter, HISTORY_LIMIT) + 1 }, real) or nil
@@ -143,6 +153,9 @@ local function solver(name, more_rules)
       return ("%s: iteration %d, residual %.2e"):format(name, system.iterations:item(), system.residual:item())
     end)
     lm.pointer_mode("device", make_attempts, system, method, run, on_host)
+    for _, array in ipairs(lm.is_recording() and {} or system.work_arrays) do
+      array:free()
+    end
     local converged = lm.broadcast(function(residual, scale) return residual:le(system.rtol):land(scale:isfinite()) end,
       system.residual, system.scale)
     local report = { converged = converged, iterations = system.iterations, residual = system.residual }

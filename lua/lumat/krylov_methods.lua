@@ -11,9 +11,9 @@ local lm = require("lumat.core").lm
 
 local methods = {}
 
----a / b, or 0 if that is not finite.
+---a / b, or 0 if that is not finite. But a b that is not finite gives NaN, so that x shows the cause.
 local function quotient(a, b)
-  return lm.where(lm.isfinite(a / b), a / b, 0)
+  return lm.where(lm.isfinite(a / b), a / b, 0) + 0 * b
 end
 
 ---Conjugate gradients. It puts up with an indefinite preconditioner, as ILU(0) may be, unless rho becomes 0.
@@ -21,7 +21,7 @@ end
 ---@return lumat.Method
 function methods.cg(system)
   local x, r, dot = system.correction, system.r, system.dot
-  local p, rho = system:zeros { #r }, system:zeros {}
+  local p, rho = system:work { #r }, system:zeros {}
   local function start()
     p:assign(system.precondition(r))
     rho:assign(dot(r, p))
@@ -29,16 +29,15 @@ function methods.cg(system)
   local function step()
     local q = system.apply(p)
     local alpha, definite = lm.broadcast(function(top, curvature)
-      local positive = curvature.re:gt(0):land(top.re:ne(0))
-      return lm.where(positive, top.re / curvature.re, 0), positive
+      local positive = curvature.re:gt(0):land(curvature:isfinite()):land(top.re:ne(0))
+      return lm.where(positive, top.re / curvature.re, 0 * curvature), positive -- NaN is passed on
     end, rho, dot(p, q))
-    lm.broadcast(function(r_i, q_i, a) return r_i - a * q_i end, r, q, alpha, { out = r })
+    lm.blas.axpy(-alpha, q, r)
     local squares, z = dot(r, r), system.precondition(r)
     local next_rho = rawequal(z, r) and squares or dot(r, z)
     local beta = lm.broadcast(function(new, old) return quotient(new.re, old.re) end, next_rho, rho)
-    lm.broadcast(function(x_i, p_i, z_i, a, b)
-      return x_i + a * p_i, z_i + b * p_i
-    end, x, p, z, alpha, beta, { out = { x, p } })
+    lm.blas.axpy(alpha, p, x)
+    lm.broadcast(function(z_i, b, p_i) return z_i + b * p_i end, z, beta, p, { out = p })
     rho:assign(next_rho)
     return system:advance(lm.broadcast(function(s) return lm.sqrt(s.re) end, squares), definite)
   end
@@ -54,16 +53,15 @@ end
 ---@return lumat.Method
 function methods.bicgstab(system)
   local x, r, dot = system.correction, system.r, system.dot
-  local shadow, p, v, rho = system:zeros { #r }, system:zeros { #r }, system:zeros { #r }, system:zeros {}
+  local shadow, p, v, rho = system:work { #r }, system:work { #r }, system:work { #r }, system:zeros {}
   local function start()
     shadow:assign(r)
     p:assign(r)
     rho:assign(dot(r, r))
   end
   local function move(length, direction, image)
-    lm.broadcast(function(x_i, r_i, d_i, image_i, a)
-      return x_i + a * d_i, r_i - a * image_i
-    end, x, r, direction, image, length, { out = { x, r } })
+    lm.blas.axpy(length, direction, x)
+    lm.blas.axpy(-length, image, r)
   end
   local function step()
     local y = system.precondition(p)
@@ -73,7 +71,7 @@ function methods.bicgstab(system)
     local z = system.precondition(r)
     local t = system.apply(z)
     local size = system.norm(t)
-    local omega = lm.broadcast(function(tr, s) return quotient(tr / s, s) end, dot(t, r), size)
+    local omega = lm.broadcast(function(tr, s) return quotient(quotient(tr, s), s) end, dot(t, r), size)
     move(omega, z, t)
     local next_rho, squares = dot(shadow, r), dot(r, r)
     local beta = lm.broadcast(function(new, old, a, w) return quotient(new / old * a, w) end,
@@ -111,8 +109,8 @@ end
 ---@return lumat.Method
 function methods.gmres(system)
   local m, n, eps = system.restart, #system.r, lm.dtype(system.dtype).eps
-  local V, H, Q = system:zeros { m, n }, system:zeros { m, m + 1 }, system:zeros { m, m + 1 }
-  local v, q, h = system:zeros { n }, system:zeros { m + 1 }, system:zeros { m + 1 }
+  local V, H, Q = system:work { m, n }, system:zeros { m, m + 1 }, system:zeros { m, m + 1 }
+  local v, q, h = system:work { n }, system:zeros { m + 1 }, system:zeros { m + 1 }
   local j, going = system:zeros({}, "i64"), system:zeros({}, "bool")
   local places = lm.range(0, m, 1, { device = v.device })
 
@@ -121,7 +119,7 @@ function methods.gmres(system)
     lm.scatter_add(V, j, v)
     local w, parts = orthogonalise(system, V:slice { 1, rows }, system.precondition(system.apply(v)))
     local size, e = system.norm(w), places:eq(j)
-    lm.broadcast(quotient, w, size, { out = v })
+    lm.mul(w, lm.broadcast(quotient, 1, size), { out = v })
     h:slice { 1, rows }:assign(parts)
     lm.scatter_add(H, j, h + e * size)
     local cosine, sine, regular = lm.broadcast(function(diagonal, below, whole)
@@ -138,7 +136,7 @@ function methods.gmres(system)
     system:measure()
     local initial, z = system.residual:copy(), system.precondition(system.r)
     local size = system.norm(z)
-    lm.broadcast(quotient, z, size, { out = v })
+    lm.mul(z, lm.broadcast(quotient, 1, size), { out = v })
     for _, array in ipairs { V, H, Q, h, j } do
       array:fill(0)
     end
