@@ -58,6 +58,7 @@ function internal.lazy(module, name)
 end
 
 lm.record, lm.loop = internal.lazy("lumat.recording", "record"), internal.lazy("lumat.recording", "loop")
+lm.chunked = internal.lazy("lumat.chunked", "chunked")
 for _, name in ipairs { "plot", "heatmap", "spy" } do
   local draw = internal.lazy("lumat.pictures", name)
   lm[name], core.methods[name], core.sparse_methods[name] = draw, draw, name ~= "plot" and draw or nil

@@ -66,6 +66,7 @@ typedef struct lm_binding {
   X(expm)                                                                                          \
   X(recording)                                                                                     \
   X(solvers)                                                                                       \
+  X(chunks)                                                                                        \
   X(dist)                                                                                          \
   X(files)
 

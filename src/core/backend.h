@@ -44,6 +44,7 @@ struct lm_backend {
    * true, which it always does with `wait`. Both may run on any thread, and set no message. */
   void *(*mark)(lm_device *device, void *stream);
   bool (*passed)(lm_device *device, void *mark, bool wait);
+  const struct lm_ferry *ferry;
 
   /* A finished recording with at least one command. `capture` sets its `graph`, which `discard`
    * frees; a backend that needs none has neither. `replay` queues the whole of it. */

@@ -37,15 +37,10 @@ static void leave(lm_device *device) {
   if (!lm_cuda_is_dry(cuda)) cuda->driver.cuCtxPopCurrent(&popped);
 }
 
-static lm_status leave_with(lm_device *device, lm_status status) {
+lm_status lm_cuda_leave_with(lm_device *device, lm_status status) {
   leave(device);
   return status;
 }
-
-/* One driver call with the device current. */
-#define ON_DEVICE(device, function, ...)                                                           \
-  (enter(device) != LM_OK ? LM_ERROR_DEVICE                                                        \
-                          : leave_with(device, LM_CU((lm_cuda *)(device), function, __VA_ARGS__)))
 
 /* --- Opening and closing --- */
 
@@ -103,8 +98,8 @@ static lm_status read_limits(lm_cuda *cuda) {
 }
 
 static lm_status allocate(lm_device *device, size_t bytes, void **block) {
-  return ON_DEVICE(device, cuMemAllocFromPoolAsync, (CUdeviceptr *)block, bytes,
-                   ((lm_cuda *)device)->memory, device->stream);
+  return LM_ON_CARD(device, cuMemAllocFromPoolAsync, (CUdeviceptr *)block, bytes,
+                    ((lm_cuda *)device)->memory, device->stream);
 }
 
 static lm_status choose_stream(lm_cuda *cuda) {
@@ -168,7 +163,7 @@ static lm_status open_card(lm_device *device) {
   LM_TRY(lm_kernels_open(cuda));
   LM_TRY(LM_CU(cuda, cuDevicePrimaryCtxRetain, &cuda->primary, cuda->handle));
   LM_TRY(enter(device));
-  return leave_with(device, create_resources(cuda));
+  return lm_cuda_leave_with(device, create_resources(cuda));
 }
 
 /* Results are ignored: nobody is left to tell, and the driver may be shutting down. */
@@ -222,7 +217,7 @@ static void deallocate(lm_device *device, void *block) {
 }
 
 static lm_status synchronize(lm_device *device) {
-  LM_TRY(ON_DEVICE(device, cuStreamSynchronize, device->stream));
+  LM_TRY(LM_ON_CARD(device, cuStreamSynchronize, device->stream));
   lm_graph_sweep((lm_cuda *)device);
   return LM_OK;
 }
@@ -230,16 +225,16 @@ static lm_status synchronize(lm_device *device) {
 static void trim(lm_device *device) {
   device->context->stats.waits++;
   if (synchronize(device) == LM_OK)
-    (void)ON_DEVICE(device, cuMemPoolTrimTo, ((lm_cuda *)device)->memory, 0);
+    (void)LM_ON_CARD(device, cuMemPoolTrimTo, ((lm_cuda *)device)->memory, 0);
 }
 
 /* The driver stages pageable memory in its own pinned buffers before it returns. */
 static lm_status upload(lm_device *device, void *target, const void *source, size_t bytes) {
-  return ON_DEVICE(device, cuMemcpyHtoDAsync, (CUdeviceptr)target, source, bytes, device->stream);
+  return LM_ON_CARD(device, cuMemcpyHtoDAsync, (CUdeviceptr)target, source, bytes, device->stream);
 }
 
 static lm_status download(lm_device *device, void *target, const void *source, size_t bytes) {
-  return ON_DEVICE(device, cuMemcpyDtoHAsync, target, (CUdeviceptr)source, bytes, device->stream);
+  return LM_ON_CARD(device, cuMemcpyDtoHAsync, target, (CUdeviceptr)source, bytes, device->stream);
 }
 
 /* --- Sharing with a host program --- */
@@ -253,8 +248,8 @@ static void locate(lm_device *device, const void *address, bool *for_device, boo
                                  CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
                                  CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
   void *answers[] = {&type, &managed, &card, &on_device};
-  (void)ON_DEVICE(device, cuPointerGetAttributes, LM_COUNT(names), names, answers,
-                  (CUdeviceptr)address);
+  (void)LM_ON_CARD(device, cuPointerGetAttributes, LM_COUNT(names), names, answers,
+                   (CUdeviceptr)address);
   *for_host = managed || type != CU_MEMORYTYPE_DEVICE;
   *for_device = managed || (type == CU_MEMORYTYPE_DEVICE && card == device->index) ||
                 (type == CU_MEMORYTYPE_HOST && on_device == (CUdeviceptr)address);
@@ -265,7 +260,7 @@ static lm_status order(lm_device *device, void *earlier, void *later) {
   LM_TRY(enter(device));
   lm_status status = LM_CU(cuda, cuEventRecord, cuda->ordering, earlier);
   if (status == LM_OK) status = LM_CU(cuda, cuStreamWaitEvent, later, cuda->ordering, 0);
-  return leave_with(device, status);
+  return lm_cuda_leave_with(device, status);
 }
 
 static void *mark(lm_device *device, void *stream) {
@@ -312,6 +307,7 @@ const lm_backend lm_cuda_backend = {
     .order = order,
     .mark = mark,
     .passed = passed,
+    .ferry = &lm_cuda_ferry,
     .capture = lm_graph_capture,
     .discard = lm_graph_discard,
     .replay = lm_graph_launch,

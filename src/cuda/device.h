@@ -68,3 +68,14 @@ lm_status lm_cuda_check(lm_cuda *cuda, CUresult result, const char *function);
 /* `LM_TRY(LM_CU(cuda, cuMemsetD8Async, pointer, 0, bytes, cuda->base.stream));` */
 #define LM_CU(cuda, function, ...)                                                                 \
   lm_cuda_check(cuda, (cuda)->driver.function(__VA_ARGS__), #function)
+
+/* Leaves the device, and returns the status. */
+lm_status lm_cuda_leave_with(lm_device *device, lm_status status);
+
+/* One driver call on a device that is not entered yet. */
+#define LM_ON_CARD(device, function, ...)                                                          \
+  ((device)->backend->enter(device) != LM_OK                                                       \
+       ? LM_ERROR_DEVICE                                                                           \
+       : lm_cuda_leave_with(device, LM_CU((lm_cuda *)(device), function, __VA_ARGS__)))
+
+extern const struct lm_ferry lm_cuda_ferry;

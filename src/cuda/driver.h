@@ -39,6 +39,7 @@
   X(cuMemcpyHtoDAsync)                                                                             \
   X(cuMemcpyDtoHAsync)                                                                             \
   X(cuMemcpyDtoDAsync)                                                                             \
+  X(cuMemcpyAsync)                                                                                 \
   X(cuMemsetD8Async)                                                                               \
   X(cuModuleLoadData)                                                                              \
   X(cuModuleUnload)                                                                                \

@@ -76,7 +76,7 @@ bool lm_is_archive_path(const char *path) {
 }
 
 /* Only a regular file has a size to hold its header against. O_NONBLOCK is for refusing a pipe. */
-static lm_status open_to_read(lm_file *file) {
+lm_status lm_file_open(lm_file *file) {
   struct stat status = {0};
   int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return lm_bad_file(file, "%s", strerror(errno));
@@ -93,7 +93,7 @@ lm_status lm_load(const char *path, const lm_load_options *options, lm_loaded re
   const format *chosen = format_of(path);
   if (!chosen) return lm_bad_file(&file, UNKNOWN_EXTENSION);
   file.separator = chosen->separator;
-  LM_TRY(open_to_read(&file));
+  LM_TRY(lm_file_open(&file));
   lm_status status = file.bytes > 0 ? chosen->load(&file, options, result)
                                     : lm_bad_file(&file, "the file is empty");
   fclose(file.stream);

@@ -17,6 +17,9 @@ typedef struct lm_file {
   const lm_table_options *table; /* of one that is written */
 } lm_file;
 
+/* Opens `path` for reading, and sets `stream` and `bytes`. */
+lm_status lm_file_open(lm_file *file);
+
 /* Sets the message "path:line: cause". */
 void lm_set_file_message(const lm_file *file, const char *message, ...) LM_PRINTF(2, 3);
 #define lm_bad_file(file, ...) (lm_set_file_message(file, __VA_ARGS__), LM_ERROR_FILE)

@@ -10,8 +10,7 @@
 
 enum { CHUNK_BYTES = 8 << 20 };
 
-/* A file in Fortran's order holds this view in row-major order. */
-static lm_array reversed_axes(lm_array view) {
+lm_array lm_npy_reversed(lm_array view) {
   for (int axis = 0, other = view.shape.ndim - 1; axis < other; axis++, other--)
     view = lm_array_swapped(&view, axis, other);
   return view;
@@ -46,17 +45,22 @@ static lm_status require_i64(const lm_file *file, const uint64_t *values, int64_
   return LM_OK;
 }
 
+lm_status lm_npy_decode(const lm_file *file, const lm_npy_header *header, int64_t count,
+                        void *data) {
+  int parts = header->kind == 'c' ? 2 : 1;
+  if (header->swapped) swap_bytes(data, count * parts, header->size / parts);
+  if (header->size < lm_dtype_size(header->dtype)) widen_shorts(data, count, header->kind == 'i');
+  if (header->kind == 'b') normalise_booleans(data, count);
+  return header->kind == 'u' && header->size == 8 ? require_i64(file, data, count) : LM_OK;
+}
+
 /* The file's next elements, as `header->dtype`. */
 static lm_status read_elements(lm_file *file, const lm_npy_header *header, int64_t count,
                                void *data) {
   if (fread(data, (size_t)header->size, (size_t)count, file->stream) != (size_t)count)
     return lm_bad_file(file, "%s",
                        ferror(file->stream) ? strerror(errno) : "the file is truncated");
-  int parts = header->kind == 'c' ? 2 : 1;
-  if (header->swapped) swap_bytes(data, count * parts, header->size / parts);
-  if (header->size < lm_dtype_size(header->dtype)) widen_shorts(data, count, header->kind == 'i');
-  if (header->kind == 'b') normalise_booleans(data, count);
-  return header->kind == 'u' && header->size == 8 ? require_i64(file, data, count) : LM_OK;
+  return lm_npy_decode(file, header, count, data);
 }
 
 /* --- Loading --- */
@@ -92,10 +96,10 @@ lm_status lm_npy_load(lm_file *file, const lm_load_options *options, lm_array *r
   LM_TRY(lm_npy_read_header(file, &header));
   LM_TRY(lm_loaded_dtype(file, options, header.dtype, &dtype));
   lm_shape shape = header.shape;
-  if (header.fortran_order) shape = reversed_axes((lm_array){.shape = shape}).shape;
+  if (header.fortran_order) shape = lm_npy_reversed((lm_array){.shape = shape}).shape;
   LM_TRY(lm_array_new(options->device, dtype, &shape, result));
   LM_TRY(read_array(file, &header, result));
-  if (header.fortran_order) *result = reversed_axes(*result);
+  if (header.fortran_order) *result = lm_npy_reversed(*result);
   return LM_OK;
 }
 
@@ -122,7 +126,7 @@ static lm_status write_view(lm_file *file, const lm_array *view, char *chunk) {
 }
 
 lm_status lm_npy_save(lm_file *file, const lm_array *array) {
-  lm_array reversed = reversed_axes(*array);
+  lm_array reversed = lm_npy_reversed(*array);
   bool fortran_order = !lm_array_is_contiguous(array) && lm_array_is_contiguous(&reversed);
   lm_npy_header header = {
       .dtype = array->dtype, .shape = array->shape, .fortran_order = fortran_order};

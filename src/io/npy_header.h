@@ -22,3 +22,12 @@ lm_status lm_npy_write_header(lm_file *file, const lm_npy_header *header);
  * numbers leaves `word` as it was. */
 lm_status lm_npy_read_word(lm_file *file, lm_label *word);
 lm_status lm_npy_write_word(lm_file *file, const char *word);
+
+/* --- The elements (npy.c) --- */
+
+/* Turns elements as the file has them into `header->dtype`, in place. */
+lm_status lm_npy_decode(const lm_file *file, const lm_npy_header *header, int64_t count,
+                        void *data);
+
+/* A file in Fortran's order holds this view in row-major order. */
+lm_array lm_npy_reversed(lm_array view);

@@ -1,0 +1,21 @@
+---@meta
+
+---@class lumat
+local lm = {}
+
+---@class lumat.ChunkedOptions
+---@field size? integer The members in a chunk; by default as many as make about 32 MiB.
+---@field device? string Where `fn` works; the default device otherwise.
+---@field out? lumat.Array|string|(lumat.Array|string)[] For each result, an array on the CPU or a `.npy` file to write.
+
+---Runs `fn` in device mode on each chunk of batches that need not fit the device. A batch is an array on the CPU or the
+---path of a `.npy` file, and is split along its first axis. A table of `lumat.ChunkedOptions` may come last.
+---```lua
+---local A = lm.make_diagonally_dominant(lm.random({ 1000, 4, 4 }, { device = "cpu" }))
+---local b = lm.ones({ 1000, 4 }, { device = "cpu" })
+---print(lm.chunked(lm.solve, A, b, { size = 300 }).shape[1])
+---```
+---@param fn function Gets a chunk of each batch, and returns arrays with as many members.
+---@param ... lumat.Array|string|lumat.ChunkedOptions
+---@return any ... Each result for the whole batch, on the CPU, or what `out` gave for it.
+function lm.chunked(fn, ...) end

@@ -1,0 +1,33 @@
+#include "core/ferry.h"
+#include "cuda/device.h"
+
+static lm_status open_stream(lm_device *device, void **stream) {
+  return LM_ON_CARD(device, cuStreamCreate, (CUstream *)stream, CU_STREAM_NON_BLOCKING);
+}
+
+/* Like `unpin`, it follows failures and leaves their message alone. */
+static void close_stream(lm_device *device, void *stream) {
+  const lm_cuda *cuda = (lm_cuda *)device;
+  if (cuda->driver.cuCtxPushCurrent(cuda->primary) != CUDA_SUCCESS) return;
+  cuda->driver.cuStreamSynchronize(stream);
+  cuda->driver.cuStreamDestroy(stream);
+  device->backend->leave(device);
+}
+
+static lm_status pin(lm_device *device, size_t bytes, void **block) {
+  return LM_ON_CARD(device, cuMemHostAlloc, block, bytes, 0);
+}
+
+static void unpin(lm_device *device, void *block) {
+  const lm_cuda *cuda = (lm_cuda *)device;
+  if (cuda->driver.cuCtxPushCurrent(cuda->primary) != CUDA_SUCCESS) return;
+  cuda->driver.cuMemFreeHost(block);
+  device->backend->leave(device);
+}
+
+static lm_status copy(lm_device *device, void *target, const void *source, size_t bytes,
+                      void *stream) {
+  return LM_ON_CARD(device, cuMemcpyAsync, (CUdeviceptr)target, (CUdeviceptr)source, bytes, stream);
+}
+
+const lm_ferry lm_cuda_ferry = {open_stream, close_stream, pin, unpin, copy};
