@@ -19,7 +19,6 @@ typedef struct job {
   const lm_fused_program *program;
   lm_any_number scalars[LM_FUSED_VARIABLES];
   bool in_body[LM_FUSED_VARIABLES]; /* a body's part takes it as a whole block */
-  lm_program maps[LM_FUSED_PARTS];
   int reduction_count;
   lm_reduce_command reductions[LM_FUSED_REDUCTIONS]; /* only what the lane loops read */
   const lm_lane_loops *loops;
@@ -36,16 +35,17 @@ typedef struct block {
 
 /* --- Parts --- */
 
-static void run_map(const job *self, int index, const block *at) {
+static void run_map(const job *self, const lm_fused_part *part, const block *at) {
   _Alignas(64) char scratch[SCRATCH_BYTES];
-  const lm_fused_part *part = &self->program->parts[index];
-  const lm_program *map = &self->maps[index];
-  int most = SCRATCH_BYTES / (map->slots * map->widest) / LM_LANES * LM_LANES;
+  lm_program map;
+  lm_program_plan_tape(lm_part_tape(self->program, part), self->command->numbers + part->numbers,
+                       &map);
+  int most = SCRATCH_BYTES / (map.slots * map.widest) / LM_LANES * LM_LANES;
   void *operands[LM_MAX_MAP_OPERANDS];
   for (int done = 0; done < at->count; done += most) {
     for (int i = 0; i < part->inputs + part->outputs; i++)
       operands[i] = at->dense[part->variables[i]] + done * lm_dtype_size(part->dtypes[i]);
-    lm_program_run(map, (int)lm_min(most, at->count - done), operands, scratch);
+    lm_program_run(&map, (int)lm_min(most, at->count - done), operands, scratch);
   }
 }
 
@@ -73,10 +73,9 @@ static void run_product(const job *self, const lm_fused_part *part, const block 
                            at->dense[part->variables[0]]);
 }
 
-static void run_part(const job *self, int index, const block *at) {
-  const lm_fused_part *part = &self->program->parts[index];
+static void run_part(const job *self, const lm_fused_part *part, const block *at) {
   if (part->kind == LM_PART_MAP)
-    run_map(self, index, at);
+    run_map(self, part, at);
   else if (part->kind == LM_PART_AXPY)
     run_axpy(self, part, at);
   else
@@ -141,7 +140,7 @@ static void run_block(const job *self, block *at, lm_lanes lanes[]) {
     if (part->kind == LM_PART_REDUCE)
       add_rows(self, part, at, reduction, &lanes[reduction]), reduction++;
     else if (part->phase == LM_PHASE_BODY)
-      run_part(self, i, at);
+      run_part(self, part, at);
   }
   for (int i = 0; i < program->variable_count; i++)
     if (views[i].stride != 0 && views[i].stride != 1 && program->variables[i].stored)
@@ -192,14 +191,11 @@ static void run_rows(const job *self, int64_t first, int64_t count, lm_lanes lan
 }
 
 static void finish_reductions(job *self, lm_lanes lanes[]) {
-  for (int i = 0, reduction = 0; i < self->program->part_count; i++) {
-    const lm_fused_part *part = &self->program->parts[i];
-    if (part->kind != LM_PART_REDUCE) continue;
-    const lm_reduce_command *command = &self->reductions[reduction];
-    lm_lanes *own = &lanes[reduction++];
+  for (int i = 0; i < self->reduction_count; i++) {
+    const lm_reduce_command *command = &self->reductions[i];
     for (int left = self->width; left > 1; left -= left / 2)
-      self->loops->merge(command, own, own, left - left / 2, left / 2);
-    self->loops->finish(command, own, 1, &self->scalars[part->variables[2]], &(int64_t){0});
+      self->loops->merge(command, &lanes[i], &lanes[i], left - left / 2, left / 2);
+    self->loops->finish(command, &lanes[i], 1, command->on.out, &(int64_t){0});
   }
 }
 
@@ -237,22 +233,18 @@ static void plan_reduction(job *self, const lm_fused_part *part) {
   lm_reduce_command *command = &self->reductions[self->reduction_count++];
   command->reduction = part->reduction;
   command->types = (lm_reduce_types){.out = part->dtypes[2], .work = part->work};
+  command->on.out = (char *)&self->scalars[part->variables[2]];
   command->on.reduced.count = self->command->count;
-  command->on.tolerance = (lm_tolerance){0};
   self->loops = lm_lane_loops_for(part->work);
 }
 
 static void plan_parts(job *self) {
   const lm_fused_program *program = self->program;
-  self->reduction_count = 0;
   for (int i = 0; i < program->variable_count; i++)
     self->in_body[i] = program->variables[i].is_vector;
   for (int i = 0; i < program->part_count; i++) {
     const lm_fused_part *part = &program->parts[i];
     if (part->kind == LM_PART_REDUCE) plan_reduction(self, part);
-    if (part->kind == LM_PART_MAP)
-      lm_program_plan_tape(lm_part_tape(program, part), self->command->numbers + part->numbers,
-                           &self->maps[i]);
     for (int j = 0; part->phase == LM_PHASE_BODY && part->kind != LM_PART_AXPY && j < part->inputs;
          j++)
       self->in_body[part->variables[j]] = true;
@@ -263,15 +255,13 @@ static void run_scalars(job *self, lm_phase phase) {
   block one = {.count = 1};
   for (int i = 0; i < self->program->variable_count; i++) one.dense[i] = (char *)&self->scalars[i];
   for (int i = 0; i < self->program->part_count; i++)
-    if (self->program->parts[i].phase == phase) run_part(self, i, &one);
+    if (self->program->parts[i].phase == phase) run_part(self, &self->program->parts[i], &one);
 }
 
 static lm_status run(const lm_command *base) {
   const lm_fused_command *command = (const lm_fused_command *)base;
   const lm_fused_variable *variables = command->program.variables;
-  job self; /* too large to clear at every call */
-  self.command = command;
-  self.program = &command->program;
+  job self = {.command = command, .program = &command->program};
   plan_parts(&self);
   for (int i = 0; i < command->program.variable_count; i++)
     if (!variables[i].is_vector && variables[i].loaded)
