@@ -24,3 +24,18 @@ describe("tall and wide matrices #sweep", function()
     end)
   end
 end)
+
+-- A GPU leaves few members of these sizes to cuSOLVER, and takes many in its own kernel.
+describe("batches of members with over 32 columns #sweep", function()
+  for _, shape in ipairs { { "f32", 64, 64 }, { "f64", 40, 50 }, { "c64", 37, 37 } } do
+    local dtype, m, n = unpack(shape)
+    it(("are decomposed: %s, %dx%d"):format(dtype, m, n), function()
+      local A = spectral.hard(dtype, 17, m, n)
+      local s = spectral.check_svd(A)
+      if m ~= n then
+        spectral.assert_values(A, s, lm.svdvals(A:array()))
+        spectral.check_pinv(A)
+      end
+    end)
+  end
+end)

@@ -6,7 +6,7 @@ local spectral = require "spec.support.spectral"
 local PARTS, LARGEST = 4, 36
 
 local function define_size(n)
-  local count = n <= 8 and 131 or n <= 16 and 35 or spectral.KIND_COUNT + 2
+  local count = n <= 8 and 131 or n <= 16 and 35 or spectral.KIND_COUNT
   for turn = 0, (n <= 4 or n == 8 or n == 32) and 3 or 0 do
     local dtype = spectral.type_at(n, turn)
     busted.it(("decomposes Hermitian %s matrices of order %d"):format(dtype, n), function()

@@ -111,7 +111,7 @@ static bool gather(const lm_spectral_command *command, int64_t member, char *cop
     char *source = first + j * (a.row_stride + a.col_stride) * size,
          *target = copy + j * (n + 1) * size;
     a.data = source, to.data = target;
-    memset(target, 0, (size_t)size);
+    lm_value_store(lm_number(0), dtype, target);
     finite &= lm_cpu_copy_finite(lm_dtypes[dtype].real, 1, 1, to, a);
     if (j + 1 == n) break;
     a.data = source + a.row_stride * size, to.data = target + size;

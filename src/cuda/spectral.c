@@ -2,9 +2,9 @@
 
 static const lm_executor *choose_method(const lm_command *base) {
   const lm_spectral_command *command = (const lm_spectral_command *)base;
-  if (command->on.columns == 0 || command->on.columns > LM_SPECTRAL_OWN_COLUMNS)
-    return &lm_spectral_vendor;
-  return lm_jacobi_fits(command) ? &lm_spectral_jacobi : &lm_spectral_tall;
+  if (lm_jacobi_fits(command)) return &lm_spectral_jacobi;
+  bool is_narrow = command->on.columns > 0 && command->on.columns <= LM_SPECTRAL_OWN_COLUMNS;
+  return is_narrow ? &lm_spectral_tall : &lm_spectral_vendor;
 }
 
 static lm_status prepare(lm_command *command) { return choose_method(command)->prepare(command); }

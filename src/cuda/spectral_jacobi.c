@@ -10,12 +10,18 @@ enum {
   /* Registers that a lane gives to its rows: by choice, and at most for a tall member. */
   WANTED_WORDS = 128,
   MOST_WORDS = 160,
+  /* cuSOLVER takes singular values one member at a time, in 2 ms at n = 64 on an H200. So a batch
+   * of somewhat larger members is ours too, even though their rows spill from the registers. */
+  LEAST_SPILLED_COUNT = 16,
+  MOST_SPILLED_COLUMNS = 64,
+  MOST_SPILLED_WORDS = 384,
+  STATIC_SHARED_BYTES = 48 << 10,
 };
 
 typedef struct variant {
   lm_dtype dtype;
   lm_spectral_job job;
-  int columns, height, lanes, threads;
+  int columns, height, lanes, threads, tracking_lanes;
   int vectors, a_by_rows, u_by_rows, v_by_rows;
 } variant;
 
@@ -24,11 +30,12 @@ static void write_kernel(lm_text *source, const void *key) {
   lm_text_add(source,
               "#include \"core/commands/spectral.h\"\n#include \"core/scalar.h\"\n"
               "using T = lm_%s;\nconstexpr lm_spectral_job JOB = lm_spectral_job(%d);\n"
-              "constexpr int N = %d, HEIGHT = %d, LANES = %d, THREADS = %d;\n"
+              "constexpr int N = %d, HEIGHT = %d, LANES = %d, THREADS = %d, TRACKING_LANES = %d;\n"
               "constexpr bool VECTORS = %d, A_BY_ROWS = %d, U_BY_ROWS = %d, V_BY_ROWS = %d;\n"
               "#include \"cuda/kernels/jacobi.cu\"\n",
               lm_dtype_name(self->dtype), self->job, self->columns, self->height, self->lanes,
-              self->threads, self->vectors, self->a_by_rows, self->u_by_rows, self->v_by_rows);
+              self->threads, self->tracking_lanes, self->vectors, self->a_by_rows, self->u_by_rows,
+              self->v_by_rows);
 }
 
 static int height_of(const lm_spectral_operands *on) {
@@ -59,6 +66,7 @@ static variant variant_of(const lm_spectral_command *command, const lm_spectral_
       .columns = (int)on->columns,
       .height = height_of(on),
       .lanes = 1,
+      .tracking_lanes = getenv("LUMAT_JACOBI_TRACK") ? atoi(getenv("LUMAT_JACOBI_TRACK")) : 4,
       .vectors = lm_batch_given(&on->u),
       .a_by_rows = by_rows(&on->a),
       .u_by_rows = by_rows(&on->u),
@@ -71,9 +79,15 @@ static variant variant_of(const lm_spectral_command *command, const lm_spectral_
 
 bool lm_jacobi_fits(const lm_spectral_command *command) {
   const lm_spectral_operands *on = &command->on;
-  if (on->rows > GREATEST_HEIGHT) return false;
+  if (on->columns == 0 || on->columns > MOST_SPILLED_COLUMNS || on->rows > GREATEST_HEIGHT)
+    return false;
   variant key = variant_of(command, on);
-  return on->rows <= WARP || held_words(&key) <= MOST_WORDS;
+  if (on->columns <= LM_SPECTRAL_OWN_COLUMNS)
+    return on->rows <= WARP || held_words(&key) <= MOST_WORDS;
+  int64_t tile_rows = key.height + 1 + (key.vectors ? key.columns + 1 : 1);
+  return command->job != LM_SPECTRAL_EIGH && on->shape.count >= LEAST_SPILLED_COUNT &&
+         held_words(&key) <= MOST_SPILLED_WORDS &&
+         tile_rows * (key.columns + 1) * lm_dtype_size(key.dtype) <= STATIC_SHARED_BYTES;
 }
 
 lm_status lm_jacobi_prepare(lm_spectral_command *command, const lm_spectral_operands *on) {

@@ -1,7 +1,7 @@
 // Eigenvalues, singular values and pseudo-inverses of small matrices, by Jacobi's method.
 //
 // The host defines T, JOB, VECTORS, N columns, a HEIGHT of at least the members' rows, LANES (a
-// power of two up to a warp), THREADS and which operands are stored by rows.
+// power of two up to a warp), THREADS, TRACKING_LANES and which operands are stored by rows.
 //
 // A group of lanes takes a member. Lane g holds rows g, g + LANES, ... of G = A V and of V in
 // registers; rows past the member's are zero. Shared memory is the way in and out, and where
@@ -243,7 +243,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   bool finite = field != Exponent<Real>::MASK;
   PowerScale<Real, TOP> scaling(field);
   change_g(held, [&](T x) { return finite ? scaling.apply(x) : T{}; });
-  bool converged = diagonalise(held);
+  bool converged = diagonalise(held, reinterpret_cast<Real *>(memory.tall));
   int code = !finite ? LM_INFO_NOT_FINITE : !converged;
   if (place.exists() && group_lane() == 0)
     announce_code(on, on.shape, place.member, code, LM_FAULT_NOT_CONVERGED);

@@ -15,6 +15,9 @@ using Real = Element<T>::Real;
 constexpr bool EIGEN = JOB == LM_SPECTRAL_EIGH, KEEPS_V = EIGEN || VECTORS;
 constexpr int G_ROWS = (HEIGHT + LANES - 1) / LANES;
 constexpr int RING = N % 2 ? N : N - 1, PAIRS = N / 2;
+// Sums over a wide group are dear, so there the diagonal is summed once a sweep, and each rotation
+// updates it in shared memory. A sweep of slight rotations, which ends the work, keeps it accurate.
+constexpr bool TRACKS_DIAGONAL = LANES >= TRACKING_LANES;
 constexpr int MOST_SWEEPS = 100; // random members take about 8, and strongly graded rows 30
 
 constexpr Real EPS = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
@@ -70,14 +73,17 @@ LM_INLINE Real diagonal_share(const Columns &held, int j) {
 }
 
 // Rounding leaves V^H G not quite Hermitian, and only its Hermitian part can be made diagonal.
-LM_INLINE Block block_share(const Columns &held, int p, int q) {
+LM_INLINE auto block_share(const Columns &held, int p, int q) {
   T sum = {};
 #pragma unroll
   for (int i = 0; i < G_ROWS; i++) {
     sum = add_product(sum, conj(held.g[i][p]), EIGEN ? held.v[i][q] : held.g[i][q]);
     if constexpr (EIGEN) sum = add_product(sum, conj(held.v[i][p]), held.g[i][q]);
   }
-  return {diagonal_share(held, p), diagonal_share(held, q), sum};
+  if constexpr (TRACKS_DIAGONAL)
+    return sum;
+  else
+    return Block{diagonal_share(held, p), diagonal_share(held, q), sum};
 }
 
 // The rotation that makes the block diagonal; none if it is so to rounding. Sets `unsettled` unless
@@ -91,7 +97,7 @@ LM_INLINE Rotation rotation_for(Block block, bool active, bool &unsettled) {
   } else {
     active &= min(block.left, block.right) > NEGLIGIBLE;
     if constexpr (sizeof(Real) == 4) {
-      Real unit = 0x1p55f * reciprocal(block.left + block.right);
+      Real unit = 0x1p55f * reciprocal(block.left + block.right + abs1(block.between));
       block = {block.left * unit, block.right * unit, scale(block.between, unit)};
     }
     size = block.left * block.right;
@@ -111,37 +117,65 @@ LM_INLINE Rotation rotation_for(Block block, bool active, bool &unsettled) {
           active ? sine + scale(sine, shortfall) : T{}};
 }
 
-LM_INLINE Block plus_partner(Block kept, Block sent, int bit) {
-  Block other = from_partner(sent, bit);
-  return {kept.left + other.left, kept.right + other.right, kept.between + other.between};
+// A member's state during one round.
+struct Round {
+  Real *diagonal; // if it is tracked
+  int number;
+  bool active, unsettled;
+
+  __device__ __forceinline__ Real &diagonal_at(int place) const {
+    return diagonal[place == RING ? place : place - number + (place < number ? RING : 0)];
+  }
+
+  __device__ __forceinline__ Rotation rotation(Block block, int, bool) {
+    return rotation_for(block, active, unsettled);
+  }
+
+  __device__ __forceinline__ Rotation rotation(T between, int pair, bool owned) {
+    Real &left = diagonal_at(owned ? pair : 0), &right = diagonal_at(owned ? right_of(pair) : 0);
+    Block block = {owned ? left : 0, owned ? right : 0, between};
+    Rotation by = rotation_for(block, active && owned, unsettled);
+    Real shift = add_inner(0, by.sine, between) * reciprocal(EIGEN ? 2 * by.cosine : by.cosine);
+    if (owned) left = block.left - shift, right = block.right + shift;
+    return by;
+  }
+};
+
+LM_INLINE Block operator+(Block a, Block b) {
+  return {a.left + b.left, a.right + b.right, a.between + b.between};
+}
+
+LM_INLINE T choose(bool first, T a, T b) {
+  return Element<T>::make(first ? real(a) : real(b), first ? imag(a) : imag(b));
 }
 
 LM_INLINE Block choose(bool first, Block a, Block b) {
-  auto between = Element<T>::make(first ? real(a.between) : real(b.between),
-                                  first ? imag(a.between) : imag(b.between));
-  return {first ? a.left : b.left, first ? a.right : b.right, between};
+  return {first ? a.left : b.left, first ? a.right : b.right, choose(first, a.between, b.between)};
 }
 
-// Sums the lanes' shares and finds the rotations. At each step two lanes divide the blocks between
-// them, so that each rotation is worked out once. `owner_of` says where it ends up.
-template <int COUNT, int BIT>
-LM_INLINE void find_rotations(const Block (&shares)[COUNT], bool active, bool &unsettled,
+// Sums the lanes' shares of the pairs from `first` up to `end`, and finds their rotations. At each
+// step two lanes divide the pairs between them, so that each rotation is worked out once.
+// `owner_of` says where it ends up.
+template <int BIT, int COUNT, class Share>
+LM_INLINE void find_rotations(const Share (&shares)[COUNT], int first, int end, Round &round,
                               Rotation *rotations) {
   if constexpr (BIT == 0) {
 #pragma unroll
-    for (int k = 0; k < COUNT; k++) rotations[k] = rotation_for(shares[k], active, unsettled);
+    for (int k = 0; k < COUNT; k++)
+      rotations[k] = round.rotation(shares[k], first + k, first + k < end);
   } else {
     constexpr int HALF = (COUNT + 1) / 2;
-    bool upper = COUNT > 1 && threadIdx.x & BIT;
-    Block sums[HALF];
+    bool upper = threadIdx.x & BIT;
+    Share sums[HALF];
 #pragma unroll
     for (int k = 0; k < HALF; k++) {
-      Block low = shares[k], high = COUNT == 1         ? low
+      Share low = shares[k], high = COUNT == 1         ? low
                                     : k + HALF < COUNT ? shares[k + HALF]
-                                                       : Block{};
-      sums[k] = plus_partner(choose(upper, high, low), choose(upper, low, high), BIT);
+                                                       : Share{};
+      sums[k] = choose(upper, high, low) + from_partner(choose(upper, low, high), BIT);
     }
-    find_rotations<HALF, BIT / 2>(sums, active, unsettled, rotations);
+    find_rotations<BIT / 2>(sums, upper ? first + HALF : first,
+                            upper ? end : min(end, first + HALF), round, rotations);
   }
 }
 
@@ -179,13 +213,14 @@ template <int COUNT> LM_INLINE void turn_ring(T (&rows)[COUNT][N]) {
   }
 }
 
-LM_INLINE void play_round(Columns &held, bool active, bool &unsettled) {
+LM_INLINE void play_round(Columns &held, Round &round) {
   constexpr int COUNT = PAIRS > 0 ? PAIRS : 1;
-  Block shares[COUNT] = {};
+  decltype(block_share(held, 0, 0)) shares[COUNT] = {};
   Rotation rotations[COUNT];
 #pragma unroll
   for (int pair = 0; pair < PAIRS; pair++) shares[pair] = block_share(held, pair, right_of(pair));
-  find_rotations<COUNT, LANES / 2>(shares, active, unsettled, rotations);
+  if constexpr (TRACKS_DIAGONAL) team_sync();
+  find_rotations<LANES / 2>(shares, 0, PAIRS, round, rotations);
 #pragma unroll
   for (int pair = 0; pair < PAIRS; pair++) {
     Owner owner = owner_of(pair);
@@ -197,16 +232,28 @@ LM_INLINE void play_round(Columns &held, bool active, bool &unsettled) {
   if constexpr (KEEPS_V) turn_ring(held.v);
 }
 
-// Sweeps until the whole warp has settled, and returns whether this member has. One that settles
-// early is left alone, so its result does not depend on its neighbours.
-LM_INLINE bool diagonalise(Columns &held) {
-  bool active = N > 1;
-#pragma unroll 1
-  for (int sweep = 0; sweep < MOST_SWEEPS && team_any(active); sweep++) {
-    bool unsettled = false;
-#pragma unroll(N <= 4 && G_ROWS <= 8 ? RING : 1)
-    for (int round = 0; round < RING; round++) play_round(held, active, unsettled);
-    active = group_any(unsettled);
+LM_INLINE void sum_diagonal(const Columns &held, Real *diagonal) {
+  team_sync();
+#pragma unroll
+  for (int j = 0; j < N; j++) {
+    Real sum = group_sum(diagonal_share(held, j));
+    if (group_lane() == 0) diagonal[j] = sum;
   }
-  return !active;
+}
+
+// Sweeps until the whole warp has settled, and returns whether this member has. One that settles
+// early is left alone, so its result does not depend on its neighbours. `spare` is shared memory
+// for N numbers a member.
+LM_INLINE bool diagonalise(Columns &held, Real *spare) {
+  Round round = {spare + team_member() * N, 0, N > 1};
+#pragma unroll 1
+  for (int sweep = 0; sweep < MOST_SWEEPS && team_any(round.active); sweep++) {
+    if constexpr (TRACKS_DIAGONAL) sum_diagonal(held, round.diagonal);
+    round.unsettled = false;
+#pragma unroll(N <= 4 && G_ROWS <= 8 ? RING : 1)
+    for (round.number = 0; round.number < RING; round.number++) play_round(held, round);
+    round.active = group_any(round.unsettled);
+  }
+  team_sync();
+  return !round.active;
 }

@@ -42,7 +42,11 @@ struct Member {
   }
 
   __device__ bool is_finite() const { return arguments.exponents[index] != Exponent<Real>::MASK; }
-  __device__ auto scaling() const { return PowerScale<Real, 0>(arguments.exponents[index]); }
+  __device__ auto scaling() const {
+    PowerScale<Real, 0> s(arguments.exponents[index]);
+    s.power += arguments.top;
+    return s;
+  }
 };
 
 LM_INLINE void measure(const Member &member) {
@@ -55,13 +59,26 @@ LM_INLINE void measure(const Member &member) {
   if (threadIdx.x % WARP == 0) atomicMax(&member.arguments.exponents[member.index], field);
 }
 
+// Moves an element off the diagonal by up to its last place, or eps^2 of the largest. Without that,
+// what is left of an exactly low-rank matrix shrinks at each step of cuSOLVER's reduction, until
+// its squares underflow and the vectors are no longer orthogonal.
+LM_INLINE T dithered(T x, int64_t row, int64_t column, int mode) {
+  constexpr Real EPS = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
+  uint64_t hash = uint64_t(max(row, column) << 20 | min(row, column)) * 0x9e3779b97f4a7c15ull;
+  hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ull;
+  Real noise = row == column || mode == 0 ? 0 : int(hash >> 32) * Real(0x1p-31) * EPS;
+  return x + scale(x + Element<T>::make(mode == 2 ? EPS : 0), noise);
+}
+
 LM_INLINE void copy_in(const Member &member) {
   int64_t rows = member.on.rows;
   const T *a = member.operand<T>(member.on.a);
   T *copy = member.scratch<T>(member.arguments.a, rows);
   member.each(rows, [&](int64_t row, int64_t column) {
-    copy[row + column * rows] =
-        member.is_finite() ? member.scaling().apply(member.input(a, row, column)) : T{};
+    copy[row + column * rows] = member.is_finite()
+                                    ? dithered(member.scaling().apply(member.input(a, row, column)),
+                                               row, column, member.arguments.dither)
+                                    : T{};
   });
 }
 
