@@ -1,21 +1,8 @@
-local lm = require "lumat"
 local checks = require "spec.support.checks"
-local system = require "spec.support.system"
 
 describe("the sparse examples:", function()
-  local folder
-  before_each(function() folder = system.folder() end)
-  after_each(function() folder:remove() end)
-
-  local function run_on(device, name, ...)
-    return folder:lumat("--device", device, ("%s/examples/%s.lua"):format(system.root, name), ...)
-  end
-
-  local function output_of(...)
-    local result = run_on(lm.device(), ...)
-    assert.same({ 0, "" }, { result.status, result.errors })
-    return result.output
-  end
+  local examples = require "spec.support.examples"(before_each, after_each)
+  local run_on, output_of = examples.run_on, examples.output_of
 
   -- Checks what every report has, and gives its text and the ranks by node.
   local function pagerank(...)
@@ -30,7 +17,7 @@ describe("the sparse examples:", function()
   end
 
   it("pagerank.lua solves the equations of a small graph, with a dead end and an isolated node", function()
-    folder:write("G.mtx", "%%MatrixMarket matrix coordinate integer general\n4 4 3\n1 2 3\n1 3 -1\n2 3 5\n")
+    examples.folder:write("G.mtx", "%%MatrixMarket matrix coordinate integer general\n4 4 3\n1 2 3\n1 3 -1\n2 3 5\n")
     local text, r = pagerank "G.mtx"
     assert.matches("4 nodes and 3 links.*9 entries, trace 3\n", text)
     local shared = (0.15 + 0.85 * (r[3] + r[4])) / 4
@@ -52,8 +39,8 @@ describe("the sparse examples:", function()
   end)
 
   it("pagerank.lua says what is wrong with its input", function()
-    folder:write("wide.mtx", "%%MatrixMarket matrix coordinate pattern general\n1 2 0\n")
-    folder:write("nan.mtx", "%%MatrixMarket matrix array real general\n1 1\nnan\n")
+    examples.folder:write("wide.mtx", "%%MatrixMarket matrix coordinate pattern general\n1 2 0\n")
+    examples.folder:write("nan.mtx", "%%MatrixMarket matrix array real general\n1 1\nnan\n")
     for path, message in pairs { ["wide.mtx"] = "is 1 by 2", ["nan.mtx"] = "not finite", ["no.mtx"] = "No such" } do
       local result = run_on("cpu", "pagerank", path)
       assert.equal(1, result.status)
