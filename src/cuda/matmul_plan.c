@@ -15,6 +15,7 @@ enum {
   MOST_BYTES_ACROSS = 16 << 20,
   MOST_LINE_BYTES = 8192, /* for one warp, unless the lines are at least as many as they are long */
   MOST_DEPTH_ACROSS = 2048,
+  MOST_ROWS_ACROSS = 16383, /* in f64 on an H200, cuBLAS takes 4 us for 16384 by 20, against 6 */
   BF16_ARCH = 80,
 };
 
@@ -124,7 +125,9 @@ static bool suits_vector(const lm_matmul_command *command) {
       !lm_matmul_as_gemv(command, &form))
     return false;
   int64_t line_bytes = form.rows * lm_dtype_size(command->dtype), bytes = line_bytes * form.columns;
-  if (!form.transposed) return bytes <= MOST_BYTES_ACROSS && form.columns <= MOST_DEPTH_ACROSS;
+  if (!form.transposed)
+    return bytes <= MOST_BYTES_ACROSS && form.columns <= MOST_DEPTH_ACROSS &&
+           form.rows <= MOST_ROWS_ACROSS;
   /* A warp for each of very many short lines would have most of its lanes idle. */
   if (form.rows < SMALL_SIDE && form.columns >= FEWEST_SPLIT_COLUMNS) return false;
   return bytes <= MOST_BYTES_ALONG && (line_bytes <= MOST_LINE_BYTES || form.rows <= form.columns);
