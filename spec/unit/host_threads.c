@@ -88,7 +88,9 @@ static void check_no_leak(void) {
   CHECK(after.files == before.files);
 #if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__ /* they hold freed memory back   \
                                                                    */
-  CHECK(after.heap_bytes - before.heap_bytes < 16000);
+  /* The least leak is one block of 32 bytes in each. CUDA's driver grows by half that, and stops.
+   */
+  CHECK(after.heap_bytes - before.heap_bytes < 32000);
   CHECK(after.mapped_pages - before.mapped_pages < 1000);
 #endif
   lumat_close(anchor);
