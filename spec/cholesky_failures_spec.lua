@@ -37,7 +37,11 @@ describe("failed members", function()
     end)
   end)
 
-  for _, case in ipairs { { "f32", 8, 131, 1 }, { "f64", 13, 37, 19 }, { "c64", 32, 37, 1 }, { "c128", 130, 10, 3 } } do
+  local cases = {
+    { "f32", 8, 131, 1 }, { "f64", 13, 37, 19 }, { "f64", 16, 37, 16 }, { "c64", 32, 37, 1 }, { "f64", 40, 10, 11 },
+    { "c128", 130, 10, 3 }, { "f32", 200, 10, 33 },
+  }
+  for _, case in ipairs(cases) do
     local dtype, n, count, columns = unpack(case)
     for name, options in pairs { solve = { assume = "spd" }, solve_triangular = { lower = true } } do
       it(("of %s get their code and NaN: %s, n = %d #sanitize"):format(name, dtype, n), function()

@@ -22,6 +22,19 @@ describe("solve_triangular", function()
     end)
   end)
 
+  for _, case in ipairs { { "f32", 32, 70 }, { "f64", 17, 16 }, { "c64", 5, 21 }, { "c128", 16, 9 } } do
+    local dtype, n, columns = unpack(case)
+    it(("takes many right-hand sides in either order: %s, n = %d"):format(dtype, n), function()
+      local T, B = cholesky.triangles(dtype, 9, n, true), lu.random(dtype, 9, n, columns)
+      local given = cholesky.masked(T, true):array():copy { order = n == 16 and "F" or "C" }
+      for _, trans in ipairs { "N", "C" } do
+        local X = B:array()
+        lu.assert_solves(T:under(trans), B, lm.solve_triangular(given, X, { lower = true, trans = trans, out = X }))
+      end
+      lu.assert_solves(T, B, lm.solve_triangular(given, B:array():copy { order = "F" }, { lower = true }))
+    end)
+  end
+
   it("takes the upper triangle by default, and is a method", function()
     local A = lm.array { { 2, 1 }, { 9, 4 } }
     assert.same({ 1, 1 }, A:solve_triangular(lm.array { 3, 4 }):totable())

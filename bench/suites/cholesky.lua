@@ -79,6 +79,9 @@ local function add(operation, dtype, n, count, target, columns)
   end
 end
 
+--- Sizes and counts.
+local TRIANGLES = { { 4, 1e6 }, { 8, 1e6 }, { 12, 25e4 }, { 16, 25e4 }, { 16, 1e6 }, { 24, 1e5 }, { 32, 1e5 } }
+
 for _, dtype in ipairs { "f32", "f64" } do
   local function target(ratio)
     return dtype == "f32" and ratio or nil
@@ -87,11 +90,11 @@ for _, dtype in ipairs { "f32", "f64" } do
     add(operation, dtype, 8, 1e6, target(6))
     add(operation, dtype, 32, 1e5, target(4))
     add(operation, dtype, 64, 2e4)
-    add(operation, dtype, 128, 4e3)
+    add(operation, dtype, 96, 8e3)
     add(operation, dtype, 256, 5e2)
-    add(operation, dtype, 8192, 1, 0.95)
+    add(operation, dtype, 8192, 1, target(0.95))
   end
-  for _, size in ipairs { { 4, 1e6 }, { 8, 1e6 }, { 16, 25e4 }, { 32, 1e5 } } do
+  for _, size in ipairs(TRIANGLES) do
     add("solve_triangular", dtype, size[1], size[2], target(3))
   end
   add("solve_triangular", dtype, 8, 1e6, target(3), 8)

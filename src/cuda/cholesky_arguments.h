@@ -32,7 +32,7 @@ typedef enum lm_cholesky_step {
   LM_CHOLESKY_CONCLUDE,
 } lm_cholesky_step;
 
-enum { LM_CHOLESKY_STEP_THREADS = 256, LM_CHOLESKY_COPY_ROWS = 64, LM_CHOLESKY_COPY_COLUMNS = 32 };
+enum { LM_CHOLESKY_STEP_THREADS = 128, LM_CHOLESKY_COPY_ROWS = 64, LM_CHOLESKY_COPY_COLUMNS = 32 };
 
 /* Members `first` to `first + count - 1`, which the arrays here count from 0. */
 typedef struct lm_cholesky_step_arguments {

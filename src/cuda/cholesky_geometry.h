@@ -4,13 +4,12 @@
 #include "core/commands/cholesky.h"
 #include "cuda/tile_plan.h"
 
-enum { LM_CHOLESKY_LARGEST = 128 };
-
 /* What the caller decides. All fields are ints, so that a variant has no padding. */
 typedef struct lm_cholesky_problem {
   int dtype, n, job, keeps_upper;
-  int chunk;     /* columns solved at once */
-  int one_chunk; /* that is all of them */
+  int chunk;        /* columns solved at once */
+  int one_chunk;    /* that is all of them */
+  int lane_columns; /* or else 0; about this many are solved at once, each by one lane */
   int a_by_columns, b_by_columns, x_by_columns;
   int sized; /* the members are those of a size class */
 } lm_cholesky_problem;
@@ -29,6 +28,12 @@ typedef struct lm_cholesky_memory {
   lm_tile a, b, x;
   int b_at, team_bytes;
 } lm_cholesky_memory;
+
+/* The largest n for which our kernel beats the vendor's routines. */
+int lm_cholesky_largest(lm_dtype dtype, lm_cholesky_job job);
+
+/* For row-major right-hand sides: a problem's `lane_columns`. */
+int lm_cholesky_lane_columns(lm_dtype dtype, int64_t n, int64_t columns);
 
 /* The columns that pass through registers at once, of `columns` in all. */
 int lm_cholesky_chunk(lm_dtype dtype, int64_t n, int64_t columns);

@@ -27,9 +27,10 @@ static void write_kernel(lm_text *source, const void *key) {
   lm_text_add(source,
               "#include \"core/commands/cholesky.h\"\n#include \"core/scalar.h\"\n"
               "using T = lm_%s;\nconstexpr lm_cholesky_job JOB = lm_cholesky_job(%d);\n"
-              "constexpr bool KEEPS_UPPER = %d, ONE_CHUNK = %d, SKIPS_UPPER = %d, SIZED = %d;\n",
+              "constexpr bool KEEPS_UPPER = %d, ONE_CHUNK = %d, SKIPS_UPPER = %d, SIZED = %d, "
+              "LANE_COLUMNS = %d;\n",
               lm_dtype_name(problem->dtype), problem->job, problem->keeps_upper, problem->one_chunk,
-              skips_upper, problem->sized);
+              skips_upper, problem->sized, problem->lane_columns > 0);
   lm_text_add(source,
               "constexpr int N = %d, CHUNK = %d, LANES = %d, PANEL = %d, THREADS = %d, "
               "RESIDENT_BLOCKS = %d, B_AT = %d, TEAM_BYTES = %d;\n",
@@ -67,9 +68,18 @@ static lm_cholesky_operands arrange(const lm_cholesky_command *command) {
   return on;
 }
 
+static int lane_columns_of(const lm_cholesky_command *command, const lm_cholesky_operands *on) {
+  if (on->in_class.entries || lm_cholesky_plan_of(command)->columns_are_members ||
+      lm_tile_by_columns(&on->b, on->n, on->columns) ||
+      lm_tile_by_columns(&on->x, on->n, on->columns))
+    return 0;
+  return lm_cholesky_lane_columns(command->dtype, on->n, on->columns);
+}
+
 static lm_cholesky_problem problem_of(const lm_cholesky_command *command,
                                       const lm_cholesky_operands *on) {
-  int n = (int)on->n, chunk = lm_cholesky_chunk(command->dtype, n, on->columns);
+  int n = (int)on->n, lane_columns = lane_columns_of(command, on);
+  int chunk = lane_columns ? 1 : lm_cholesky_chunk(command->dtype, n, on->columns);
   return (lm_cholesky_problem){
       .dtype = command->dtype,
       .n = n,
@@ -77,6 +87,7 @@ static lm_cholesky_problem problem_of(const lm_cholesky_command *command,
       .keeps_upper = on->keeps_upper,
       .chunk = chunk,
       .one_chunk = command->job == LM_CHOLESKY_FACTOR || on->columns == chunk,
+      .lane_columns = lane_columns,
       .a_by_columns = lm_tile_by_columns(&on->a, n, n),
       .b_by_columns = lm_tile_by_columns(&on->b, n, chunk),
       .x_by_columns = lm_tile_by_columns(&on->x, n, chunk),
@@ -99,7 +110,7 @@ static lm_cholesky_tuning tuning_of(const lm_cholesky_problem *problem) {
 /* Cuts each member's columns into spans if the members alone would not fill the card. */
 static void cut_columns(const lm_card *card, const variant *key, const lm_cholesky_operands *on,
                         lm_cholesky_plan *plan) {
-  int chunk = key->problem.chunk;
+  int chunk = key->problem.lane_columns ? key->tuning.lanes : key->problem.chunk;
   int64_t chunks = key->problem.one_chunk ? 1 : lm_ceil_div(on->columns, chunk);
   int64_t wanted = (int64_t)card->multiprocessors * WANTED_THREADS / key->tuning.lanes;
   int64_t each = lm_min(chunks, lm_max(1, chunks * on->shape.count / wanted));
@@ -131,7 +142,8 @@ lm_status lm_cholesky_small_prepare(lm_cholesky_command *command) {
   static const lm_kernel_family family = {"cholesky", write_kernel, shared_bytes};
   lm_cuda *cuda = lm_cuda_of(&command->base);
   lm_cholesky_plan *plan = lm_cholesky_plan_of(command);
-  if (command->on.n == 0 || command->on.n > LM_CHOLESKY_LARGEST) return LM_OK;
+  if (command->on.n == 0 || command->on.n > lm_cholesky_largest(command->dtype, command->job))
+    return LM_OK;
   plan->columns_are_members = can_be_columns(command);
   lm_cholesky_operands on = arrange(command);
   variant key = {.problem = problem_of(command, &on)};

@@ -8,6 +8,7 @@
 //   SIZED                                  members come from a size class, and N is its size
 //   LANES, PANEL, THREADS, RESIDENT_BLOCKS the geometry
 //   CHUNK, ONE_CHUNK                       and whether there is just one chunk
+//   LANE_COLUMNS                           instead each lane takes whole columns, with no tile
 //   SKIPS_UPPER                            packs that lie above the diagonal are not loaded
 //   *_TILE, B_AT, TEAM_BYTES               a team's shared memory; x takes the place of b
 #include "cuda/kernels/cholesky_triangle.cuh"
@@ -19,6 +20,34 @@ using BTile = Tile<T, CHUNK, B_TILE>;
 using XTile = Tile<T, CHUNK, X_TILE>;
 
 constexpr bool FACTORS = JOB <= LM_CHOLESKY_SOLVE;
+
+// A predicated start_load. Left to itself, the compiler works out each address anew under it.
+template <class P> LM_INLINE void start_load_if(bool condition, P *target, const P *source) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (sizeof(P) == 16) {
+    asm volatile(
+        "{.reg .pred p; setp.ne.u32 p, %0, 0; @p cp.async.cg.shared.global [%1], [%2], 16;}" ::"r"(
+            unsigned(condition)),
+        "r"(unsigned(__cvta_generic_to_shared(target))), "l"(source));
+    return;
+  }
+#endif
+  if (condition) start_load<sizeof(P)>(target, source);
+}
+
+// Loads only the packs of a team's members that reach the lower triangle.
+LM_INLINE void start_loading_lower(ATile a, T *members) {
+  constexpr unsigned COPIED = sizeof(ATile::Copied) / sizeof(T), STEP = TEAM * COPIED;
+  // Where a step is whole lines of one member, each test compares one number with a constant.
+  constexpr bool EVEN = STEP % N == 0 && ATile::SIZE % STEP == 0;
+  unsigned first = 0, own = team_thread() * COPIED;
+  a.each_pack(members, [&](ATile::Copied *shared, ATile::Copied *global) {
+    unsigned index = EVEN ? own : first + own;
+    int beyond = int(index % N) - int(index / N % N), line = EVEN ? first / N % N : 0;
+    start_load_if(Triangle::BY_ROWS ? beyond <= line : beyond + int(COPIED) > line, shared, global);
+    first += STEP;
+  });
+}
 
 // One group's piece of the work, and all its traffic with the card's memory. Groups past the end
 // repeat the last piece, and write nothing.
@@ -69,14 +98,10 @@ struct Work {
   __device__ __forceinline__ void start_loading_a() const {
     if constexpr (SIZED) return leading(a, on.a, 0, size).start_load();
     if (!arguments.a_packed || !whole_team) return a.start_strided_load(own(on.a, 0), on.a, N);
-    T *members = of_team<ATile>(on.a);
-    a.each_pack(members, [=](ATile::Copied *shared, ATile::Copied *global) {
-      unsigned index = reinterpret_cast<T *>(global) - members;
-      unsigned line = index / N % N, along = index % N;
-      if (!SKIPS_UPPER ||
-          (Triangle::BY_ROWS ? along <= line : along + sizeof *global / sizeof(T) > line))
-        start_load<sizeof *global>(shared, global);
-    });
+    if constexpr (SKIPS_UPPER)
+      start_loading_lower(a, of_team<ATile>(on.a));
+    else
+      a.start_packed_load(of_team<ATile>(on.a));
   }
 
   __device__ __forceinline__ void start_loading_b(int64_t column) const {
@@ -187,13 +212,42 @@ LM_INLINE void defer_verdict(const Work &work, int of_matrix, int64_t column) {
   }
 }
 
-LM_INLINE void solve(const Work &work) {
-  Triangle l{work.a.row(0)};
-  int of_pivots = LM_CHOLESKY_FINE;
-  if constexpr (FACTORS) of_pivots = factor_triangle<false, false>(l);
-  Diagonal<FACTORS> diagonal(l, work.on.unit);
-  of_pivots = max(of_pivots, diagonal.verdict);
+// Many columns of a row-major b need no shuffles, and go straight from and to the card's memory.
+template <class D>
+LM_INLINE void solve_by_columns(const Work &work, const D &diagonal, int verdict) {
+  const lm_cholesky_operands &on = work.on;
+  bool conjugated = Element<T>::is_complex && on.conjugated;
+#pragma unroll 1
+  for (int64_t done = 0; done < work.arguments.span_columns; done += LANES) {
+    int64_t column = work.first_column + done + group_lane();
+    bool active = work.writes && column < on.columns;
+    T y[N] = {}, poison = {}; // stays 0 unless an element is not finite
+    const T *b = work.own(on.b, column);
+#pragma unroll
+    for (int i = 0; i < N; i++, b += on.b.row_stride)
+      if (active) y[i] = conjugated ? conj(*b) : *b;
+    team_sync(); // keeps the triangle's loads inside the loop
+    Triangle l{work.a.row(0)};
+    if constexpr (JOB != LM_CHOLESKY_BACKWARD) substitute_column<false>(l, diagonal, y);
+    team_sync();
+    if constexpr (JOB != LM_CHOLESKY_FORWARD) substitute_column<true>(l, diagonal, y);
+    T *x = work.own(on.x, column);
+#pragma unroll
+    for (int i = 0; i < N; i++, x += on.x.row_stride) {
+      poison = poison + scale(y[i], 0);
+      if (active) *x = conjugated ? conj(y[i]) : y[i];
+    }
+    if (!is_finite(poison)) verdict = max(verdict, int(LM_CHOLESKY_SOLUTION_NOT_FINITE));
+  }
+  verdict = settle(work, verdict);
+  if (!work.arguments.verdicts)
+    conclude(work, verdict, on.columns);
+  else if (verdict != LM_CHOLESKY_FINE)
+    atomicMax(work.arguments.verdicts + work.member, verdict);
+}
 
+template <class D>
+LM_INLINE void solve_by_chunks(const Work &work, const D &diagonal, int of_pivots) {
   bool deferred = !ONE_CHUNK && !SIZED && work.arguments.verdicts, all_finite = true;
   int64_t span = ONE_CHUNK ? CHUNK : work.arguments.span_columns;
   for (int64_t done = 0; done < span; done += CHUNK) {
@@ -214,9 +268,20 @@ LM_INLINE void solve(const Work &work) {
   conclude(work, settle(work, verdict, span == 0), work.on.columns);
 }
 
+LM_INLINE void solve(const Work &work) {
+  Triangle l{work.a.row(0)};
+  int of_pivots = LM_CHOLESKY_FINE;
+  if constexpr (FACTORS) of_pivots = factor_triangle<false, false>(l);
+  Diagonal<FACTORS> diagonal(l, work.on.unit);
+  if constexpr (LANE_COLUMNS)
+    solve_by_columns(work, diagonal, max(of_pivots, diagonal.verdict));
+  else
+    solve_by_chunks(work, diagonal, max(of_pivots, diagonal.verdict));
+}
+
 LM_INLINE void take_items(const Work &work) {
   work.start_loading_a();
-  if constexpr (JOB != LM_CHOLESKY_FACTOR) work.start_loading_b(work.first_column);
+  if constexpr (JOB != LM_CHOLESKY_FACTOR && !LANE_COLUMNS) work.start_loading_b(work.first_column);
   if constexpr (SIZED && JOB == LM_CHOLESKY_FACTOR)
     clear_padding(work.own(work.on.x, 0), work.on.x, work.size, work.on.in_class.padded);
   finish_loads();

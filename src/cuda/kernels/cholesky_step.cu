@@ -7,7 +7,10 @@
 #include "cuda/kernels/cholesky_verdict.cuh"
 #include "cuda/kernels/divisor.cuh"
 
-constexpr int THREADS = LM_CHOLESKY_STEP_THREADS;
+// A block loads as one wide team.
+constexpr int THREADS = LM_CHOLESKY_STEP_THREADS, N = THREADS, LANES = THREADS;
+#include "cuda/kernels/tile.cuh"
+
 constexpr int HEIGHT = LM_CHOLESKY_COPY_ROWS, WIDTH = LM_CHOLESKY_COPY_COLUMNS;
 constexpr int TURNS = HEIGHT * WIDTH / THREADS;
 
@@ -46,37 +49,60 @@ struct Piece {
     return {static_cast<T *>(all) + member * arguments.on.n * columns, 1, arguments.on.n};
   }
 
-  // Calls visit(turn, i, j) for this thread's elements, with neighbours close in `matrix`.
-  template <class Visit> __device__ __forceinline__ void each(Matrix matrix, Visit visit) const {
+  // Calls visit(turn, i, j, element) for this thread's elements, with neighbours close in memory.
+  template <bool FULL, class Visit>
+  __device__ __forceinline__ void each(Matrix matrix, Visit visit) const {
     bool down = columns == 1 || abs(matrix.row_stride) < abs(matrix.col_stride);
-    int i = down ? threadIdx.x % HEIGHT : threadIdx.x / WIDTH;
-    int j = down ? threadIdx.x / HEIGHT : threadIdx.x % WIDTH;
-#pragma unroll
-    for (int turn = 0; turn < TURNS; turn++) {
-      if (top + i < arguments.on.n && left + j < columns) visit(turn, i, j);
-      i += down ? 0 : THREADS / WIDTH;
-      j += down ? THREADS / HEIGHT : 0;
-    }
+    int i = down ? threadIdx.x % HEIGHT : threadIdx.x / WIDTH, i_step = down ? 0 : THREADS / WIDTH;
+    int j = down ? threadIdx.x / HEIGHT : threadIdx.x % WIDTH, j_step = down ? THREADS / HEIGHT : 0;
+    int height = lm_min(arguments.on.n - top, HEIGHT), width = lm_min(columns - left, WIDTH);
+    int64_t step = i_step * matrix.row_stride + j_step * matrix.col_stride;
+    T *element = &matrix.at(top + i, left + j);
+#pragma unroll(FULL ? TURNS : 4)
+    for (int turn = 0; turn < TURNS; turn++, i += i_step, j += j_step, element += step)
+      if (FULL || (i < height && j < width)) visit(turn, i, j, *element);
+  }
+
+  __device__ __forceinline__ bool is_full() const {
+    return top + HEIGHT <= arguments.on.n && left + WIDTH <= columns;
+  }
+
+  // Most pieces of a large real matrix, or of a factor, move as they are.
+  __device__ __forceinline__ bool copy_plainly(Matrix source, Matrix target,
+                                               T (*held)[WIDTH + 1]) const {
+    T values[TURNS], poison = {}; // stays 0 unless an element is not finite
+    each<true>(source, [&](int turn, int, int, T &element) { values[turn] = element; });
+    each<true>(source, [&](int turn, int i, int j, T &) {
+      held[i][j] = values[turn];
+      poison = poison + scale(values[turn], 0);
+    });
+    __syncthreads();
+    each<true>(target, [&](int, int i, int j, T &element) { element = held[i][j]; });
+    return is_finite(poison);
   }
 
   // target = change(source), where what is above the diagonal is zero if `lower`, and is written
-  // only if `whole`. Says whether all that this thread wrote is finite.
+  // only if `whole`. Says whether this thread's share is finite.
   template <class Change>
   __device__ __forceinline__ bool copy(Matrix source, Matrix target, bool lower, bool whole,
                                        T (*held)[WIDTH + 1], Change change) const {
-    if (!whole && left >= top + HEIGHT) return true;
-    T values[TURNS];
-    each(source, [&](int turn, int i, int j) {
-      values[turn] = lower && left + j > top + i ? T{} : source.at(top + i, left + j);
+    if (lower && left >= top + HEIGHT) {
+      if (whole) each<false>(target, [](int, int, int, T &element) { element = T{}; });
+      return true;
+    }
+    bool changes = Element<T>::is_complex && arguments.job != LM_CHOLESKY_FACTOR;
+    if (is_full() && !changes && (!lower || left + WIDTH <= top))
+      return copy_plainly(source, target, held);
+    int reach = lower ? lm_min(top - left, WIDTH) : WIDTH; // of the diagonal in row 0
+    each<false>(source, [&](int, int i, int j, T &element) {
+      if (j - i <= reach) start_load<sizeof(T)>(&held[i][j], &element);
     });
-    each(source, [&](int turn, int i, int j) { held[i][j] = values[turn]; });
-    __syncthreads();
+    finish_loads();
     bool finite = true;
-    each(target, [&](int, int i, int j) {
-      if (!whole && left + j > top + i) return;
-      T value = change(held[i][j], top + i, left + j);
+    each<false>(target, [&](int, int i, int j, T &element) {
+      T value = j - i <= reach ? change(held[i][j], top + i, left + j) : T{};
       finite &= is_finite(value);
-      target.at(top + i, left + j) = value;
+      if (whole || j - i <= reach) element = value;
     });
     return finite;
   }

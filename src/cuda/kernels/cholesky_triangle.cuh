@@ -221,6 +221,14 @@ template <bool FRESH> struct Diagonal {
     else
       return CHUNK <= 4 ? divisors[slot].divide(x) : x * inverse;
   }
+
+  // The same by any row's element, which the whole group asks for.
+  template <bool CONJUGATED> __device__ __forceinline__ T divide_by_row(T x, int row) const {
+    T inverse = divisors[row / LANES].inverse;
+    if constexpr (FRESH) return scale(x, from_group_lane(real(inverse), row % LANES));
+    inverse = from_group_lane(CONJUGATED ? conj(inverse) : inverse, row % LANES);
+    return scale(x, from_group_lane(factors[row / LANES], row % LANES)) * inverse;
+  }
 };
 
 template <bool BACKWARD, class D> struct Substitution {
@@ -261,5 +269,27 @@ LM_INLINE void substitute(Triangle l, const D &diagonal, T (&y)[ROWS][CHUNK]) {
 #pragma unroll
     for (int j = 0; j < CHUNK; j++)
       y[slot][j] = diagonal.template divide<BACKWARD>(y[slot][j], slot);
+  }
+}
+
+// The same for a whole column in each lane. The group reads the triangle line by line as it is
+// stored, so a line either completes its own element of y or takes that out of the later ones.
+template <bool BACKWARD, class D>
+LM_INLINE void substitute_column(Triangle l, const D &diagonal, T (&y)[N]) {
+  constexpr bool COMPLETES = Triangle::BY_ROWS != BACKWARD;
+#pragma unroll
+  for (int turn = 0; turn < N; turn++) {
+    int line = BACKWARD ? N - 1 - turn : turn;
+    T weights[N];
+    l.read<!Triangle::BY_ROWS>(line, 0, weights);
+    if (!COMPLETES) y[line] = diagonal.template divide_by_row<BACKWARD>(y[line], line);
+#pragma unroll
+    for (int step = 0; step < N; step++) {
+      int other = BACKWARD ? N - 1 - step : step;
+      T weight = BACKWARD ? conj(weights[other]) : weights[other];
+      if (COMPLETES && step < turn) y[line] = sub_product(y[line], weight, y[other]);
+      if (!COMPLETES && step > turn) y[other] = sub_product(y[other], weight, y[line]);
+    }
+    if (COMPLETES) y[line] = diagonal.template divide_by_row<BACKWARD>(y[line], line);
   }
 }
