@@ -195,7 +195,7 @@ cases.operations = {
 
 --- The fastest vendor routine for an operation on many small members, and its time.
 ---@param operation string
----@param data bench.LuData|bench.MixedData
+---@param data bench.LuData
 ---@return string, number
 function cases.peer(operation, data)
   local case = { operation = operation, dtype = data.A.dtype, n = data.A.shape[2] }

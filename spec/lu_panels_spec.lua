@@ -3,6 +3,11 @@ local lm = require "lumat"
 local lu = require "spec.support.lu"
 
 describe("a batch of large members", function()
+  it("is solved when it fills the card, at 112 rows #large", function()
+    local A, b = lu.mixed("f64", 400, 112), lu.random("f64", 400, 112, 1)
+    lu.assert_solves(A, b, lm.solve(A:array(), b:vectors()))
+  end)
+
   local cases = { { "c128", 65, "#sanitize" }, { "c128", 96 }, { "f64", 143 }, { "c64", 129 }, { "f32", 225 } }
   for _, case in ipairs(cases) do
     local dtype, n, tag = unpack(case)

@@ -5,10 +5,9 @@ local lm = require "lumat"
 
 local COUNT, N, LIST_COUNT = harness.on_gpu and 200000 or 20000, 32, 20000
 
----@class bench.MixedData
+--- A is padded with the identity, as cuBLAS needs it, and B with zeros.
+---@class bench.MixedData: bench.LuData
 ---@field sizes lumat.Array uniform in 2 to N
----@field A lumat.Array padded with the identity, as cuBLAS needs it
----@field B lumat.Array (count, N, 1), padded with zeros
 
 ---@param dtype string
 ---@param count integer
@@ -21,7 +20,7 @@ local function generate(dtype, count)
   return { sizes = sizes, A = A, B = lm.where(inside, lm.random({ count, N, 1 }, { dtype = dtype, seed = 3 }), 0) }
 end
 
----@param row bench.Row
+---@param row table a bench.Row with no peer and no limit yet
 ---@param operation string
 ---@param data bench.MixedData
 local function report(row, operation, data)

@@ -25,7 +25,7 @@ lm_status lm_lu_small_run(const lm_lu_command *command);
 lm_status lm_lu_vendor_prepare(lm_lu_command *command);
 lm_status lm_lu_vendor_run(const lm_lu_command *command);
 
-/* Leaves the plan's `panels` NULL where cuBLAS is faster (lu_panels.c). */
+/* Leaves the plan's `panels` NULL if members are too large (lu_panels.c). */
 lm_status lm_lu_panels_prepare(lm_lu_command *command);
 
 /* kernels/lu_step.cu (lu_steps.c). */

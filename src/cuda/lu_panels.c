@@ -1,9 +1,15 @@
 /* Launches kernels/lu_panels.cu, which factors in place of cuBLAS's batched routine. */
 #include "cuda/lu.h"
 
-#include <stdlib.h>
-
-enum { WARP = 32, LARGEST = 1024, SPARE_ROWS = 8, STATIC_BYTES = 20480 };
+/* On an H200 it was 2.5 to 4 times as fast as cuBLAS up to LARGEST, beyond which it has not been
+ * measured. In double precision, other widths and room for 12 or 24 warps were no faster. */
+enum {
+  LARGEST = 256,
+  RESIDENT_THREADS = 512,
+  WARP = 32,
+  SPARE_ROWS = 8,      /* that the update reads beyond the panel */
+  STATIC_BYTES = 5120, /* of shared memory, at most */
+};
 
 typedef struct variant {
   int dtype, width, threads, resident_blocks;
@@ -23,14 +29,9 @@ lm_status lm_lu_panels_prepare(lm_lu_command *command) {
   lm_cuda *cuda = lm_cuda_of(&command->base);
   lm_lu_plan *plan = lm_lu_plan_of(command);
   int64_t n = command->on.n, size = lm_dtype_size(command->dtype);
-  const char *trial = getenv("LUMAT_LU_PANELS");
-  if (n > (trial && *trial ? LARGEST : 256)) return LM_OK;
-  int width = command->dtype == LM_F32 ? 32 : 16, warps = 16;
-  if (trial && *trial)
-    width = (int)strtol(trial, (char **)&trial, 10), warps = (int)strtol(trial, NULL, 10);
-  if (width == 0) return LM_OK;
-  int threads = (int)lm_round_up(n, WARP);
-  variant key = {command->dtype, width, threads, (int)lm_max(1, warps * WARP / threads)};
+  if (n > LARGEST) return LM_OK;
+  int width = command->dtype == LM_F32 ? 32 : 16, threads = (int)lm_round_up(n, WARP);
+  variant key = {command->dtype, width, threads, RESIDENT_THREADS / threads};
   int shared_bytes = (int)((n + SPARE_ROWS) * (width * size + 16));
   if (shared_bytes + STATIC_BYTES > cuda->card.block_shared_bytes) return LM_OK;
   plan->launch = (lm_launch){command->on.shape.count, threads, shared_bytes};

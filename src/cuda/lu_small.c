@@ -147,16 +147,22 @@ static int members_in_block(const lm_lu_tuning *tuning) {
   return tuning->threads / team * (team / tuning->lanes);
 }
 
+/* From 112 doubles a row on, the rows spill from the registers, and lu_panels.cu factors a batch
+ * that fills the card faster (on an H200). */
+static bool suits_panels(const lm_lu_command *command) {
+  const lm_lu_operands *on = &command->on;
+  return command->job != LM_LU_APPLY && on->columns <= 1 && on->n >= 112 &&
+         lm_dtype_size(command->dtype) == 8 &&
+         on->shape.count >= 2 * (int64_t)lm_cuda_of(&command->base)->card.multiprocessors;
+}
+
 /* A member of over 96 doubles a row leaves room for one block on a multiprocessor, and then cuBLAS
  * is faster for thousands of columns (on an H200). */
 static bool suits_kernel(const lm_lu_command *command) {
   const lm_lu_operands *on = &command->on;
   bool inverts = command->job == LM_LU_SOLVE && !lm_batch_given(&on->b);
-  if (on->n > 64 && !on->in_class.entries && getenv("LUMAT_LU_PANELS") &&
-      *getenv("LUMAT_LU_PANELS"))
-    return false;
   if (on->n == 0 || on->n > lm_lu_largest(command->dtype, inverts) ||
-      command->job == LM_LU_CHECK_PIVOTS)
+      command->job == LM_LU_CHECK_PIVOTS || suits_panels(command))
     return false;
   return on->n <= 96 || command->dtype == LM_F32 || on->columns < 4096;
 }

@@ -2,6 +2,7 @@
  *
  * The vendor factors a column-major copy, and two triangular solves follow on a column-major copy
  * of b whose rows we have swapped ourselves, so a caller's pivots never reach the vendor's code.
+ * Batches of middling members are factored by a kernel of ours instead (lu_panels.c).
  */
 #include "core/scalar.h"
 #include "cuda/cublas.h"
@@ -142,8 +143,6 @@ lm_status lm_lu_vendor_prepare(lm_lu_command *command) {
   lm_lu_plan *plan = lm_lu_plan_of(command);
   bool calls_vendor = factors_anew(command) || substitutes(command);
   plan->batched = calls_vendor && !lm_lu_shares_factors(command) && prefers_batched(command);
-  const char *trial = getenv("LUMAT_LU_PANELS");
-  if (trial && *trial && *trial != '0' && factors_anew(command)) plan->batched = true;
   LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_START));
   LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_INSPECT));
   LM_TRY(lm_lu_step_prepare(command, LM_LU_STEP_CONCLUDE));
