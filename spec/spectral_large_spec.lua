@@ -6,7 +6,7 @@ local spectral = require "spec.support.spectral"
 describe("larger matrices", function()
   for _, dtype in ipairs(lu.types) do
     it("are decomposed in " .. dtype, function()
-      local A = spectral.hard(dtype, dtype == "f32" and spectral.KIND_COUNT or 3, 70, 70, true)
+      local A = spectral.hard(dtype, spectral.KIND_COUNT, 70, 70, true)
       spectral.assert_values(A, spectral.check_eigh(A), lm.eigvalsh(A:array()))
       spectral.check_eigh(lu.random(dtype, 1, 150, 150))
       spectral.check_svd(lu.random(dtype, 1, 150, 130))

@@ -116,7 +116,9 @@ local KINDS = {
   { "huge", from_random(function(_, _, case) return huge(case) end) },
   { "tiny", from_random(function(_, _, case) return 1 / huge(case) end) },
   { "graded rows", from_random(function(i, _, case) return ulp(case.dtype) ^ (2 * i / case.rows) end) },
-  { "graded both ways", from_random(function(i, j, case) return huge(case) ^ (-(i + j) / (2 * case.rows + j)) end) },
+  { "graded both ways", from_random(function(i, j, case)
+    return huge(case) ^ (-(i + j) / (case.rows + case.columns))
+  end) },
   { "zero rows and columns", from_random(function(i, j) return (i % 3 == 0 or j % 4 == 1) and 0 or 1 end) },
   { "diagonal", from_random(function(i, j) return i == j and 1 or 0 end) },
   { "Wilkinson's", from_random(function(i, j, case)

@@ -25,7 +25,8 @@ bool lm_jacobi_fits(const lm_spectral_command *command);
 lm_status lm_jacobi_prepare(lm_spectral_command *command, const lm_spectral_operands *on);
 lm_status lm_jacobi_run(const lm_spectral_command *command, const lm_spectral_operands *on);
 
-/* Taller members of as few columns: the same, on the R of a QR factorisation (spectral_tall.c). */
+/* Taller members of up to 32 columns: the same, on the R of a QR factorisation (spectral_tall.c).
+ */
 extern const lm_executor lm_spectral_tall;
 
 /* Any size (spectral_vendor.c). */

@@ -41,5 +41,4 @@ typedef struct lm_spectral_step_arguments {
   int32_t *exponents; /* each member's largest exponent field; zeros before MEASURE */
   int32_t *codes;     /* cuSOLVER's */
   void *a, *values, *u, *vh;
-  int dither, top;
 } lm_spectral_step_arguments;

@@ -7,7 +7,8 @@ enum {
   WARP = 32,
   EXACT_HEIGHT = 8,
   GREATEST_HEIGHT = 2048,
-  /* Registers that a lane gives to its rows: by choice, and at most for a tall member. */
+  /* Registers that a lane gives to its rows: by choice, and at most for a tall member. Of 32, 64
+   * and 128, the last was the fastest or close to it from n = 3 to 32 on an H200. */
   WANTED_WORDS = 128,
   MOST_WORDS = 160,
   /* cuSOLVER takes singular values one member at a time, in 2 ms at n = 64 on an H200. So a batch
@@ -21,7 +22,7 @@ enum {
 typedef struct variant {
   lm_dtype dtype;
   lm_spectral_job job;
-  int columns, height, lanes, threads, tracking_lanes;
+  int columns, height, lanes, threads;
   int vectors, a_by_rows, u_by_rows, v_by_rows;
 } variant;
 
@@ -30,12 +31,11 @@ static void write_kernel(lm_text *source, const void *key) {
   lm_text_add(source,
               "#include \"core/commands/spectral.h\"\n#include \"core/scalar.h\"\n"
               "using T = lm_%s;\nconstexpr lm_spectral_job JOB = lm_spectral_job(%d);\n"
-              "constexpr int N = %d, HEIGHT = %d, LANES = %d, THREADS = %d, TRACKING_LANES = %d;\n"
+              "constexpr int N = %d, HEIGHT = %d, LANES = %d, THREADS = %d;\n"
               "constexpr bool VECTORS = %d, A_BY_ROWS = %d, U_BY_ROWS = %d, V_BY_ROWS = %d;\n"
               "#include \"cuda/kernels/jacobi.cu\"\n",
               lm_dtype_name(self->dtype), self->job, self->columns, self->height, self->lanes,
-              self->threads, self->tracking_lanes, self->vectors, self->a_by_rows, self->u_by_rows,
-              self->v_by_rows);
+              self->threads, self->vectors, self->a_by_rows, self->u_by_rows, self->v_by_rows);
 }
 
 static int height_of(const lm_spectral_operands *on) {
@@ -66,7 +66,6 @@ static variant variant_of(const lm_spectral_command *command, const lm_spectral_
       .columns = (int)on->columns,
       .height = height_of(on),
       .lanes = 1,
-      .tracking_lanes = getenv("LUMAT_JACOBI_TRACK") ? atoi(getenv("LUMAT_JACOBI_TRACK")) : 4,
       .vectors = lm_batch_given(&on->u),
       .a_by_rows = by_rows(&on->a),
       .u_by_rows = by_rows(&on->u),

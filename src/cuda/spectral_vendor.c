@@ -5,8 +5,6 @@
 #include "cuda/scratch.h"
 #include "cuda/spectral.h"
 
-#include <stdlib.h>
-
 enum {
   ALIGNMENT = 256,
   WORKSPACE_BYTES = 256 << 20,
@@ -210,9 +208,6 @@ static lm_status run(const lm_command *base) {
                                       .values = place_of(command, VALUES, 0),
                                       .u = place_of(command, U, 0),
                                       .vh = place_of(command, VH, 0)};
-  char *trial = getenv("LUMAT_SPECTRAL_DITHER");
-  chunk.dither = trial ? (int)strtol(trial, &trial, 10) : 2;
-  chunk.top = trial ? (int)strtol(trial, NULL, 10) : 0;
   for (; chunk.first < command->on.shape.count; chunk.first += chunk.count) {
     chunk.count =
         lm_min(lm_spectral_plan_of(command)->chunk, command->on.shape.count - chunk.first);

@@ -1,7 +1,7 @@
 // Eigenvalues, singular values and pseudo-inverses of small matrices, by Jacobi's method.
 //
 // The host defines T, JOB, VECTORS, N columns, a HEIGHT of at least the members' rows, LANES (a
-// power of two up to a warp), THREADS, TRACKING_LANES and which operands are stored by rows.
+// power of two up to a warp), THREADS and which operands are stored by rows.
 //
 // A group of lanes takes a member. Lane g holds rows g, g + LANES, ... of G = A V and of V in
 // registers; rows past the member's are zero. Shared memory is the way in and out, and where

@@ -17,7 +17,8 @@ constexpr int G_ROWS = (HEIGHT + LANES - 1) / LANES;
 constexpr int RING = N % 2 ? N : N - 1, PAIRS = N / 2;
 // Sums over a wide group are dear, so there the diagonal is summed once a sweep, and each rotation
 // updates it in shared memory. A sweep of slight rotations, which ends the work, keeps it accurate.
-constexpr bool TRACKS_DIAGONAL = LANES >= TRACKING_LANES;
+// On an H200 that saved 5 to 17% from 8 lanes on, and cost as much with 4.
+constexpr bool TRACKS_DIAGONAL = LANES >= 8;
 constexpr int MOST_SWEEPS = 100; // random members take about 8, and strongly graded rows 30
 
 constexpr Real EPS = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;

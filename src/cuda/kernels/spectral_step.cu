@@ -42,11 +42,7 @@ struct Member {
   }
 
   __device__ bool is_finite() const { return arguments.exponents[index] != Exponent<Real>::MASK; }
-  __device__ auto scaling() const {
-    PowerScale<Real, 0> s(arguments.exponents[index]);
-    s.power += arguments.top;
-    return s;
-  }
+  __device__ auto scaling() const { return PowerScale<Real, 0>(arguments.exponents[index]); }
 };
 
 LM_INLINE void measure(const Member &member) {
@@ -59,15 +55,15 @@ LM_INLINE void measure(const Member &member) {
   if (threadIdx.x % WARP == 0) atomicMax(&member.arguments.exponents[member.index], field);
 }
 
-// Moves an element off the diagonal by up to its last place, or eps^2 of the largest. Without that,
-// what is left of an exactly low-rank matrix shrinks at each step of cuSOLVER's reduction, until
-// its squares underflow and the vectors are no longer orthogonal.
-LM_INLINE T dithered(T x, int64_t row, int64_t column, int mode) {
+// Moves an element off the diagonal by up to its last place plus eps^2 of the largest. cuSOLVER's
+// tridiagonal reduction squares columns without scaling them. Those of a steeply graded or exactly
+// low-rank matrix underflow there, which in CUDA 13.0 gives NaN or vectors that are not orthogonal.
+LM_INLINE T dithered(T x, int64_t row, int64_t column) {
   constexpr Real EPS = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
   uint64_t hash = uint64_t(max(row, column) << 20 | min(row, column)) * 0x9e3779b97f4a7c15ull;
   hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ull;
-  Real noise = row == column || mode == 0 ? 0 : int(hash >> 32) * Real(0x1p-31) * EPS;
-  return x + scale(x + Element<T>::make(mode == 2 ? EPS : 0), noise);
+  Real noise = row == column ? 0 : int(hash >> 32) * Real(0x1p-31) * EPS;
+  return x + scale(x + Element<T>::make(EPS), noise);
 }
 
 LM_INLINE void copy_in(const Member &member) {
@@ -75,10 +71,9 @@ LM_INLINE void copy_in(const Member &member) {
   const T *a = member.operand<T>(member.on.a);
   T *copy = member.scratch<T>(member.arguments.a, rows);
   member.each(rows, [&](int64_t row, int64_t column) {
-    copy[row + column * rows] = member.is_finite()
-                                    ? dithered(member.scaling().apply(member.input(a, row, column)),
-                                               row, column, member.arguments.dither)
-                                    : T{};
+    T x = member.is_finite() ? member.scaling().apply(member.input(a, row, column)) : T{};
+    copy[row + column * rows] =
+        member.arguments.job == LM_SPECTRAL_EIGH ? dithered(x, row, column) : x;
   });
 }
 
