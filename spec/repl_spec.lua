@@ -7,12 +7,12 @@ local CTRL_C, CTRL_D, UP = "\3", "\4", "\27[A"
 describe("the prompt on a terminal", function()
   local folder, terminal
   local function start(...)
-    terminal = open_terminal(folder, "--device", "cpu", ...)
+    terminal = open_terminal(folder, {}, "--device", "cpu", ...)
     return terminal:expect "lumat> "
   end
   before_each(function() folder = system.folder() end)
   after_each(function()
-    if terminal.process then
+    if terminal and terminal.process then
       terminal:close()
     end
     folder:remove()
@@ -67,6 +67,19 @@ describe("the prompt on a terminal", function()
     end
   end)
 
+  it("survives Ctrl-C during the first compilation of a kernel", function()
+    if folder:lumat("--device", "cuda:15", "--info").errors:find "built without CUDA" then
+      return pending "built without CUDA"
+    end
+    terminal = open_terminal(folder, { "LUMAT_COMPILE_FOR=sm_90", "LUMAT_KERNEL_LIST=", 'XDG_CACHE_HOME="$PWD"' },
+      "--device", "cpu")
+    terminal:expect "lumat> "
+    terminal:press "print('run' .. 'ning') while true do lm.ones{3} end\r"
+    terminal:expect "running\n"
+    terminal:press(CTRL_C)
+    assert.matches("interrupted\n", terminal:expect "lumat> ")
+  end)
+
   it("completes names, fields and methods", function()
     start()
     terminal:enter "matrix, sparse_one = lm.eye(3), lm.sparse.eye(5)"
@@ -92,7 +105,7 @@ describe("the prompt on a terminal", function()
   end)
 
   it("leaves Ctrl-C to end a script", function()
-    terminal = open_terminal(folder, "-e", "jit.off() print 'running' while true do end")
+    terminal = open_terminal(folder, {}, "-e", "jit.off() print 'running' while true do end")
     terminal:expect "running"
     terminal:press(CTRL_C)
     terminal:expect "lumat: interrupted"

@@ -14,7 +14,7 @@ ffi.cdef [[
   long terminal_write(int fd, const void *bytes, size_t count) asm("write");
 ]]
 local C = ffi.C
-local READ_WRITE_NO_CONTROL_CLOSE_ON_EXEC, PATIENCE_MS = 0x80102, 60000
+local READ_WRITE_NO_CONTROL_CLOSE_ON_EXEC, PATIENCE_MS = 0x80102, 40000
 
 local Terminal = {}
 Terminal.__index = Terminal
@@ -65,13 +65,13 @@ function Terminal:close(keys)
   return tonumber(status)
 end
 
--- Starts the program with these arguments, and with `folder` as its home.
-return function(folder, ...)
+-- Starts the program with these variables and arguments, and with `folder` as its home.
+return function(folder, variables, ...)
   local master = C.posix_openpt(READ_WRITE_NO_CONTROL_CLOSE_ON_EXEC)
   assert(master >= 0 and C.grantpt(master) == 0 and C.unlockpt(master) == 0, "no pseudo-terminal")
   local name = ffi.string(C.ptsname(master))
   local command = "cd %s && XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache} HOME=$PWD TERM=dumb "
-    .. "env --default-signal=INT setsid --wait --ctty %s <%s >%s 2>&1; echo $?"
+    .. "env --default-signal=INT " .. table.concat(variables, " ") .. " setsid --wait --ctty %s <%s >%s 2>&1; echo $?"
   return setmetatable({
     master = master,
     slave = C.terminal_open(name, READ_WRITE_NO_CONTROL_CLOSE_ON_EXEC),

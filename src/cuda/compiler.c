@@ -4,6 +4,7 @@
 #include "core/embedded.h"
 #include "core/text.h"
 #include "cuda/loader.h"
+#include "cuda/signals.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -102,7 +103,10 @@ static lm_status build(const lm_compiler *compiler, nvrtcProgram program, char *
                        lm_bytes *cubin) {
   const char *options[LM_COUNT(fixed_options) + 1] = {compiler->target};
   memcpy(options + 1, fixed_options, sizeof fixed_options);
+  sigset_t mask;
+  lm_shield_signals(&mask);
   lm_status status = NVRTC(compiler, nvrtcCompileProgram, program, LM_COUNT(options), options);
+  lm_restore_signals(&mask);
   LM_TRY(read_log(compiler, program, log));
   if (status != LM_OK)
     return lm_fail(compiler->context, status, "%s\n%s", compiler->context->message, *log);

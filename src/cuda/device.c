@@ -3,6 +3,7 @@
 #include "cuda/cusparse.h"
 #include "cuda/graph.h"
 #include "cuda/kernel.h"
+#include "cuda/signals.h"
 
 #include <stdlib.h>
 
@@ -154,9 +155,8 @@ static lm_status open_dry(lm_cuda *cuda) {
   return lm_kernels_open(cuda);
 }
 
-static lm_status open_card(lm_device *device) {
-  lm_cuda *cuda = (lm_cuda *)device;
-  if (lm_cuda_is_dry(cuda)) return open_dry(cuda);
+static lm_status start_card(lm_cuda *cuda) {
+  lm_device *device = &cuda->base;
   LM_TRY(load_driver(cuda));
   LM_TRY(find_card(cuda));
   LM_TRY(read_limits(cuda));
@@ -164,6 +164,17 @@ static lm_status open_card(lm_device *device) {
   LM_TRY(LM_CU(cuda, cuDevicePrimaryCtxRetain, &cuda->primary, cuda->handle));
   LM_TRY(enter(device));
   return lm_cuda_leave_with(device, create_resources(cuda));
+}
+
+/* The driver's threads start here, and must not take the signals that a compilation holds back. */
+static lm_status open_card(lm_device *device) {
+  lm_cuda *cuda = (lm_cuda *)device;
+  if (lm_cuda_is_dry(cuda)) return open_dry(cuda);
+  sigset_t mask;
+  lm_shield_signals(&mask);
+  lm_status status = start_card(cuda);
+  lm_restore_signals(&mask);
+  return status;
 }
 
 /* Results are ignored: nobody is left to tell, and the driver may be shutting down. */
