@@ -57,6 +57,7 @@ target_include_directories(lumat_objects SYSTEM PUBLIC ${LUAJIT_INCLUDE_DIRS})
 target_link_libraries(lumat_objects PUBLIC lumat_lapack OpenMP::OpenMP_C ZLIB::ZLIB PkgConfig::LIBZIP m
                                            ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
 lumat_embed(lm_embedded_lua ${PROJECT_SOURCE_DIR}/lua "lumat/*.lua")
+lumat_embed(lm_embedded_annotations ${PROJECT_SOURCE_DIR}/lua/lumat/meta "*.lua")
 
 if(NOT LUMAT_SANITIZE)
   file(GLOB cpu_sources src/cpu/*.c)

@@ -71,7 +71,7 @@ local function generate(case, count)
 end
 
 --- The vendor's own copies of the data, and its routines bound to them.
----@param data bench.LuData
+---@param data bench.LuData|bench.MixedData
 ---@return table<string, function>
 local function vendor_for(data)
   local count, n, columns = unpack(data.B.shape)

@@ -57,6 +57,7 @@ function internal.lazy(module, name)
   return function(...) return require(module)[name](...) end
 end
 
+lm.help = internal.lazy("lumat.help", "show")
 lm.record, lm.loop = internal.lazy("lumat.recording", "record"), internal.lazy("lumat.recording", "loop")
 lm.chunked = internal.lazy("lumat.chunked", "chunked")
 for _, name in ipairs { "plot", "heatmap", "spy" } do

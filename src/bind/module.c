@@ -58,6 +58,16 @@ static lm_lua *open_state(lua_State *L) {
   return lua;
 }
 
+/* internal.annotations(): the text of each file of lua/lumat/meta, by its name. */
+static int annotations(lua_State *L) {
+  lua_newtable(L);
+  for (const lm_embedded *file = lm_embedded_annotations; file->name; file++) {
+    lua_pushlstring(L, file->text, file->length);
+    lua_setfield(L, -2, file->name);
+  }
+  return 1;
+}
+
 static void open_core(lua_State *L) {
   static const char *const tables[] = {
       "lm",       "methods",        "properties",        "array_meta", "complex_meta",
@@ -68,6 +78,10 @@ static void open_core(lua_State *L) {
     lua_newtable(L);
     lua_setfield(L, -2, tables[i]);
   }
+  lua_getfield(L, -1, "internal");
+  lua_pushcfunction(L, annotations);
+  lua_setfield(L, -2, "annotations");
+  lua_pop(L, 1);
   lua_setfield(L, -2, "lumat.core");
   lua_pop(L, 1);
 }

@@ -1,4 +1,5 @@
 ---@meta lumat
+-- arrays: Types, complex numbers, and making arrays. Indices count from 1.
 
 ---Arrays and linear algebra on the GPU or the CPU.
 ---@class lumat
@@ -16,11 +17,20 @@ local lm = {}
 ---@alias lumat.Shape number[]|number
 
 ---A complex number, which never changes.
+---```lua
+---local z = lm.complex(3, 4)
+---print(z.re, z.im, lm.abs(z)) --> 3  4  5
+---```
 ---@class lumat.Complex
 ---@field re number The real part.
 ---@field im number The imaginary part.
 
 ---A strided view of elements on one device. `A[i]` is a view, or a Lua value if `A` has one axis.
+---```lua
+---local A = lm.zeros { 2, 3 }
+---print(A.shape[2], A.strides[1], A.ndim, A.size, A.dtype, #A.T) --> 3  3  2  6  f64  3
+---print(A.device)
+---```
 ---@class lumat.Array
 ---@field shape integer[] The extents, in a new table.
 ---@field strides integer[] The distance in elements between neighbours along each axis.
@@ -60,74 +70,30 @@ local Array = {}
 ---@class lumat.AlongOptions
 ---@field axis? integer The axis to work along, negative from the end; 1 by default.
 
----@class lumat.Stats
----@field launches integer Commands run.
----@field waits integer Times that the host waited for a device; the CPU counts those that a GPU would make.
----@field compiles integer Kernels compiled, not counting those found in the cache.
----@field bytes integer Memory that arrays hold now.
----@field peak_bytes integer The most that they have held.
-
----@class lumat.Info
----@field version string lumat's version.
----@field lua string LuaJIT's version.
----@field device string The default device.
----@field name string Its hardware.
----@field memory_bytes integer All its memory.
----@field threads? integer On the CPU: the threads in use.
----@field blas? string On the CPU: how OpenBLAS was built.
----@field capability? string On a GPU: its compute capability.
----@field multiprocessors? integer On a GPU.
----@field driver? string On a GPU: the CUDA version of the driver.
----@field nvrtc? string On a GPU: the compiler's version.
-
--- Devices
-
----The default device: `"cpu"` or `"cuda:N"`.
----@return string
-function lm.device() end
-
----Chooses the default device: `"cpu"`, `"cuda"` or `"cuda:N"`. One that is missing is an error that says why.
----@param name string
-function lm.set_device(name) end
-
----Waits for all queued work, and raises any error that a device has found.
-function lm.sync() end
-
----The seconds that `fn(...)` takes, with the work that it queues.
----@param fn function
----@param ... any
----@return number
-function lm.time(fn, ...) end
-
----Describes the default device and the libraries.
----@return lumat.Info
-function lm.info() end
-
----Counts what has happened so far.
----@return lumat.Stats
-function lm.stats() end
-
----Runs `fn(...)` in a pointer mode and returns its results. With no arguments, tells the mode.
----@param mode? "host"|"device"
----@param fn? function
----@param ... any
----@return any ...
-function lm.pointer_mode(mode, fn, ...) end
-
 -- Types
 
 ---Describes a type, given by its short name or its CUDA name.
+---```lua
+---print(lm.dtype("CUDA_C_32F").name, lm.dtype("f16").size) --> c64  2
+---```
 ---@param name lumat.DType
 ---@return lumat.TypeInfo
 function lm.dtype(name) end
 
 ---A complex number.
+---```lua
+---local z = lm.complex(1, 2) * lm.complex(0, 1)
+---print(z.re, z.im) --> -2  1
+---```
 ---@param re number
 ---@param im? number 0 by default.
 ---@return lumat.Complex
 function lm.complex(re, im) end
 
 ---Whether the value is an array, freed or not.
+---```lua
+---print(lm.is_array(lm.ones(2)), lm.is_array { 1, 1 }) --> true  false
+---```
 ---@param value any
 ---@return boolean
 function lm.is_array(value) end
@@ -135,30 +101,46 @@ function lm.is_array(value) end
 -- Making arrays
 
 ---An array of a nested table or one value, in `f64`, `c128` or `bool`; or a copy of an array.
+---```lua
+---print(lm.array({ { 1, 2 }, { 3, 4 } }, { dtype = "f32" })) --> 1 2 / 3 4
+---```
 ---@param data any[]|lumat.Scalar|lumat.Array
 ---@param options? lumat.NewOptions
 ---@return lumat.Array
 function lm.array(data, options) end
 
 ---An array of zeros.
+---```lua
+---print(lm.zeros({ 2, 3 }, { dtype = "i32" })) --> 0 0 0 / 0 0 0
+---```
 ---@param shape lumat.Shape
 ---@param options? lumat.NewOptions
 ---@return lumat.Array
 function lm.zeros(shape, options) end
 
 ---An array of ones.
+---```lua
+---print(lm.ones(3)) --> 1 1 1
+---```
 ---@param shape lumat.Shape
 ---@param options? lumat.NewOptions
 ---@return lumat.Array
 function lm.ones(shape, options) end
 
 ---An array whose elements are not set.
+---```lua
+---local out = lm.empty(2)
+---print(lm.add(lm.ones(2), 1, { out = out })) --> 2 2
+---```
 ---@param shape lumat.Shape
 ---@param options? lumat.NewOptions
 ---@return lumat.Array
 function lm.empty(shape, options) end
 
 ---An array with one value throughout.
+---```lua
+---print(lm.full({ 2, 2 }, 0.5)) --> 0.5 0.5 / 0.5 0.5
+---```
 ---@param shape lumat.Shape
 ---@param value lumat.Scalar|lumat.Array
 ---@param options? lumat.NewOptions
@@ -166,6 +148,9 @@ function lm.empty(shape, options) end
 function lm.full(shape, value, options) end
 
 ---The identity matrix of `n` rows.
+---```lua
+---print(lm.eye(2, 3, { k = 1 })) --> 0 1 0 / 0 0 1
+---```
 ---@param n integer
 ---@param columns? integer `n` by default.
 ---@param options? lumat.EyeOptions
@@ -174,6 +159,9 @@ function lm.full(shape, value, options) end
 function lm.eye(n, columns, options) end
 
 ---The numbers from `first` to `last`, inclusive: `i64` if all three arguments are whole, and else `f64`.
+---```lua
+---print(lm.range(1, 7, 2)) --> 1 3 5 7
+---```
 ---@param first number
 ---@param last number
 ---@param step? number 1 by default.
@@ -183,6 +171,9 @@ function lm.eye(n, columns, options) end
 function lm.range(first, last, step, options) end
 
 ---Evenly spaced numbers that start at `first` and end at `last`.
+---```lua
+---print(lm.linspace(0, 1, 5)) --> 0 0.25 0.5 0.75 1
+---```
 ---@param first number
 ---@param last number
 ---@param count? integer 50 by default.
@@ -192,34 +183,55 @@ function lm.range(first, last, step, options) end
 function lm.linspace(first, last, count, options) end
 
 ---Numbers that are uniform in [-1, 1), and the same on every device.
+---```lua
+---print(lm.random({ 2, 3 }, { dtype = "f32", seed = 1 }))
+---```
 ---@param shape lumat.Shape
 ---@param options? lumat.RandomOptions
 ---@return lumat.Array
 function lm.random(shape, options) end
 
 ---Normal numbers with mean 0 and variance 1.
+---```lua
+---print(lm.randn(10000):mean())
+---```
 ---@param shape lumat.Shape
 ---@param options? lumat.RandomOptions
 ---@return lumat.Array
 function lm.randn(shape, options) end
 
 ---Restarts the stream of `random` and `randn`.
+---```lua
+---lm.seed(7)
+---local first = lm.random(3)
+---lm.seed(7)
+---print(lm.random(3):allclose(first)) --> true
+---```
 ---@param seed number A whole number.
 function lm.seed(seed) end
 
 ---Joins arrays of one shape along a new axis.
+---```lua
+---print(lm.stack({ lm.array { 1, 2 }, lm.array { 3, 4 } }, { axis = 2 })) --> 1 3 / 2 4
+---```
 ---@param arrays lumat.Array[]
 ---@param options? lumat.AlongOptions
 ---@return lumat.Array
 function lm.stack(arrays, options) end
 
 ---Joins arrays along an axis that they have.
+---```lua
+---print(lm.concat { lm.array { 1, 2 }, lm.array { 3 } }) --> 1 2 3
+---```
 ---@param arrays lumat.Array[]
 ---@param options? lumat.AlongOptions
 ---@return lumat.Array
 function lm.concat(arrays, options) end
 
 ---The matrix with a vector on its diagonal `k`, or a copy of that diagonal of a matrix.
+---```lua
+---print(lm.diag(lm.array { 1, 2 })) --> 1 0 / 0 2
+---```
 ---@param A lumat.Array
 ---@param k? integer|{k: integer}
 ---@return lumat.Array
@@ -227,6 +239,10 @@ function lm.diag(A, k) end
 Array.diag = lm.diag
 
 ---A copy of each matrix with zeros above its diagonal `k`.
+---```lua
+---local A = lm.array { { 1, 2 }, { 3, 4 } }
+---print(A:tril()) --> 1 0 / 3 4
+---```
 ---@param A lumat.Array
 ---@param k? integer|{k: integer}
 ---@return lumat.Array
@@ -234,6 +250,10 @@ function lm.tril(A, k) end
 Array.tril = lm.tril
 
 ---A copy of each matrix with zeros below its diagonal `k`.
+---```lua
+---local A = lm.array { { 1, 2 }, { 3, 4 } }
+---print(A:triu(1)) --> 0 2 / 0 0
+---```
 ---@param A lumat.Array
 ---@param k? integer|{k: integer}
 ---@return lumat.Array
@@ -241,155 +261,13 @@ function lm.triu(A, k) end
 Array.triu = lm.triu
 
 ---A copy of each square matrix with a positive diagonal that outweighs the rest of each row.
+---```lua
+---local A = lm.random({ 100, 4, 4 }):make_diagonally_dominant()
+---print(lm.solve(A, lm.ones(4), { pivot = false })[1])
+---```
 ---@param A lumat.Array
 ---@return lumat.Array
 function lm.make_diagonally_dominant(A) end
 Array.make_diagonally_dominant = lm.make_diagonally_dominant
-
--- Reading
-
----The elements as nested tables. Waits.
----@param A lumat.Array
----@return any
-function lm.totable(A) end
-Array.totable = lm.totable
-
----The only element. Waits.
----@param A lumat.Array
----@return any
-function lm.item(A) end
-Array.item = lm.item
-
----The element at one index for each axis. Waits.
----@param A lumat.Array
----@param ... number
----@return any
-function lm.get(A, ...) end
-Array.get = lm.get
-
--- Views
-
----A view at the leading indices; with all of them, a 0-d array that aliases that element.
----@param A lumat.Array
----@param ... number
----@return lumat.Array
-function lm.at(A, ...) end
-Array.at = lm.at
-
----A view by an inclusive `{first, last, step}` or an index for each leading axis; `{}` is a whole axis.
----@param A lumat.Array
----@param ... table|number
----@return lumat.Array
-function lm.slice(A, ...) end
-Array.slice = lm.slice
-
----A view with the axes in the order given, as a list or as arguments.
----@param A lumat.Array
----@param ... integer|integer[]
----@return lumat.Array
-function lm.permute(A, ...) end
-Array.permute = lm.permute
-
----The elements in a new shape, of which one extent may be -1: a view if possible, and else a copy.
----@param A lumat.Array
----@param ... lumat.Shape
----@return lumat.Array
-function lm.reshape(A, ...) end
-Array.reshape = lm.reshape
-
----A view that is broadcast to a shape, and cannot be written.
----@param A lumat.Array
----@param ... lumat.Shape
----@return lumat.Array
-function lm.expand(A, ...) end
-Array.expand = lm.expand
-
----A view with a new axis of extent 1 at this place.
----@param A lumat.Array
----@param axis integer|{axis: integer}
----@return lumat.Array
-function lm.unsqueeze(A, axis) end
-Array.unsqueeze = lm.unsqueeze
-
----A view without this axis of extent 1, or without all such axes.
----@param A lumat.Array
----@param axis? integer|{axis: integer}
----@return lumat.Array
-function lm.squeeze(A, axis) end
-Array.squeeze = lm.squeeze
-
----A view of a diagonal of each matrix; a positive offset lies above the main one.
----@param A lumat.Array
----@param offset? integer|{offset: integer}
----@return lumat.Array
-function lm.diagonal(A, offset) end
-Array.diagonal = lm.diagonal
-
--- Changing and copying
-
----Writes the last argument at the indices before it, and returns the array.
----@param A lumat.Array
----@param ... lumat.Scalar|lumat.Array|table
----@return lumat.Array
-function lm.set(A, ...) end
-Array.set = lm.set
-
----Writes `B`, broadcast and converted, and returns the array. The two may overlap.
----@param A lumat.Array
----@param B lumat.Array|lumat.Scalar|table
----@return lumat.Array
-function lm.assign(A, B) end
-Array.assign = lm.assign
-
----Sets every element to a value or a 0-d array, and returns the array.
----@param A lumat.Array
----@param value lumat.Scalar|lumat.Array
----@return lumat.Array
-function lm.fill(A, value) end
-Array.fill = lm.fill
-
----A copy, row-major by default.
----@param A lumat.Array
----@param options? lumat.LayoutOptions
----@return lumat.Array
-function lm.copy(A, options) end
-Array.copy = lm.copy
-
----A copy in another type.
----@param A lumat.Array
----@param dtype lumat.DType
----@param options? lumat.LayoutOptions
----@return lumat.Array
-function lm.astype(A, dtype, options) end
-Array.astype = lm.astype
-
----A copy on a device.
----@param A lumat.Array
----@param device string
----@return lumat.Array
-function lm.to(A, device) end
-Array.to = lm.to
-
----A copy of the places that the indices name along an axis.
----@param A lumat.Array
----@param indices lumat.Array|table|number
----@param options? lumat.AlongOptions
----@return lumat.Array
-function lm.take(A, indices, options) end
-Array.take = lm.take
-
----Adds values at the places that the indices name along an axis, duplicates too, and returns the array.
----@param A lumat.Array
----@param indices lumat.Array|table|number
----@param values lumat.Array|lumat.Scalar|table
----@param options? lumat.AlongOptions
----@return lumat.Array
-function lm.scatter_add(A, indices, values, options) end
-Array.scatter_add = lm.scatter_add
-
----Gives up the memory now. Views stay valid, and any other use is an error.
----@param A lumat.Array
-function lm.free(A) end
-Array.free = lm.free
 
 return lm

@@ -1,4 +1,5 @@
 ---@meta
+-- solving:
 
 ---@class lumat
 local lm = {}

@@ -1,4 +1,5 @@
 ---@meta
+-- runtime:
 
 ---@class lumat
 local lm = {}

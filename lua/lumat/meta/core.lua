@@ -31,6 +31,15 @@ function internal.first_coordinates(S, most) end
 ---@return string
 function internal.describe() end
 
+---The text of each file of annotations, by its name.
+---@return table<string, string>
+function internal.annotations() end
+
+---Sets the function through which every binding is called, or with nil takes it away.
+---@param measure? function
+---@return function read_counters
+function internal.set_profiler(measure) end
+
 ---Seconds on a monotonic clock.
 ---@return number
 function internal.now() end

@@ -1,8 +1,12 @@
 ---@meta
+-- elementwise: Functions of each element, which broadcast, and their fusion into one kernel.
 
 ---@class lumat: lumat.Elementwise
 local lm = {}
 
+---```lua
+---print(lm.array { { 1, lm.complex(0, 2) } }.H:imag()) --> 0 / -2
+---```
 ---@class lumat.Array: lumat.Elementwise
 ---@field H lumat.Array The conjugate transpose: a view of a real array, and a copy of a complex one.
 ---@operator add(lumat.Operand): lumat.Array
@@ -38,14 +42,41 @@ local Array = {}
 
 ---Runs `f` over the elements of its operands, which broadcast together, as one kernel. `f` is called once, with a
 ---traced value for each array and with each number as it is. A table of `lumat.BroadcastOptions` may come last.
+---```lua
+---local x, y = lm.array { 1, 2 }, lm.array { 10, 20 }
+---print(lm.broadcast(function(a, b, t) return a + t * (b - a) end, x, y, 0.5)) --> 5.5 11
+---```
 ---@param f function
 ---@param ... lumat.Operand|lumat.BroadcastOptions
 ---@return any ... An array or a sparse matrix for each value that `f` returns.
 function lm.broadcast(f, ...) end
 
+-- In these examples, `help` puts each function's name in the place of NAME.
+
+---```lua
+---print(lm.NAME(lm.array { -1.5, 0, 0.5, 2 }))
+---```
 ---@alias lumat.Unary fun(x: lumat.Operand, options?: lumat.ElementwiseOptions): any
+
+---```lua
+---print(lm.NAME(lm.array { -7, 0, 2, 5 }, 2))
+---```
 ---@alias lumat.Binary fun(x: lumat.Operand, y: lumat.Operand, options?: lumat.ElementwiseOptions): any
+
+---```lua
+---print(lm.NAME(lm.array { -7, 0, 2, 5 }, -1, 3))
+---```
 ---@alias lumat.Ternary fun(x: lumat.Operand, y: lumat.Operand, z: lumat.Operand, opts?: lumat.ElementwiseOptions): any
+
+---```lua
+---print(lm.NAME(lm.range(0, 3)))
+---```
+---@alias lumat.UnaryBits fun(x: lumat.Operand, options?: lumat.ElementwiseOptions): any
+
+---```lua
+---print(lm.NAME(lm.range(4, 7), 2))
+---```
+---@alias lumat.BinaryBits fun(x: lumat.Operand, y: lumat.Operand, options?: lumat.ElementwiseOptions): any
 
 ---The functions that are both in `lm` and methods. Each gives an array, or a Lua value if no operand is an array.
 ---@class lumat.Elementwise
@@ -119,12 +150,12 @@ function lm.broadcast(f, ...) end
 ---@field lor lumat.Binary The mask of where either is not zero.
 ---@field lxor lumat.Binary The mask of where exactly one is zero.
 ---@field lnot lumat.Unary The mask of zeros.
----@field band lumat.Binary The bitwise and of integers.
----@field bor lumat.Binary The bitwise or of integers.
----@field bxor lumat.Binary The bitwise exclusive or of integers.
----@field bnot lumat.Unary The bitwise complement of integers.
----@field lshift lumat.Binary x shifted left by y bits.
----@field rshift lumat.Binary x shifted right by y bits, keeping its sign.
+---@field band lumat.BinaryBits The bitwise and of integers.
+---@field bor lumat.BinaryBits The bitwise or of integers.
+---@field bxor lumat.BinaryBits The bitwise exclusive or of integers.
+---@field bnot lumat.UnaryBits The bitwise complement of integers.
+---@field lshift lumat.BinaryBits x shifted left by y bits.
+---@field rshift lumat.BinaryBits x shifted right by y bits, keeping its sign.
 ---@field subtract lumat.Binary NumPy's name for `sub`.
 ---@field multiply lumat.Binary NumPy's name for `mul`.
 ---@field divide lumat.Binary NumPy's name for `div`.

@@ -1,4 +1,5 @@
 ---@meta
+-- files: NumPy, Matrix Market and CSV files.
 
 ---@class lumat
 local lm = {}

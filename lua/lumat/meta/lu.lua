@@ -1,4 +1,5 @@
 ---@meta
+-- solving: Dense systems by LU and Cholesky, for a matrix, a batch or a list.
 
 ---@class lumat
 local lm = {}
@@ -40,6 +41,10 @@ local Array = {}
 ---@field out? lumat.Matrices Receives the solutions. It may be B.
 
 ---P A = L U for each member.
+---```lua
+---local F = lm.lu(lm.array { { 1, 4 }, { 2, 0 } })
+---print(F.lu, F.pivots, F.info) --> 2 0 / 0.5 4   2 2   0
+---```
 ---@class lumat.Factors
 ---@field lu lumat.Matrices U, and below the diagonal L, whose own diagonal is ones.
 ---@field pivots? lumat.Matrices Row k was swapped with row `pivots[k]`, in turn; nil with no pivoting.
@@ -48,12 +53,21 @@ local Array = {}
 local Factors = {}
 
 ---Solves with the factors. A member that failed to factor fails again.
+---```lua
+---local F = lm.lu(lm.array { { 1, 4 }, { 2, 0 } })
+---print(F:solve(lm.array { 3, 4 }, { trans = "T" })) --> 1 1
+---```
 ---@param B lumat.Matrices
 ---@param options? lumat.FactorsSolveOptions
 ---@return lumat.Array|lumat.Array[] X
 function Factors:solve(B, options) end
 
 ---Solves A X = B for each member. B holds vectors if it has one axis, or one fewer than A, and otherwise matrices.
+---```lua
+---print(lm.solve(lm.array { { 1, 4 }, { 2, 0 } }, lm.array { 9, 2 })) --> 1 2
+---local x = lm.solve(lm.random { 1000, 2, 2 }, lm.random { 1000, 2 }) -- a batch, in one call
+---print(unpack(x.shape)) --> 1000  2
+---```
 ---@param A lumat.Array
 ---@param B lumat.Array
 ---@param options? lumat.SolveOptions
@@ -63,12 +77,20 @@ function Factors:solve(B, options) end
 function lm.solve(A, B, options) end
 
 ---Factors each member, to solve with it many times.
+---```lua
+---local F = lm.lu(lm.array { { 1, 4 }, { 2, 0 } })
+---print(F:solve(lm.array { 9, 2 })) --> 1 2
+---```
 ---@param A lumat.Matrices
 ---@param options? lumat.LuOptions
 ---@return lumat.Factors
 function lm.lu(A, options) end
 
 ---The inverse of each member.
+---```lua
+---local A = lm.array { { 1, 2 }, { 3, 4 } }
+---print(A:inv()) --> -2 1 / 1.5 -0.5
+---```
 ---@param A lumat.Array
 ---@param options? lumat.LuOptions
 ---@return lumat.Array
@@ -76,12 +98,21 @@ function lm.lu(A, options) end
 function lm.inv(A, options) end
 
 ---The determinant of each member, which is 0 if it is singular. That of one matrix follows the pointer mode.
+---```lua
+---local A = lm.array { { 1, 2 }, { 3, 4 } }
+---print(A:det()) --> -2
+---```
 ---@param A lumat.Matrices
 ---@param options? lumat.DetOptions
----@return any det an array, a number, or a list of either
+---@return any det An array, a number, or a list of either.
 function lm.det(A, options) end
 
 ---The sign of each determinant and the logarithm of its size; 0 and minus infinity for a singular member.
+---```lua
+---local A = lm.array { { 1, 2 }, { 3, 4 } }
+---local sign, logabs = A:slogdet()
+---print(sign, math.exp(logabs)) --> -1  2
+---```
 ---@param A lumat.Matrices
 ---@param options? lumat.SizesOptions
 ---@return any sign
@@ -99,6 +130,11 @@ Array.slogdet = lm.slogdet
 lm.lapack = {}
 
 ---Overwrites each member with its LU factors. A failed member is an error only with `check = true`.
+---```lua
+---local A = lm.array { { 1, 4 }, { 2, 0 } }
+---local pivots, info = lm.lapack.getrf(A)
+---print(A, pivots, info) --> 2 0 / 0.5 4   2 2   0
+---```
 ---@param A lumat.Matrices
 ---@param options? lumat.PivotOptions
 ---@return lumat.Matrices? pivots
@@ -106,6 +142,11 @@ lm.lapack = {}
 function lm.lapack.getrf(A, options) end
 
 ---Overwrites B with the solutions, given what `getrf` left in A and returned.
+---```lua
+---local A = lm.array { { 1, 4 }, { 2, 0 } }
+---local pivots = lm.lapack.getrf(A)
+---print(lm.lapack.getrs("N", A, pivots, lm.array { 9, 2 })) --> 1 2
+---```
 ---@generic T: lumat.Matrices
 ---@param trans lumat.LuTrans
 ---@param A lumat.Matrices
@@ -116,6 +157,11 @@ function lm.lapack.getrf(A, options) end
 function lm.lapack.getrs(trans, A, pivots, B, options) end
 
 ---Overwrites the factors that `getrf` left in A with the inverses.
+---```lua
+---local A = lm.array { { 1, 2 }, { 3, 4 } }
+---local pivots = lm.lapack.getrf(A)
+---print(lm.lapack.getri(A, pivots)) --> -2 1 / 1.5 -0.5
+---```
 ---@generic T: lumat.Matrices
 ---@param A T
 ---@param pivots? lumat.Matrices

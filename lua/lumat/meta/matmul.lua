@@ -1,4 +1,5 @@
 ---@meta
+-- products: Matrix products, dense and sparse. The operator * is elementwise.
 
 ---@class lumat
 local lm = {}
@@ -21,6 +22,10 @@ local blas = {}
 
 ---The matrix product, by NumPy's rules: batch axes broadcast, and an operand with one axis is a vector. A list gives a
 ---list, and two vectors give a number in host pointer mode.
+---```lua
+---local A = lm.array { { 1, 2 }, { 3, 4 } }
+---print(A:matmul(A)) --> 7 10 / 15 22
+---```
 ---@param A lumat.Matrices|lumat.Sparse
 ---@param B lumat.Matrices|lumat.Sparse
 ---@param options? lumat.ProductOptions
@@ -28,6 +33,10 @@ local blas = {}
 function lm.matmul(A, B, options) end
 
 ---Each matrix of `A` times each vector along the last axis of `x`. Batch axes broadcast, and a list gives a list.
+---```lua
+---local A = lm.array { { 1, 2 }, { 3, 4 } }
+---print(A:matvec(lm.array { { 1, 0 }, { 1, 1 } })) --> 1 3 / 3 7
+---```
 ---@param A lumat.Matrices|lumat.Sparse
 ---@param x lumat.Matrices
 ---@param options? lumat.ProductOptions
@@ -38,6 +47,10 @@ Array.matmul = lm.matmul
 Array.matvec = lm.matvec
 
 ---`C = alpha op(A) op(B) + beta C`, for matrices, batches or lists. `C` is not read if `beta` is 0.
+---```lua
+---local A = lm.array { { 1, 2 }, { 3, 4 } }
+---print(lm.blas.gemm("T", "N", 1, A, A, -10, lm.eye(2))) --> 0 14 / 14 10
+---```
 ---@generic T: lumat.Matrices
 ---@param transa lumat.ProductTrans
 ---@param transb lumat.ProductTrans
@@ -51,6 +64,10 @@ Array.matvec = lm.matvec
 function blas.gemm(transa, transb, alpha, A, B, beta, C, options) end
 
 ---`y = alpha op(A) x + beta y`, for one matrix, batches or lists. `y` is not read if `beta` is 0.
+---```lua
+---local A = lm.array { { 1, 2 }, { 3, 4 } }
+---print(lm.blas.gemv("N", 2, A, lm.ones(2), 0, lm.empty(2))) --> 6 14
+---```
 ---@generic T: lumat.Matrices
 ---@param trans lumat.ProductTrans
 ---@param alpha lumat.Coefficient

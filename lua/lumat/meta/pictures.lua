@@ -1,4 +1,5 @@
 ---@meta
+-- pictures: Plots, heat maps and patterns, in the terminal or to a file.
 
 ---@class lumat
 local lm = {}

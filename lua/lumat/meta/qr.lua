@@ -1,4 +1,5 @@
 ---@meta
+-- factorisations: QR, least squares, eigenvalues, singular values and the matrix exponential.
 
 ---@class lumat
 local lm = {}

@@ -1,4 +1,5 @@
 ---@meta
+-- recording: Work replayed as one launch, and loops that run on the device.
 
 ---@class lumat
 local lm = {}

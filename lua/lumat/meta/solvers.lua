@@ -1,4 +1,5 @@
 ---@meta
+-- solvers: Iterative solvers, their preconditioners, and the lasso.
 
 ---@class lumat
 local lm = {}
@@ -35,7 +36,10 @@ function internal.ilu0(A) end
 ---@field shape? integer[] That of the whole matrix, from which the default `maxiter` comes.
 ---@field dtype? string The type of its elements, which is promoted with b's.
 
+---A dense or sparse matrix, a function that multiplies a vector, or a table with `matvec`.
 ---@alias lumat.Operator lumat.Array|lumat.Sparse|lumat.OperatorTable|fun(x: lumat.Array): lumat.Array
+
+---Gives an approximation of `A \ r`.
 ---@alias lumat.Preconditioner fun(r: lumat.Array): lumat.Array
 
 ---@class lumat.KrylovOptions
@@ -146,7 +150,8 @@ function lm.incomplete_lu(A) end
 
 ---Fits a linear model with the lasso's or the elastic net's penalty, by coordinate descent.
 ---```lua
----local w, intercept = lm.lasso(lm.array { { 1 }, { 3 }, { 5 } }, lm.array { 5, 11, 17 }, { alpha = 1e-6 })
+---local X, y = lm.array { { 1 }, { 3 }, { 5 } }, lm.array { 5, 11, 17 }
+---local w, intercept = lm.lasso(X, y, { alpha = 1e-6 })
 ---print(w, intercept)
 ---```
 ---@param X lumat.Array A row for each observation.
@@ -167,4 +172,5 @@ function lm.lasso(X, y, options) end
 function lm.assert(condition, message) end
 
 Array.cg, Array.bicgstab, Array.gmres, Array.lasso, Array.assert = lm.cg, lm.bicgstab, lm.gmres, lm.lasso, lm.assert
+Sparse.lasso = lm.lasso
 Sparse.cg, Sparse.bicgstab, Sparse.gmres, Sparse.incomplete_lu = lm.cg, lm.bicgstab, lm.gmres, lm.incomplete_lu

@@ -1,6 +1,10 @@
 ---@meta
+-- sparse:
 
 ---An operator gives a sparse matrix if it is zero wherever its sparse operands are, and else a dense array.
+---```lua
+---print(lm.sparse { { 1, lm.complex(0, 2) } }.H.values:imag()) --> 0 -2
+---```
 ---@class lumat.Sparse: lumat.Elementwise
 ---@field H lumat.Sparse The conjugate transpose, on the same pattern: a view of real values, and a copy of others.
 ---@operator add(lumat.Sparse): lumat.Sparse

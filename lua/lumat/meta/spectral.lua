@@ -1,4 +1,5 @@
 ---@meta
+-- factorisations:
 
 ---@class lumat
 local lm = {}
