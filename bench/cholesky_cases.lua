@@ -4,15 +4,11 @@ local residual = require("lu_cases").residual
 
 local cases = {}
 
----@class bench.CholeskyCase: bench.FactorisationCase
----@field columns? integer right-hand sides; 1 by default
----@field target? number
-
 ---@class bench.CholeskyData
 ---@field A lumat.Array positive definite
 ---@field B lumat.Array
 
----@param case bench.CholeskyCase
+---@param case bench.FactorisationCase
 ---@return bench.CholeskyData
 function cases.data(case)
   local n, options = case.rows, { dtype = case.dtype }
@@ -42,7 +38,7 @@ cases.operations = {
 }
 
 --- The bytes of the operands and the result, with both triangles counted.
----@param case bench.CholeskyCase
+---@param case bench.FactorisationCase
 ---@return number
 function cases.bytes(case)
   local n = case.rows
@@ -51,7 +47,7 @@ function cases.bytes(case)
 end
 
 --- The largest scaled residual of the last members.
----@param case bench.CholeskyCase
+---@param case bench.FactorisationCase
 ---@param data bench.CholeskyData
 ---@return number
 function cases.error(case, data)

@@ -145,14 +145,20 @@ function harness.quote(word)
   return "'" .. word:gsub("'", "'\\''") .. "'"
 end
 
+--- The shell command for bench/peers/<name>.py.
+---@param name string
+---@return string
+function harness.python_command(name)
+  return "python3 -W ignore " .. harness.quote(("%s/peers/%s.py"):format(harness.folder, name))
+end
+
 --- Runs bench/peers/<name>.py, which prints lines of "case<TAB>seconds". A peer that is not
 --- installed gives no figures.
 ---@param name string
 ---@param argument? string
 ---@return table<string, number>
 function harness.python(name, argument)
-  local script = harness.quote(("%s/peers/%s.py"):format(harness.folder, name))
-  local pipe = assert(io.popen("python3 -W ignore " .. script .. (argument and " " .. harness.quote(argument) or "")))
+  local pipe = assert(io.popen(harness.python_command(name) .. (argument and " " .. harness.quote(argument) or "")))
   local seconds = {}
   for case, time in pipe:read("*a"):gmatch "([^\t\n]+)\t([^\n]+)" do
     seconds[case] = tonumber(time)

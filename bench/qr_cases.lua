@@ -18,9 +18,6 @@ cases.ERROR = "error: the worst |A - Q R|, |I - Q'Q|, |A'r| or |I - exp(A) exp(-
 cases.LIMIT = 30
 local UNCHECKED = { check = false }
 
----@class bench.QrCase: bench.FactorisationCase
----@field target? number
-
 ---@param matrices lumat.Array
 ---@return lumat.Array
 local function sizes(matrices)
@@ -56,7 +53,7 @@ function OPERATIONS.expm(A)
   end
 end
 
----@param case bench.QrCase
+---@param case bench.FactorisationCase
 ---@param count? integer instead of the case's
 ---@return lumat.Array A, lumat.Array b
 function cases.generate(case, count)
@@ -66,7 +63,7 @@ function cases.generate(case, count)
 end
 
 --- lumat's call on this data, the bytes that it must move, and a function that gives its error.
----@param case bench.QrCase
+---@param case bench.FactorisationCase
 ---@param A lumat.Array
 ---@param b lumat.Array
 ---@return function, number, fun(): number
@@ -79,7 +76,7 @@ function cases.ours(case, A, b)
 end
 
 --- The wall times of the vendor's routines, by name. geqrfBatched forms no Q.
----@param case bench.QrCase
+---@param case bench.FactorisationCase
 ---@param A lumat.Array
 ---@param b lumat.Array
 ---@return table<string, number>
@@ -113,7 +110,7 @@ function cases.vendors(case, A, b)
   end) } or {}
 end
 
----@param case bench.QrCase
+---@param case bench.FactorisationCase
 ---@return string
 function cases.label(case)
   return ("%s %s %dx%d, %d"):format(case.operation, case.dtype, case.rows, case.cols, case.count)

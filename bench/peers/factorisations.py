@@ -1,7 +1,8 @@
 """PyTorch's, CuPy's and JAX's wall times for batched factorisations, for bench/factorisation_peers.lua.
 
-The argument lists cases, separated by commas, as "operation dtype rows cols count". A solve has one
-right-hand side. A peer that is missing, or that fails on a case, gives no figure for it.
+It prints "ready", and then answers each line "operation dtype count rows cols columns seconds" with a
+line of "peer=seconds" words. `columns` counts right-hand sides, and `seconds` is the time to beat. A
+peer that is missing, fails on the case or is far too slow gives no word.
 """
 
 import functools
@@ -22,13 +23,13 @@ if not torch.cuda.is_available():
 DTYPES = {"f32": torch.float32, "f64": torch.float64, "c64": torch.complex64, "c128": torch.complex128}
 BUDGET = 0.05  # seconds for a peer's samples of one case
 SAMPLE = 256  # members in the call that loads a peer's kernels
-HOPELESS = 2.0  # seconds; a peer that loops over members would take minutes
+HOPELESS = 20  # times the time to beat; a peer that loops over members would take minutes
 
 
-def operands(operation, dtype, rows, cols, count):
+def operands(operation, dtype, count, rows, cols, columns):
     a = torch.randn(count, rows, cols, device="cuda", dtype=DTYPES[dtype])
-    b = torch.randn(count, rows, 1, device="cuda", dtype=DTYPES[dtype])
-    if operation in ("eigh", "eigvalsh"):
+    b = torch.randn(count, rows, columns, device="cuda", dtype=DTYPES[dtype])
+    if operation == "eigh":
         return (a + a.mH,)
     if operation in ("cholesky", "spd_solve", "solve_triangular"):
         a = a + a.mH + 4 * rows * torch.eye(rows, device="cuda")
@@ -45,7 +46,7 @@ def pytorch():
         "solve_triangular": lambda a, b: linalg.solve_triangular(a, b, upper=False),
         "svd": lambda a: linalg.svd(a, full_matrices=False),
     }
-    functions |= {name: getattr(linalg, name) for name in ("qr", "lstsq", "eigh", "eigvalsh", "svdvals", "pinv")}
+    functions |= {name: getattr(linalg, name) for name in ("qr", "lstsq", "eigh")}
     return functions, lambda tensor: tensor, lambda result: torch.cuda.synchronize()
 
 
@@ -59,9 +60,8 @@ def cupy_peer():
         "spd_solve": cupyx.lapack.posv,
         "solve_triangular": lambda a, b: cupyx.scipy.linalg.solve_triangular(a, b, lower=True),
         "svd": lambda a: linalg.svd(a, full_matrices=False),
-        "svdvals": lambda a: linalg.svd(a, compute_uv=False),
     }
-    functions |= {name: getattr(linalg, name) for name in ("cholesky", "qr", "eigh", "eigvalsh", "pinv")}
+    functions |= {name: getattr(linalg, name) for name in ("cholesky", "qr", "eigh")}
     return functions, cupy.from_dlpack, lambda result: torch.cuda.synchronize()
 
 
@@ -77,16 +77,18 @@ def jax_peer():
         "lstsq": jax.vmap(lambda a, b: linalg.lstsq(a, b)[0]),
         "svd": lambda a: linalg.svd(a, full_matrices=False),
     }
-    functions |= {name: getattr(linalg, name) for name in ("cholesky", "qr", "eigh", "eigvalsh", "svdvals", "pinv")}
+    functions |= {name: getattr(linalg, name) for name in ("cholesky", "qr", "eigh")}
     return {name: jax.jit(fn) for name, fn in functions.items()}, jax.numpy.from_dlpack, jax.block_until_ready
 
 
 PEERS = {"PyTorch": functools.cache(pytorch), "CuPy": functools.cache(cupy_peer), "JAX": functools.cache(jax_peer)}
 
 
-def seconds(peer, operation, tensors):
-    """The median of a few calls after a first one, or None if a sample of the batch takes hopelessly long."""
+def seconds(peer, operation, tensors, to_beat):
+    """The median of a few calls after a first one, or None if a sample shows that the peer cannot win."""
     functions, convert, wait = peer()
+    if operation not in functions:
+        return None
 
     def timer(count):
         arguments = [convert(tensor[:count]) for tensor in tensors]
@@ -95,10 +97,11 @@ def seconds(peer, operation, tensors):
         return call
 
     count = len(tensors[0])
-    if count > 4 * SAMPLE:
-        few, more = timer(SAMPLE // 2)(), timer(SAMPLE)()
-        if more > 0.003 and (more - few) * 2 * count / SAMPLE > HOPELESS:
-            return None
+    sampled = timer(SAMPLE)()
+    if sampled > to_beat:
+        return None
+    if sampled > 0.001 and (sampled - timer(SAMPLE // 2)()) * 2 * count / SAMPLE > HOPELESS * to_beat:
+        return None
     call = timer(count)
     times = [call()]
     while sum(times) < BUDGET and len(times) < 21:
@@ -106,17 +109,19 @@ def seconds(peer, operation, tensors):
     return statistics.median_low(times)
 
 
-for case in sys.argv[1].split(","):
-    operation, dtype, *sizes = case.split()
-    tensors = operands(operation, dtype, *map(int, sizes))
+def answer(operation, dtype, *numbers):
+    tensors = operands(operation, dtype, *map(int, numbers[:-1]))
     torch.cuda.synchronize()
     for name, peer in PEERS.items():
         try:
-            time = seconds(peer, operation, tensors)
+            if time := seconds(peer, operation, tensors, float(numbers[-1])):
+                yield f"{name}={time}"
         except Exception as problem:
-            print(f"{name} fails on {case}: {type(problem).__name__}", file=sys.stderr)
-            continue
-        if time:
-            print(f"{name} {case}\t{time}", flush=True)
-    del tensors
+            print(f"{name} fails on {operation} {tuple(tensors[0].shape)}: {type(problem).__name__}", file=sys.stderr)
+
+
+print("ready", flush=True)
+for line in sys.stdin:
+    words = list(answer(*line.split()))
     torch.cuda.empty_cache()
+    print(*words, flush=True)

@@ -1,5 +1,6 @@
 -- Cholesky factors, positive definite solves and triangular solves, against the fastest peer.
 local cases = require "cholesky_cases"
+local fastest = require "factorisation_peers"
 local harness = require "harness"
 local lm = require "lumat"
 
@@ -13,7 +14,7 @@ local vendor = harness.on_gpu and harness.vendor [[
 ]]
 local pointer = harness.pointer
 
----@param case bench.CholeskyCase
+---@param case bench.FactorisationCase
 ---@param copies bench.CholeskyData
 ---@return string, function
 local function batched_routine(case, copies)
@@ -32,7 +33,7 @@ local function batched_routine(case, copies)
   end
 end
 
----@param case bench.CholeskyCase
+---@param case bench.FactorisationCase
 ---@param copies bench.CholeskyData
 ---@return string, function
 local function single_routine(case, copies)
@@ -47,7 +48,7 @@ local function single_routine(case, copies)
 end
 
 --- The vendor overwrites column-major copies, which are restored outside its time.
----@param case bench.CholeskyCase
+---@param case bench.FactorisationCase
 ---@param data bench.CholeskyData
 ---@return table<string, number>
 local function time_vendor(case, data)
@@ -59,8 +60,8 @@ local function time_vendor(case, data)
   end) }
 end
 
----@type bench.CholeskyCase[], bench.CholeskyCase[]
-local list, with_peers = {}, {}
+---@type bench.FactorisationCase[]
+local list = {}
 
 ---@param operation string
 ---@param dtype string
@@ -74,9 +75,6 @@ local function add(operation, dtype, n, count, target, columns)
   end
   list[#list + 1] =
     { operation = operation, dtype = dtype, rows = n, cols = n, count = count, target = target, columns = columns }
-  if target and count > 1 and not columns then
-    with_peers[#with_peers + 1] = list[#list]
-  end
 end
 
 --- Sizes and counts.
@@ -101,15 +99,10 @@ for _, dtype in ipairs { "f32", "f64" } do
   add("solve_triangular", dtype, 32, 5e4, target(3), 32)
 end
 
-local fastest = require "factorisation_peers"(with_peers)
 harness.heading "Cholesky and triangular solves; the error is |b - A x| / (|A| |x| eps), over n too beyond 64"
 for _, case in ipairs(list) do
   local data, operation = cases.data(case), cases.operations[case.operation]
-  local vendors = vendor and time_vendor(case, data) or {}
-  local peer, peer_seconds = fastest(case, vendors)
-  if case.columns then -- the Python peers have one right-hand side
-    peer, peer_seconds = next(vendors)
-  end
+  local peer, peer_seconds = fastest(case, vendor and time_vendor(case, data) or {})
   local device_time = case.count > 1 and harness.device_time(function() return operation(data, false) end)
   harness.report {
     case = ("%s %s n=%d k=%d x%d"):format(case.operation, case.dtype, case.rows, case.columns or 1, case.count),

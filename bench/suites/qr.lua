@@ -4,28 +4,27 @@ if not harness.on_gpu then
   return
 end
 local cases = require "qr_cases"
+local fastest = require "factorisation_peers"
 
 -- The operation, rows, columns, count and target in f32. Batches have no target in f64.
 local SHAPES = {
-  { "qr", 2, 2, 1000000, 3 }, { "qr", 3, 3, 1000000, 3 }, { "qr", 24, 24, 100000, 3 },
-  { "qr", 4, 4, 1000000, 3 }, { "qr", 8, 8, 1000000, 3 }, { "qr", 16, 16, 250000, 3 }, { "qr", 32, 32, 100000, 3 },
+  { "qr", 2, 2, 1000000, 3 }, { "qr", 3, 3, 1000000, 3 }, { "qr", 4, 4, 1000000, 3 }, { "qr", 8, 8, 1000000, 3 },
+  { "qr", 16, 16, 250000, 3 }, { "qr", 24, 24, 100000, 3 }, { "qr", 32, 32, 100000, 3 },
   { "lstsq", 32, 8, 100000, 6 }, { "qr", 4096, 4096, 1, 0.95 }, { "lstsq", 8192, 2048, 1, 0.95 },
   { "qr", 32, 8, 100000 }, { "lstsq", 100, 5, 100000 }, { "lstsq", 1000, 3, 10000 }, { "qr", 40, 40, 20000 },
   { "qr", 256, 256, 500 }, { "expm", 4, 4, 1000000 }, { "expm", 32, 32, 20000 }, { "expm", 1024, 1024, 1 },
 }
 
----@type bench.QrCase[], bench.QrCase[]
-local all, against_python = {}, {}
+---@type bench.FactorisationCase[]
+local all = {}
 for _, shape in ipairs(SHAPES) do
   for _, dtype in ipairs { "f32", "f64" } do
     local operation, rows, cols, count, target = unpack(shape)
     local case = { operation = operation, dtype = dtype, rows = rows, cols = cols, count = count }
     case.target = (dtype == "f32" or count == 1) and target or nil
     all[#all + 1] = case
-    against_python[#against_python + 1] = case.target and count > 1 and case or nil
   end
 end
-local fastest = require "factorisation_peers"(against_python)
 
 harness.heading("qr, lstsq and expm; " .. cases.ERROR)
 for _, case in ipairs(all) do

@@ -1,7 +1,7 @@
 -- Batches of eigh and svd against the fastest of cuSOLVER, PyTorch, CuPy and JAX, and one large matrix.
 local cases = require "spectral_cases"
+local fastest = require "factorisation_peers"
 local harness = require "harness"
-local peers = require "factorisation_peers"
 
 local BATCHES = { { 3, 1000000, target = 30 }, { 8, 100000, target = 4 }, { 32, 10000, target = 1.5 } }
 local LARGE_ORDERS = { eigh = 2048, svd = 1024 }
@@ -20,7 +20,6 @@ for _, dtype in ipairs { "f32", "f64" } do
   end
 end
 
-local fastest = peers(batches)
 harness.heading("Eigenvalues and singular values; " .. cases.ERROR)
 for _, list in ipairs { batches, others } do
   for _, case in ipairs(list) do
