@@ -158,6 +158,7 @@ static lm_status choose_decimal_mark(table *t) {
       t->file->line = row.start.line;
     }
   }
+  if (row.no_memory) return lm_no_host_memory(t->file->context);
   if (!*doubtful) return LM_OK;
   return lm_bad_file(t->file,
                      "the mark in '%s' may be a decimal mark or separate thousands; pass "

@@ -19,6 +19,7 @@ typedef struct survey {
   row rows[SURVEY_ROWS];
   int64_t numbers, cells;
   bool has_comma; /* in a number */
+  bool no_memory; /* for this survey or its rivals, so it says nothing */
 } survey;
 
 static row describe_row(const lm_csv_records *records, locale_t c_locale) {
@@ -45,6 +46,7 @@ static void take_survey(lm_csv_place from, char separator, locale_t c_locale, su
     result->has_comma |= seen.has_comma;
     result->cells += seen.count;
   }
+  result->no_memory = records.no_memory;
 }
 
 static bool is_better(const survey *other, const survey *best) {
@@ -58,9 +60,10 @@ static bool is_better(const survey *other, const survey *best) {
  */
 static void survey_best(lm_csv_place from, char decimal, locale_t c_locale, survey *best) {
   take_survey(from, ';', c_locale, best);
-  for (const char *separator = "\t|,"; *separator; separator++) {
+  for (const char *separator = "\t|,"; *separator && !best->no_memory; separator++) {
     survey other;
     take_survey(from, *separator, c_locale, &other);
+    if (other.no_memory) *best = other;
     if (*separator == decimal && best->numbers > 0 && !other.has_comma) continue;
     if (is_better(&other, best)) *best = other;
   }
@@ -132,6 +135,7 @@ lm_status lm_csv_find_layout(lm_file *file, const char *text, const lm_table_opt
     take_survey(from, separator, c_locale, &table);
   else
     survey_best(from, options->decimal, c_locale, &table);
+  if (table.no_memory) return lm_no_host_memory(file->context);
   *layout = (lm_csv_layout){table.separator, !separator && table.separator == ',',
                             options->header == LM_HEADER_PRESENT, from};
   if (table.count == 0) return LM_OK;
