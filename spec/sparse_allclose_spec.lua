@@ -12,5 +12,7 @@ describe("sparse matrices", function()
     local N = lm.sparse { { 0 / 0, 0 }, { 0, 2 } }
     assert.same({ false, true }, lm.allclose(N, N:todense(), { axis = 2 }):totable())
     assert.is_true(lm.allclose(N, N, { equal_nan = true }))
+    assert.is_true(lm.allclose(lm.sparse.eye(1), true))
+    assert.error_matches(function() N:allclose() end, "allclose: y must be an array, a sparse matrix or a number")
   end)
 end)

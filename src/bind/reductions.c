@@ -123,12 +123,26 @@ static const lm_array *check_comparand(const lm_call *call, int index, const cha
   return scalar;
 }
 
+/* Pushes an operand that Lua's arithmetic takes. */
+static void push_comparand(const lm_call *call, int index, const char *name) {
+  lm_value value;
+  if (!lm_to_value(call, index, &value) && !lm_to_array(call, index, name) &&
+      !lm_is_sparse(call, index))
+    lm_raise_expected(call, index, name, "an array, a sparse matrix or a number");
+  if (lua_isboolean(call->L, index))
+    lua_pushnumber(call->L, lua_toboolean(call->L, index));
+  else
+    lua_pushvalue(call->L, index);
+}
+
 /* The operands and the options are the first three values on the stack. */
 static int allclose_sparse(const lm_call *call, lm_tolerance tolerance) {
   lua_State *L = call->L;
   lm_push_module(L, "lumat.sparse");
   lua_getfield(L, -1, "allclose");
-  for (int index = 1; index <= 3; index++) lua_pushvalue(L, index);
+  push_comparand(call, 1, "x");
+  push_comparand(call, 2, "y");
+  lua_pushvalue(L, 3);
   lua_pushnumber(L, tolerance.relative);
   lua_pushnumber(L, tolerance.absolute);
   lm_push_as_own(call, "broadcast");
