@@ -83,6 +83,11 @@ static int reset_peak(const lm_call *call) {
   return 0;
 }
 
+static int limit_memory(const lm_call *call) {
+  call->context->memory_limit = lm_check_integer(call, 1, "the limit");
+  return 0;
+}
+
 static int address(const lm_call *call) {
   lua_pushnumber(call->L, (double)(uintptr_t)lm_check_array(call, 1, "A")->data);
   return 1;
@@ -108,6 +113,7 @@ void lm_bind_runtime(lua_State *L) {
       {"device_mode", device_mode, LM_INTERNAL},
       {"set_device_mode", set_device_mode, LM_INTERNAL},
       {"reset_peak", reset_peak, LM_INTERNAL},
+      {"limit_memory", limit_memory, LM_INTERNAL},
       {"address", address, LM_INTERNAL},
       {"stream", stream, LM_INTERNAL},
       {"raise", raise_error, LM_INTERNAL},

@@ -55,6 +55,10 @@ function internal.set_device_mode(on) end
 ---Lowers `peak_bytes` to the bytes that are live now.
 function internal.reset_peak() end
 
+---Refuses arrays beyond so many live bytes, as a host's `memory_limit` does; 0 for no limit.
+---@param bytes integer
+function internal.limit_memory(bytes) end
+
 ---The address of the first element.
 ---@param A lumat.Array
 ---@return number
