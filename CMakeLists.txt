@@ -4,6 +4,7 @@ string(REGEX MATCH "[0-9.]+" version "${version}")
 project(lumat VERSION ${version} DESCRIPTION "GPU linear algebra, scripted in Lua" LANGUAGES C)
 
 option(LUMAT_CUDA "Build the CUDA backend if the toolkit's headers are found" ON)
+option(LUMAT_MPI "Build the plug-in for lm.dist if MPI is found" ON)
 option(LUMAT_MODULE_ONLY "Build only what a stock luajit needs" OFF)
 option(LUMAT_WERROR "Treat warnings as errors" OFF)
 option(LUMAT_SANITIZE "Build with ASan and UBSan" OFF)
@@ -88,6 +89,8 @@ foreach(library lumat lumat_module)
   target_link_options(${library} PRIVATE LINKER:-z,nodelete
                       LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 endforeach()
+
+include(cmake/dist.cmake)
 
 if(LUMAT_MODULE_ONLY)
   return()

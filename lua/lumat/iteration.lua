@@ -82,6 +82,14 @@ function iteration.working_dtype(device, dtypes)
   return sum.dtype:match "f16$" and "f32" or sum.dtype:match "^[fc].*" or "f64"
 end
 
+---A product is the quicker way for many real rows at once on the CPU.
+---@param x lumat.Array
+---@param y lumat.Array
+---@return lumat.Array
+function iteration.plain_dot(x, y)
+  return x.ndim == 2 and not x.dtype:match "^c" and lm.matvec(x, y) or lm.dot(x, y, { axis = -1 })
+end
+
 ---The `max` of an lm.loop that must not run at all unless `condition` holds.
 ---@param condition lumat.Array
 ---@param rounds? number

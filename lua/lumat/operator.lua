@@ -70,20 +70,12 @@ local function product(A, dtype)
   return function(x) return A:matvec(x) end
 end
 
----A product is the quicker way for many real rows at once on the CPU.
----@param x lumat.Array
----@param y lumat.Array
----@return lumat.Array
-local function plain_dot(x, y)
-  return x.ndim == 2 and not x.dtype:match "^c" and lm.matvec(x, y) or lm.dot(x, y, { axis = -1 })
-end
-
 ---@param A any
 ---@return fun(x: lumat.Array, y: lumat.Array): lumat.Array dot
 ---@return fun(x: lumat.Array): lumat.Array norm
 local function inner_products(A)
   if type(A) ~= "table" or not A.dot then
-    return plain_dot, lm.norm
+    return iteration.plain_dot, lm.norm
   end
   return function(x, y) return A:dot(x, y) end,
     function(x) return A.norm and A:norm(x) or lm.sqrt(lm.real(A:dot(x, x))) end

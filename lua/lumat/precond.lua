@@ -93,6 +93,7 @@ end
 ---@return lumat.Preconditioner
 function precond.ilu0(A)
   local name = "precond.ilu0"
+  A = type(A) == "table" and rawget(A, "block") or A
   check_matrix(name, A)
   local factors = incomplete_lu(lm.is_array(A) and lm.sparse(A) or A)
   return for_vectors(name, A.shape[1], A.shape[1], A.device, function(r)

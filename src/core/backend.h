@@ -16,10 +16,14 @@ typedef struct lm_executor {
 struct lm_backend {
   /* The size of the backend's own device struct, which starts with an lm_device. */
   size_t device_size;
+  /* How many cards the process can see, with none opened. NULL for the CPU. */
+  int (*count_cards)(lm_context *context);
   /* Fills a zeroed device whose context, name and index are set. A dry device is named after its
    * architecture and has the index -1. `close` follows even if this fails. */
   lm_status (*open)(lm_device *device);
   void (*close)(lm_device *device);
+  /* A card's UUID, which is the same in every process. */
+  lm_status (*identify)(lm_device *device, int64_t uuid[2]);
   /* Appends "key\tvalue\n" lines about the hardware and the libraries. */
   void (*describe)(lm_device *device, lm_text *text);
 

@@ -1,4 +1,5 @@
 #include "core/backend.h"
+#include "core/launch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,9 +56,16 @@ static lm_status open_device(lm_context *context, const lm_backend *backend, con
   return status;
 }
 
-/* The N of "cuda:N", 0 for "cuda", and -1 for any other name. */
-static long card_index(const char *name) {
-  if (strcmp(name, "cuda") == 0) return 0;
+/* The ranks on one machine take its cards in turn. */
+static long own_card(lm_context *context) {
+  int rank = lm_launch_read().local_rank;
+  int cards = rank > 0 && context->cuda_backend ? context->cuda_backend->count_cards(context) : 0;
+  return cards > 0 ? rank % lm_min(cards, LM_MAX_CARDS) : 0;
+}
+
+/* The N of "cuda:N", the process's own for "cuda", and -1 for any other name. */
+static long card_index(lm_context *context, const char *name) {
+  if (strcmp(name, "cuda") == 0) return own_card(context);
   if (strncmp(name, "cuda:", 5) != 0 || name[5] < '0' || name[5] > '9') return -1;
   char *end = NULL;
   long index = strtol(name + 5, &end, 10);
@@ -70,7 +78,7 @@ lm_status lm_context_device(lm_context *context, const char *name, lm_device **d
     *device = context->cpu;
     return LM_OK;
   }
-  long index = card_index(name);
+  long index = card_index(context, name);
   if (index < 0) return lm_refuse(context, "unknown device '%.40s'; use cpu, cuda or cuda:N", name);
   if (index >= LM_MAX_CARDS)
     return lm_fail(context, LM_ERROR_DEVICE, "%.40s is not available: no card; the last is cuda:%d",

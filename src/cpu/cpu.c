@@ -1,5 +1,6 @@
 #include "cpu/cpu.h"
 
+#include "core/launch.h"
 #include "core/text.h"
 
 #include <cblas.h>
@@ -28,6 +29,8 @@ static lm_status open_cpu(lm_device *device) {
   struct sysinfo system;
   if (sysinfo(&system) != 0)
     return lm_fail(device->context, LM_ERROR_DEVICE, "the size of its memory cannot be read");
+  int threads = lm_launch_threads();
+  if (threads > 0) omp_set_num_threads(threads);
   device->is_host = true;
   device->memory_bytes = (int64_t)(system.totalram + system.totalswap) * system.mem_unit;
   device->fault = &cpu->fault;

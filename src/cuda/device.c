@@ -59,6 +59,19 @@ static lm_status load_driver(lm_cuda *cuda) {
   return LM_OK;
 }
 
+static int count_cards(lm_context *context) {
+  lm_cuda probe = {.base.context = context};
+  int count = 0;
+  if (load_driver(&probe) == LM_OK && probe.driver.cuInit(0) == CUDA_SUCCESS)
+    probe.driver.cuDeviceGetCount(&count);
+  return count;
+}
+
+static lm_status identify(lm_device *device, int64_t uuid[2]) {
+  lm_cuda *cuda = (lm_cuda *)device;
+  return LM_CU(cuda, cuDeviceGetUuid_v2, (CUuuid *)uuid, cuda->handle);
+}
+
 static lm_status find_card(lm_cuda *cuda) {
   int count = 0;
   CUresult started = cuda->driver.cuInit(0);
@@ -305,8 +318,10 @@ static bool passed(lm_device *device, void *event, bool wait) {
 
 const lm_backend lm_cuda_backend = {
     .device_size = sizeof(lm_cuda),
+    .count_cards = count_cards,
     .open = open_card,
     .close = close_card,
+    .identify = identify,
     .describe = describe,
     .allocate = allocate,
     .deallocate = deallocate,

@@ -10,6 +10,7 @@
   X(cuGetErrorString)                                                                              \
   X(cuDeviceGetCount)                                                                              \
   X(cuDeviceGet)                                                                                   \
+  X(cuDeviceGetUuid_v2)                                                                            \
   X(cuDeviceGetName)                                                                               \
   X(cuDeviceGetAttribute)                                                                          \
   X(cuDeviceTotalMem)                                                                              \

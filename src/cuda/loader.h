@@ -16,8 +16,11 @@ typedef struct lm_symbol {
 #define LM_SYMBOL_FIELD(function) __typeof__(function) *(function);
 #define LM_SYMBOL(table, function) {LM_QUOTE(function), offsetof(table, function)},
 
-/* Fills `table` from the library called `file`, found on the loader's path or else in the toolkit.
- * A library stays loaded until the process ends. */
+/* The library called `file`, from the loader's path or else the toolkit, or NULL. It stays loaded
+ * until the process ends. */
+void *lm_open_library(const char *file);
+
+/* Fills `table` from such a library. */
 lm_status lm_load_library(lm_context *context, const char *file, const lm_symbol symbols[],
                           int count, void *table);
 
