@@ -123,7 +123,6 @@ end
 
 ---Leaves alone what a script before the prompt has defined.
 function repl.start()
-  package.loaded.lumat_repl = repl -- a name that lumat_call can reach
   for name, value in pairs { lm = lm, help = lm.help } do
     if rawget(_G, name) == nil then
       rawset(_G, name, value)

@@ -29,10 +29,12 @@ struct lumat_context {
   } heap;
 };
 
-/* One of the two is live. */
 struct lumat_array {
-  lm_array dense;
-  lm_sparse sparse;
+  union {
+    lm_array dense;
+    lm_sparse sparse;
+  };
+  bool is_sparse;
   int64_t number; /* 0 until it is passed to Lua */
 };
 
@@ -86,8 +88,9 @@ lumat_status lm_host_protect(lumat_context *host, lua_State *L, lua_CFunction st
 
 /* --- host_arrays.c --- */
 
-/* A new handle with references of its own. `source` is borrowed. */
-lm_status lm_handle_new(lm_context *context, lumat_array source, lumat_array **handle);
+/* A new handle with references of its own to the array or the matrix that is not NULL. */
+lm_status lm_handle_new(lm_context *context, const lm_array *dense, const lm_sparse *sparse,
+                        lumat_array **handle);
 /* Refuses NULL and a handle of another context; and then also a sparse matrix. */
 lm_status lm_require_handle(lm_context *context, const lumat_array *handle, const char *name);
 lm_status lm_require_dense(lm_context *context, const lumat_array *handle, const char *name);

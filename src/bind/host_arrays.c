@@ -11,31 +11,38 @@
 #define LEAST_VIEW LM_SIZE_THROUGH(lumat_view, strides)
 #define LEAST_SPARSE LM_SIZE_THROUGH(lumat_sparse, reserved)
 
-lm_status lm_handle_new(lm_context *context, lumat_array source, lumat_array **handle) {
-  *handle = calloc(1, sizeof **handle);
-  if (!*handle) return lm_no_host_memory(context);
-  if (source.sparse.pattern) (*handle)->sparse = lm_sparse_share(&source.sparse);
-  if (source.dense.storage) (*handle)->dense = lm_array_share(&source.dense);
+lm_status lm_handle_new(lm_context *context, const lm_array *dense, const lm_sparse *sparse,
+                        lumat_array **handle) {
+  lumat_array *self = *handle = malloc(sizeof *self);
+  if (!self) return lm_no_host_memory(context);
+  self->number = 0;
+  self->is_sparse = sparse;
+  if (sparse)
+    self->sparse = lm_sparse_share(sparse);
+  else
+    self->dense = dense ? lm_array_share(dense) : (lm_array){0};
   return LM_OK;
 }
 
 void lumat_release(lumat_array *array) {
   if (!array) return;
-  lm_array_release(&array->dense);
-  lm_sparse_release(&array->sparse);
+  if (array->is_sparse)
+    lm_sparse_release(&array->sparse);
+  else
+    lm_array_release(&array->dense);
   free(array);
 }
 
 lm_status lm_require_handle(lm_context *context, const lumat_array *handle, const char *name) {
   LM_TRY(lm_require_given(context, handle, name));
-  if (lm_array_context(handle->dense.storage ? &handle->dense : &handle->sparse.values) == context)
+  if (lm_array_context(handle->is_sparse ? &handle->sparse.values : &handle->dense) == context)
     return LM_OK;
   return lm_refuse(context, "%s belongs to another context; DLPack passes it on", name);
 }
 
 lm_status lm_require_dense(lm_context *context, const lumat_array *handle, const char *name) {
   LM_TRY(lm_require_handle(context, handle, name));
-  if (handle->dense.storage) return LM_OK;
+  if (!handle->is_sparse) return LM_OK;
   return lm_refuse(context, "%s is a sparse matrix; lumat_split gives its vectors", name);
 }
 
@@ -73,7 +80,7 @@ lm_status lm_host_borrow(lm_context *context, const lumat_view *view, lumat_call
   LM_TRY(lm_require_given(context, handle, "the place for the result"));
   LM_TRY(read_layout(context, view, &layout));
   LM_TRY(lm_context_device(context, view->device ? view->device : "cpu", &terms.device));
-  LM_TRY(lm_handle_new(context, (lumat_array){0}, handle));
+  LM_TRY(lm_handle_new(context, NULL, NULL, handle));
   lm_status status = lm_array_borrow(&layout, &terms, &(*handle)->dense);
   if (status != LM_OK) free(*handle), *handle = NULL;
   return status;
@@ -146,7 +153,7 @@ static lm_status join(lm_context *context, const lumat_sparse *given, lumat_arra
                            parts.format == LUMAT_CSR ? LM_CSR : LM_CSC};
   LM_SCOPED_SPARSE lm_sparse matrix = {0};
   LM_TRY(lm_sparse_on_compressed(vectors, &LM_SHAPE(parts.rows, parts.columns), &matrix));
-  return lm_handle_new(context, (lumat_array){.sparse = matrix}, handle);
+  return lm_handle_new(context, NULL, &matrix, handle);
 }
 
 lumat_status lumat_join(lumat_context *context, const lumat_sparse *parts, lumat_array **matrix) {
@@ -157,15 +164,15 @@ lumat_status lumat_join(lumat_context *context, const lumat_sparse *parts, lumat
 static lm_status share_vectors(lm_context *context, const lm_sparse *matrix, lumat_sparse *parts) {
   const lm_pattern *pattern = matrix->pattern;
   pattern->starts.storage->read_only = pattern->indices.storage->read_only = true;
-  LM_TRY(lm_handle_new(context, (lumat_array){pattern->starts}, &parts->starts));
-  LM_TRY(lm_handle_new(context, (lumat_array){pattern->indices}, &parts->indices));
-  return lm_handle_new(context, (lumat_array){matrix->values}, &parts->values);
+  LM_TRY(lm_handle_new(context, &pattern->starts, NULL, &parts->starts));
+  LM_TRY(lm_handle_new(context, &pattern->indices, NULL, &parts->indices));
+  return lm_handle_new(context, &matrix->values, NULL, &parts->values);
 }
 
 static lm_status split(lm_context *context, const lumat_array *handle, lumat_sparse *given) {
   lumat_sparse parts;
   LM_TRY(lm_require_handle(context, handle, "the matrix"));
-  if (!handle->sparse.pattern) return lm_refuse(context, "the matrix is a dense array");
+  if (!handle->is_sparse) return lm_refuse(context, "the matrix is a dense array");
   LM_TRY(read_struct(context, given, "parts", LEAST_SPARSE, &parts, sizeof parts));
   LM_SCOPED_SPARSE lm_sparse matrix = lm_sparse_share(&handle->sparse);
   LM_TRY(lm_sparse_settle(&matrix));

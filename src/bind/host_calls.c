@@ -72,7 +72,7 @@ static void push_dense(const lm_entry *entry, lumat_array *handle) {
 static void push_handle(const lm_entry *entry, lumat_array *handle) {
   const lm_call *call = &entry->call;
   lm_check(call, lm_require_handle(call->context, handle, "an array argument"));
-  if (handle->dense.storage) {
+  if (!handle->is_sparse) {
     push_dense(entry, handle);
     return;
   }
@@ -101,9 +101,10 @@ static void push_value(const lm_entry *entry, const lumat_value *value) {
   }
 }
 
-static lumat_value handle_value(const lm_call *call, lumat_type type, lumat_array source) {
-  lumat_value value = {type};
-  lm_check(call, lm_handle_new(call->context, source, &value.as.array));
+static lumat_value handle_value(const lm_call *call, const lm_array *dense,
+                                const lm_sparse *sparse) {
+  lumat_value value = {sparse ? LUMAT_SPARSE : LUMAT_ARRAY};
+  lm_check(call, lm_handle_new(call->context, dense, sparse, &value.as.array));
   return value;
 }
 
@@ -120,9 +121,9 @@ static lumat_value read_value(const lm_call *call, int index, int place) {
   default: break;
   }
   const lm_array *array = lm_to_array(call, index, "a result");
-  if (array) return handle_value(call, LUMAT_ARRAY, (lumat_array){*array});
+  if (array) return handle_value(call, array, NULL);
   const lm_sparse *matrix = lm_to_sparse(call, index, "a result");
-  if (matrix) return handle_value(call, LUMAT_SPARSE, (lumat_array){.sparse = *matrix});
+  if (matrix) return handle_value(call, NULL, matrix);
   lm_value complex_number;
   if (!lm_to_value(call, index, &complex_number))
     lm_raise(call, "result %d is a %s; only nil, booleans, numbers, strings and arrays can cross",
@@ -209,13 +210,18 @@ static void follow_path(lua_State *L, const char *path) {
   }
 }
 
-/* A loaded module goes first, since a missing global is an error in some states. */
+/* A loaded module goes first, since a missing global is an error in some states. Its name may
+ * have dots too. */
 static void push_function(const lm_call *call, const char *path) {
   lua_State *L = call->L;
   lua_pushnil(L);
-  if (strchr(path, '.')) {
+  for (const char *dot = strchr(path, '.'); dot && lua_isnil(L, -1); dot = strchr(dot + 1, '.')) {
     lua_getfield(L, LUA_REGISTRYINDEX, "_LOADED");
-    follow_path(L, path);
+    lua_pushlstring(L, path, (size_t)(dot - path));
+    lua_rawget(L, -2);
+    lua_replace(L, -3);
+    lua_pop(L, 1);
+    follow_path(L, dot + 1);
   }
   if (lua_isnil(L, -1)) {
     lua_pushvalue(L, LUA_GLOBALSINDEX);

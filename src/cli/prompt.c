@@ -23,7 +23,7 @@ static const char *text_of(lumat_value value) {
 
 static cli_completion complete(void *context, const char *text, int length) {
   lumat_value typed = text_value(text, (size_t)length), found[2];
-  lumat_call(context, "lumat_repl.complete", &typed, 1, found, 2);
+  lumat_call(context, "lumat.repl.complete", &typed, 1, found, 2);
   return (cli_completion){text_of(found[0]), text_of(found[1])};
 }
 
@@ -43,11 +43,11 @@ static void step(prompt *self, const char *function, const char *line) {
 static bool read_terminal(prompt *self) {
   cli_editor *editor = cli_editor_open(complete, self->context);
   if (!editor) return false;
-  step(self, "lumat_repl.greet", "");
+  step(self, "lumat.repl.greet", "");
   for (bool cancelled = false;;) {
     const char *line = cli_editor_read(editor, self->continues ? "  ...> " : "lumat> ", &cancelled);
     if (!line && !cancelled) break;
-    step(self, line ? "lumat_repl.feed" : "lumat_repl.cancel", line ? line : "");
+    step(self, line ? "lumat.repl.feed" : "lumat.repl.cancel", line ? line : "");
   }
   cli_editor_close(editor);
   return true;
@@ -55,9 +55,9 @@ static bool read_terminal(prompt *self) {
 
 static bool read_stream(prompt *self) {
   char *line = NULL;
-  for (size_t room = 0; getline(&line, &room, stdin) >= 0;) step(self, "lumat_repl.feed", line);
+  for (size_t room = 0; getline(&line, &room, stdin) >= 0;) step(self, "lumat.repl.feed", line);
   free(line);
-  step(self, "lumat_repl.finish", "");
+  step(self, "lumat.repl.finish", "");
   return !self->failed;
 }
 
