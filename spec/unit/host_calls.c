@@ -65,6 +65,8 @@ static void check_values(lumat_context *context) {
   SUCCEEDS(context, lumat_call(context, "string.upper", &got[3], 1, &got[3], 1));
   CHECK(memcmp(got[3].as.string.chars, "A\0B", 4) == 0);
   CHECK(CALL(context, "lumat.sqrt", NUMBER(9)).as.number == 3);
+  RUN(context, "package.loaded['app.solver'] = {steps = {first = math.abs}}");
+  CHECK(CALL(context, "app.solver.steps.first", NUMBER(-2)).as.number == 2);
 }
 
 static void check_script_errors(lumat_context *context) {
@@ -116,6 +118,16 @@ static void check_memory_limit(void) {
   FAILS(context, lumat_run_string(context, "lm.zeros{50000}"), MEMORY, "limit of 1");
   lumat_release(held);
   RUN(context, "lm.zeros{2^17}");
+  lumat_close(context);
+}
+
+static void check_full_heap(void) {
+  lumat_context *context = open_with((lumat_options){.heap_limit = 1 << 20});
+  const char *fill = "while true do kept = {kept} end";
+  FAILS(context, lumat_run_string(context, fill), MEMORY, "not enough memory");
+  FAILS(context, lumat_run_string(context, "more = ('x'):rep(1000)"), MEMORY, "not enough memory");
+  RUN(context, "kept = nil");
+  RUN(context, "more = ('x'):rep(100000)");
   lumat_close(context);
 }
 
@@ -184,6 +196,7 @@ int main(void) {
   check_wrong_calls(context);
   lumat_close(context);
   check_memory_limit();
+  check_full_heap();
   check_heap_limit();
   check_own_state(true);
   check_own_state(false);

@@ -101,17 +101,8 @@ lumat_status lumat_sync(lumat_context *context) {
   LM_HOST_RETURN(context, true, synchronise(entry.call.context));
 }
 
-/* Starting the collector takes memory too, so the heap's limit is lifted for it. */
-void lm_host_collect(lumat_context *host) {
-  size_t limit = host->heap.limit;
-  host->heap.limit = SIZE_MAX;
-  host->lua->running = host->thread;
-  lm_collect_now(host->lua);
-  host->heap.limit = limit;
-}
-
 static lm_status collect(lumat_context *host) {
-  lm_host_collect(host);
+  lm_collect_now(host->lua);
   return_loans(host->context, true);
   return LM_OK;
 }

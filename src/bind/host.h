@@ -26,6 +26,7 @@ struct lumat_context {
     lua_Alloc allocate;
     void *pool;
     size_t bytes, limit;
+    bool limited; /* only while a script runs, so that the host can still act on a full heap */
   } heap;
 };
 
@@ -61,8 +62,6 @@ void lm_host_set_error(lumat_context *host, const char *name, const char *messag
 /* A macro, so that analysers see the status. */
 #define lm_host_fail(host, status, name, message) (lm_host_set_error(host, name, message), (status))
 lumat_status lm_host_status(lm_status status);
-/* Runs Lua's collector, and raises nothing. */
-void lm_host_collect(lumat_context *host);
 
 /* The body of a function that runs no Lua code: `work` is an expression that gives an lm_status,
  * and may use `entry`. */

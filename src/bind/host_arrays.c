@@ -60,7 +60,8 @@ static lm_status read_layout(lm_context *context, const lumat_view *view, lm_arr
   *layout = (lm_array){.data = view->data, .shape.ndim = view->ndim};
   LM_TRY(lm_require_given(context, view->dtype, "dtype"));
   if (!lm_dtype_find(view->dtype, &layout->dtype))
-    return lm_refuse(context, "unknown dtype '%.40s'", view->dtype);
+    return lm_refuse(context, "unknown dtype '%.40s'; the names are Lua's, such as f64",
+                     view->dtype);
   if (view->ndim < 0 || view->ndim > LM_MAX_AXES)
     return lm_refuse(context, "ndim is %d, but must be from 0 to %d", view->ndim, LM_MAX_AXES);
   if (view->ndim > 0) LM_TRY(lm_require_given(context, view->shape, "shape"));

@@ -159,6 +159,17 @@ static void clear_results(lumat_value results[], int count, bool release) {
 
 /* --- The steps that run protected --- */
 
+/* Lua does not collect when an allocation fails, so garbage must not fill the heap at the start. */
+static int call_within_limit(lumat_context *host, lua_State *L, int arguments, int results,
+                             int handler) {
+  if (host->heap.bytes > host->heap.limit - host->heap.limit / 4) lua_gc(L, LUA_GCCOLLECT, 0);
+  bool outer = host->heap.limited;
+  host->heap.limited = true;
+  int code = lua_pcall(L, arguments, results, handler);
+  host->heap.limited = outer;
+  return code;
+}
+
 /* Calls the function that lies below the arguments. */
 static void call_traced(request *self, int argument_count) {
   const lm_call *call = &self->entry.call;
@@ -167,7 +178,8 @@ static void call_traced(request *self, int argument_count) {
   lua_pushcfunction(L, add_traceback);
   lua_insert(L, handler);
   self->blame = LUMAT_ERROR_SCRIPT;
-  if (lua_pcall(L, argument_count, self->result_count, handler) != 0) lua_error(L);
+  if (call_within_limit(self->entry.host, L, argument_count, self->result_count, handler) != 0)
+    lua_error(L);
   if (call->lua->stopping) lm_check_interrupt(L, call->lua, 0);
 }
 
@@ -278,8 +290,6 @@ static lumat_status finish(request *self, lua_CFunction step) {
   lumat_status status = lm_host_protect(self->entry.host, call->L, step, self, &self->blame);
   if (--lua->host_calls == 0) lm_end_stopping(call->L, lua);
   if (status != LUMAT_OK) clear_results(self->results, self->taken, true);
-  /* Lua does not collect when an allocation fails, so the next call would fail too. */
-  if (status == LUMAT_ERROR_MEMORY && !lua->collecting) lm_host_collect(self->entry.host);
   return lm_host_end_as(&self->entry, status);
 }
 

@@ -14,8 +14,8 @@
 static void *allocate_within_limit(void *data, void *block, size_t old_size, size_t new_size) {
   lumat_context *host = data;
   if (!block) old_size = 0;
-  if (new_size > old_size && host->heap.bytes + (new_size - old_size) > host->heap.limit)
-    return NULL;
+  bool grows = host->heap.limited && new_size > old_size;
+  if (grows && host->heap.bytes + (new_size - old_size) > host->heap.limit) return NULL;
   void *result = host->heap.allocate(host->heap.pool, block, old_size, new_size);
   if (result || new_size == 0) host->heap.bytes += new_size - old_size;
   return result;
