@@ -66,33 +66,43 @@ static usage measure(void) {
   return used;
 }
 
-static void open_and_close(int times) {
-  for (int i = 0; i < times; i++) {
-    lumat_context *context = open_with((lumat_options){.heap_limit = i % 2 ? 1 << 30 : 0});
+static usage growth_over(int contexts, const char *device) {
+  usage before = measure();
+  for (int i = 0; i < contexts; i++) {
+    lumat_context *context =
+        open_with((lumat_options){.device = device, .heap_limit = i % 2 ? 1 << 30 : 0});
     RUN(context, "kept = lm.ones{3} assert(kept:sum() == 3)");
     FAILS(context, lumat_run_string(context, "error 'left behind'"), SCRIPT, "left behind");
     lumat_close(context);
   }
+  usage after = measure();
+  return (usage){after.heap_bytes - before.heap_bytes, after.mapped_pages - before.mapped_pages,
+                 after.files - before.files};
 }
 
-static void check_no_leak(void) {
+static bool is_flat(usage growth) {
+  printf("%+ld bytes, %+ld pages, %+ld files\n", growth.heap_bytes, growth.mapped_pages,
+         growth.files);
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+  return growth.files <= 0; /* they hold freed memory back */
+#else
+  return growth.heap_bytes <= 0 && growth.mapped_pages <= 0 && growth.files <= 0;
+#endif
+}
+
+/* A leak grows in every phase. Caches, such as those of malloc and CUDA's driver, grow in steps
+ * that become rare, so they leave some phase with no growth at all. */
+static void check_no_leak(const char *device, int contexts) {
+  enum { MOST_PHASES = 50 };
+  int phase = 0;
+  while (!is_flat(growth_over(contexts, device))) CHECK(++phase < MOST_PHASES);
+}
+
+static void check_no_leaks(void) {
+  check_no_leak("cpu", 1000);
   /* This one keeps a card's primary context, which takes long to make. */
   lumat_context *anchor = open_with((lumat_options){0});
-  RUN(anchor, "lm.device()");
-  open_and_close(50);
-  usage before = measure();
-  open_and_close(1000);
-  usage after = measure();
-  printf("after 1000 contexts: %+ld bytes, %+ld pages\n", after.heap_bytes - before.heap_bytes,
-         after.mapped_pages - before.mapped_pages);
-  CHECK(after.files == before.files);
-#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__ /* they hold freed memory back   \
-                                                                   */
-  /* The least leak is one block of 32 bytes in each. CUDA's driver grows by half that, and stops.
-   */
-  CHECK(after.heap_bytes - before.heap_bytes < 32000);
-  CHECK(after.mapped_pages - before.mapped_pages < 1000);
-#endif
+  if (evaluate(anchor, "lm.device() ~= 'cpu'").as.boolean) check_no_leak(NULL, 20);
   lumat_close(anchor);
 }
 
@@ -148,6 +158,6 @@ int main(void) {
   check_release_on_another_thread();
   check_interrupts(0);
   check_interrupts(LUMAT_INTERRUPTIBLE);
-  check_no_leak();
+  check_no_leaks();
   return 0;
 }
