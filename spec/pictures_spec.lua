@@ -27,11 +27,19 @@ describe("pictures", function()
   it("spy and heatmap reduce a large matrix to blocks", function()
     local spy = printed "lm.spy(lm.sparse.eye(1e6))"
     assert.matches("│⠑⢄⠀.*⠀⠑⢄│\n└.*1000000 entries; a dot is 12500 x 12500\n$", spy)
-    local make = "A = lm.zeros{41, 3} A[41] = 8 A:set(1, 1, 18) "
+    local make = "A = lm.zeros{41, 3} A[41] = 4 A:set(1, 1, 6) "
     for _, matrix in ipairs { "A", "lm.sparse(A)" } do
-      local rows = "│▒▒│\n" .. ("│··│\n"):rep(12) .. "│██│\n" -- the last block has two rows, and the rest three
-      assert.equal("┌──┐\n" .. rows .. "└──┘\n41 x 3, from · 0 to █ 4\n", printed(make .. matrix .. ":heatmap()"))
+      -- A tall matrix keeps its columns apart. The last block has two rows, and the rest three.
+      local rows = "│██····│\n" .. ("│······│\n"):rep(12) .. "│██████│\n"
+      assert.equal("┌──────┐\n" .. rows .. "└──────┘\n41 x 3, from · 0 to █ 2\n",
+        printed(make .. matrix .. ":heatmap()"))
     end
+    assert.matches("│⠁⠀.*⠀⠈│\n└.*; a dot is 1 x 100\n$",
+      printed "lm.sparse.coo({1, 1}, {1, 8000}, {1, 1}, {3, 8000}):spy()")
+  end)
+
+  it("heatmap shades the largest numbers", function()
+    assert.matches("│██··▒▒│", printed "lm.heatmap{{1e308, -1e308, 0}}")
   end)
 
   it("refuse bad arguments by name", function()
@@ -79,6 +87,16 @@ describe("pictures", function()
       assert.matches(">" .. label .. "<", text, 1, true)
     end
     assert.same({ "a.svg" }, folder:names())
+  end)
+
+  it("leave control characters and other encodings out of labels", function()
+    printed "lm.plot({1, 2}, {file = path, title = 'a\\27b caf\\233 \\128 é日😀'})"
+    assert.matches(">a b caf? ? é日😀<", system.read(folder:path "a.svg"), 1, true)
+  end)
+
+  it("show a point between two gaps, and tell close numbers apart", function()
+    assert.matches("2 |%-%+ +A ", printed "lm.plot{1, 0/0, 2, 0/0, 3}")
+    assert.matches("1700000001 .*1700000003", printed "lm.plot({1700000000, 1700000004}, {1, 2})")
   end)
 
   it("draw a plot in the terminal, and name a file that cannot be written", function()

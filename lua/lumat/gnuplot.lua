@@ -6,11 +6,21 @@ local gnuplot = {}
 local TERMINALS = { png = "pngcairo size %d,%d", svg = "svg size %d,%d background 'white'" }
 local NOT_FOUND = 127 * 256 -- the shell's status
 
+---Replaces what would spoil a terminal or an SVG file: control characters, and bytes that are not UTF-8.
+---@param text string
+---@return string
+function gnuplot.printable(text)
+  return (text:gsub("[%z\1-\9\11-\31\127]", " "):gsub("[\128-\255][\128-\191]*", function(char)
+    local lead = char:byte()
+    return #char ~= (lead > 244 and 0 or lead >= 240 and 4 or lead >= 224 and 3 or lead >= 194 and 2) and "?" or nil
+  end))
+end
+
 ---A gnuplot string in which quotes, backquotes and line ends are inert.
 ---@param text string
 ---@return string
 function gnuplot.string(text)
-  return '"' .. text:gsub("[^A-Za-z0-9 ]", function(char)
+  return '"' .. gnuplot.printable(text):gsub("[^A-Za-z0-9 ]", function(char)
     return (char:byte() < 64 and "\\%04o" or "\\%03o"):format(char:byte())
   end) .. '"'
 end

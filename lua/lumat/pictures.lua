@@ -111,14 +111,17 @@ end
 
 ---@param points lumat.Array
 ---@param options lumat.PlotOptions
+---@return boolean whether some point cannot be drawn
 local function require_visible(points, options)
   local function visible(values, logarithmic)
     return lm.land(lm.abs(values):lt(math.huge), values:gt(logarithmic and 0 or -math.huge))
   end
   local x, y = points:slice({}, { 1, 1 }), points:slice({}, { 2, -1 })
-  if not lm.land(visible(x, options.logx), visible(y, options.logy)):any() then
+  local shown = lm.land(visible(x, options.logx), visible(y, options.logy))
+  if not shown:any() then
     refuse("plot", "no point is finite%s", (options.logx or options.logy) and " and positive" or "")
   end
+  return not shown:all()
 end
 
 function pictures.plot(x, y, ...)
@@ -127,47 +130,48 @@ function pictures.plot(x, y, ...)
     select(has_x and 2 or 1, ...))
   local points = has_x and points_of(x, y) or points_of(nil, x)
   local count, series, legend = points.shape[2] - 1, {}, options.legend
-  require_visible(points, options)
+  local has_gaps = require_visible(points, options) -- a line would not show a point between two gaps
+  local style = (options.points or #points == 1) and "points" or has_gaps and "linespoints" or "lines"
   for i = 1, count do
     if legend and (#legend ~= count or type(legend[i]) ~= "string") then
       refuse("plot", "legend must be a list of %d strings, one for each series", count)
     end
     series[i] = ("$data using 1:%d with %s linewidth 2 title %s"):format(
-      i + 1, (options.points or #points == 1) and "points" or "lines", gnuplot.string(legend and legend[i] or ""))
+      i + 1, style, gnuplot.string(legend and legend[i] or ""))
   end
   gnuplot.draw("plot", options, {
     data_block(points:totable()),
     options.file and "set grid; set key below" or "",
-    options.logx and "set logscale x" or "",
-    options.logy and "set logscale y" or "",
-    "set format '%g'",
+    "set format '%.14g'",
+    options.logx and "set logscale x; set format x '%g'" or "",
+    options.logy and "set logscale y; set format y '%g'" or "",
     "plot " .. table.concat(series, ", "),
   })
 end
 
 -- Matrices ------------------------------------------------------------------------------------------------------
 
----Sums over square blocks of `step` rows and columns, of the elements or of how many are entries.
+---Sums over blocks, of the elements or of how many are entries.
 ---@param A any
----@param step integer
+---@param block integer[] its rows and columns
 ---@param counts boolean
 ---@return lumat.Array
-local function block_sums(A, step, counts)
-  local height, width = math.ceil(A.shape[1] / step), math.ceil(A.shape[2] / step)
+local function block_sums(A, block, counts)
+  local height, width = math.ceil(A.shape[1] / block[1]), math.ceil(A.shape[2] / block[2])
   local function zeros(shape) return lm.zeros(shape, { device = A.device }) end
-  local function block_of(index) return lm.floor_divide(index - 1, step) + 1 end
+  local function block_of(index, axis) return lm.floor_divide(index - 1, block[axis]) + 1 end
   if lm.is_sparse(A) then
     local rows, columns, values = A:triplets()
-    local sums, places = zeros { height * width }, (block_of(rows) - 1) * width + block_of(columns)
+    local sums, places = zeros { height * width }, (block_of(rows, 1) - 1) * width + block_of(columns, 2)
     lm.scatter_add(sums, places, counts and zeros {} + 1 or values:astype "f64")
     return sums:reshape { height, width }
   end
   local strips, sums = zeros { height, A.shape[2] }, zeros { height, width }
   for i = 1, height do
-    local strip = A:slice { (i - 1) * step + 1, math.min(i * step, A.shape[1]) }
+    local strip = A:slice { (i - 1) * block[1] + 1, math.min(i * block[1], A.shape[1]) }
     strips[i] = (counts and strip:ne(0) or strip):astype("f64"):sum { axis = 1 }
   end
-  lm.scatter_add(sums, block_of(lm.range(1, A.shape[2], { device = A.device })), strips, { axis = 2 })
+  lm.scatter_add(sums, block_of(lm.range(1, A.shape[2], { device = A.device }), 2), strips, { axis = 2 })
   return sums
 end
 
@@ -179,33 +183,42 @@ local function block_extents(extent, step)
   return lm.minimum(lm.range(extent, 1, -step, { device = "cpu" }), step)
 end
 
----The least side of a block for which the grid has at most this many rows and columns.
+---Whether a picture can keep the matrix's proportions.
+---@param shape integer[]
+---@return boolean
+local function is_squarish(shape)
+  return shape[1] <= 4 * shape[2] and shape[2] <= 4 * shape[1]
+end
+
+---The least block for which the grid has at most this many rows and columns.
 ---@param A lumat.Array|lumat.Sparse
 ---@param rows integer
 ---@param columns integer
----@return integer
-local function step_for(A, rows, columns)
-  return math.ceil(math.max(A.shape[1] / rows, A.shape[2] / columns))
+---@return integer[]
+local function block_for(A, rows, columns)
+  local height, width = math.ceil(A.shape[1] / rows), math.ceil(A.shape[2] / columns)
+  local side = math.max(height, width)
+  return is_squarish(A.shape) and { side, side } or { height, width }
 end
 
 ---@param name string
 ---@param shape integer[]
 ---@param cells number[][]
----@param step integer
+---@param block integer[]
 ---@param options lumat.PictureOptions
 ---@param colours string
-local function draw_grid(name, shape, cells, step, options, colours)
-  local squarish = shape[1] <= 4 * shape[2] and shape[2] <= 4 * shape[1]
+local function draw_grid(name, shape, cells, block, options, colours)
   for _, row in ipairs(cells) do -- gnuplot needs two cells each way, and the ranges hide the extra ones
     row[#row + 1] = row[#row]
   end
   cells[#cells + 1] = { unpack(cells[#cells]) }
   gnuplot.draw(name, options, {
-    data_block(cells), colours, squarish and "set size ratio -1" or "", "set tics out nomirror",
+    data_block(cells), colours, is_squarish(shape) and "set size ratio -1" or "", "set tics out nomirror",
     ("set xrange [0.5:%d.5]; set yrange [%d.5:0.5]"):format(shape[2], shape[1]),
-    "set format '%.0f'; set format cb '%g'",
+    "set format '%.0f'; set format cb '%.14g'",
     shape[2] <= 10 and "set xtics 1" or "", shape[1] <= 10 and "set ytics 1" or "",
-    ("plot $data matrix using (($1 + 0.5) * %d + 0.5):(($2 + 0.5) * %d + 0.5):3 with image notitle"):format(step, step),
+    ("plot $data matrix using (($1 + 0.5) * %d + 0.5):(($2 + 0.5) * %d + 0.5):3 with image notitle")
+      :format(block[2], block[1]),
   })
 end
 
@@ -215,7 +228,7 @@ end
 ---@param footer string
 local function print_framed(lines, width, title, footer)
   local edge = ("─"):rep(width)
-  io.stdout:write(title and title:gsub("%c", " ") .. "\n" or "", "┌", edge, "┐\n│", table.concat(lines, "│\n│"),
+  io.stdout:write(title and gnuplot.printable(title) .. "\n" or "", "┌", edge, "┐\n│", table.concat(lines, "│\n│"),
     "│\n└", edge, "┘\n", footer, "\n")
 end
 
@@ -242,22 +255,23 @@ end
 
 function pictures.spy(A, options, ...)
   A, options = check_matrix("spy", A), check_options("spy", options, {}, ...)
-  local step = options.file and step_for(A, MOST_CELLS, MOST_CELLS) or step_for(A, 4 * TEXT_ROWS, 2 * TEXT_COLUMNS)
-  local counts = block_sums(A, step, true)
+  local block = options.file and block_for(A, MOST_CELLS, MOST_CELLS) or block_for(A, 4 * TEXT_ROWS, 2 * TEXT_COLUMNS)
+  local counts = block_sums(A, block, true)
   local cells = lm.minimum(counts, 1):totable()
   if options.file then
-    return draw_grid("spy", A.shape, cells, step, options,
+    return draw_grid("spy", A.shape, cells, block, options,
       "set palette defined (0 'white', 1 '#1f3a6e'); set cbrange [0:1]; unset colorbox")
   end
   print_framed(in_dots(cells), math.ceil(#cells[1] / 2), options.title, ("%d x %d, %d entries%s"):format(
-    A.shape[1], A.shape[2], counts:sum(), step > 1 and ("; a dot is %d x %d"):format(step, step) or ""))
+    A.shape[1], A.shape[2], counts:sum(),
+    block[1] * block[2] > 1 and ("; a dot is %d x %d"):format(unpack(block)) or ""))
 end
 
 function pictures.heatmap(A, options, ...)
   A, options = check_matrix("heatmap", A), check_options("heatmap", options, {}, ...)
-  local step = options.file and step_for(A, MOST_CELLS, MOST_CELLS) or step_for(A, TEXT_ROWS, TEXT_COLUMNS)
-  local sizes = block_extents(A.shape[1], step):unsqueeze(2) * block_extents(A.shape[2], step)
-  local means = block_sums(A, step, false):to "cpu" / sizes
+  local block = options.file and block_for(A, MOST_CELLS, MOST_CELLS) or block_for(A, TEXT_ROWS, TEXT_COLUMNS)
+  local sizes = block_extents(A.shape[1], block[1]):unsqueeze(2) * block_extents(A.shape[2], block[2])
+  local means = block_sums(A, block, false):to "cpu" / sizes
   local finite = lm.abs(means):lt(math.huge)
   local low, high = lm.where(finite, means, math.huge):min(), lm.where(finite, means, -math.huge):max()
   if low > high then
@@ -266,13 +280,14 @@ function pictures.heatmap(A, options, ...)
   local cells, lines = means:totable(), {}
   if options.file then
     local margin = low < high and 0 or math.max(math.abs(low), 1)
-    return draw_grid("heatmap", A.shape, cells, step, options,
+    return draw_grid("heatmap", A.shape, cells, block, options,
       ("set palette defined (0 '#440154', 1 '#3b528b', 2 '#21918c', 3 '#5ec962', 4 '#fde725'); set cbrange [%s:%s]")
         :format(number_text(low - margin), number_text(high + margin)))
   end
   for i, row in ipairs(cells) do
     for j, mean in ipairs(row) do
-      row[j] = (SHADES[math.floor((mean - low) / (low < high and high - low or 1) * (#SHADES - 1) + 1.5)] or "?"):rep(2)
+      local share = (mean / 2 - low / 2) / (low < high and high / 2 - low / 2 or 1) -- halves cannot overflow
+      row[j] = (SHADES[math.floor(share * (#SHADES - 1) + 1.5)] or "?"):rep(2)
     end
     lines[i] = table.concat(row)
   end
