@@ -90,22 +90,48 @@ static int run_embedded(lua_State *L) {
   const lm_embedded *file = lua_touserdata(L, lua_upvalueindex(1));
   if (luaL_loadbuffer(L, file->text, file->length, lua_pushfstring(L, "=%s", file->name)) != 0)
     return lua_error(L);
+  lua_pushvalue(L, lua_upvalueindex(2));
+  lua_setfenv(L, -2);
   lua_call(L, 0, 1);
   return 1;
 }
 
+/* The globals of lumat's own modules: Lua's functions and libraries as they are now, so that a
+ * script may call a variable `error` or `type`. */
+static void push_environment(lua_State *L) {
+  lua_newtable(L);
+  lua_getfield(L, LUA_REGISTRYINDEX, "_LOADED");
+  int environment = lua_gettop(L) - 1, loaded = environment + 1;
+  for (lua_pushnil(L); lua_next(L, LUA_GLOBALSINDEX); lua_settop(L, loaded + 1)) {
+    lua_pushvalue(L, -2);
+    lua_rawget(L, loaded);
+    if (!lua_iscfunction(L, -2) && !lua_rawequal(L, -1, -2)) continue;
+    lua_pushvalue(L, -3);
+    lua_pushvalue(L, -3);
+    lua_rawset(L, environment);
+  }
+  lua_pop(L, 1);
+  lua_newtable(L);
+  lua_pushvalue(L, LUA_GLOBALSINDEX);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, environment);
+}
+
 /* Lets `require "lumat.printing"` find lumat/printing.lua, which is parsed only then. */
 static void preload_embedded(lua_State *L) {
+  push_environment(L);
+  int environment = lua_gettop(L);
   luaL_findtable(L, LUA_REGISTRYINDEX, "_PRELOAD", 0);
   for (const lm_embedded *file = lm_embedded_lua; file->name; file++) {
     lua_pushlstring(L, file->name, strlen(file->name) - strlen(".lua"));
     const char *module = luaL_gsub(L, lua_tostring(L, -1), "/", ".");
     lua_pushlightuserdata(L, (void *)file);
-    lua_pushcclosure(L, run_embedded, 1);
+    lua_pushvalue(L, environment);
+    lua_pushcclosure(L, run_embedded, 2);
     lua_setfield(L, -4, module);
     lua_pop(L, 2);
   }
-  lua_pop(L, 1);
+  lua_pop(L, 2);
 }
 
 void lm_push_module(lua_State *L, const char *name) {
