@@ -91,6 +91,27 @@ describe("the prompt on a terminal", function()
     assert.matches("gemm +gemv +ger", terminal:expect "gerc")
   end)
 
+  it("takes a pasted Tab as text", function()
+    start()
+    assert.equal("", terminal:enter "\27[200~w\t= 'a\tb' do return\tend\27[201~")
+    assert.equal("97\t9\t98", terminal:enter "w:byt\t(1, 3)")
+  end)
+
+  it("moves by words, and takes UTF-8 in the C locale", function()
+    start()
+    assert.equal("75", terminal:enter "10 + 5\27[1;5D6")
+    assert.equal("6", terminal:enter "#'naïve'")
+  end)
+
+  it("keeps the history of a run that cannot save it", function()
+    local path = folder:write(".lumat_history", "_HiStOrY_V2_\n1\n")
+    assert.equal(0, os.execute("chmod 400 " .. system.quote(path)))
+    start()
+    terminal:enter "2"
+    terminal:enter "3"
+    assert.equal("2", terminal:enter(UP .. UP))
+  end)
+
   it("remembers lines from one run to the next", function()
     start()
     terminal:enter "6 * 7 -- naïve"
@@ -125,6 +146,12 @@ describe("the prompt on a pipe", function()
   it("prints results and no prompt", function()
     local result = piped "local x = lm.ones{4}\r\nlocal function f(v)\r\n  return v:sum()\r\nend\r\n\r\nf(x)\r\n_ + 1"
     assert.same({ status = 0, output = "4\n5\n", errors = "" }, result)
+  end)
+
+  it("lets variables have the names of Lua's functions", function()
+    local result = piped "local error, type, table, math = 1, 2, 3, 4\nlm.eye(1) * error\nlm.spy()\n{type}"
+    assert.matches("%[%[1%]%]\n{2}\n$", result.output)
+    assert.equal("error: spy: A must be a matrix, not nil\n", result.errors)
   end)
 
   it("goes on after an error, and then fails", function()

@@ -2,7 +2,6 @@
 local core = require "lumat.core"
 local lm = core.lm
 
-local LINE_WIDTH = 80
 local KEYWORDS = "and break do else elseif end false for function if in local nil not or repeat return then true "
   .. "until while"
 
@@ -59,13 +58,14 @@ local function names_of(path, mark, start)
 end
 
 ---@param names string[]
+---@param columns integer
 ---@return string
-local function in_columns(names)
+local function in_columns(names, columns)
   local width, lines = 0, {}
   for _, name in ipairs(names) do
     width = math.max(width, #name + 2)
   end
-  local rows = math.ceil(#names / math.max(1, math.floor(LINE_WIDTH / width)))
+  local rows = math.ceil(#names / math.max(1, math.floor(columns / width)))
   for i, name in ipairs(names) do
     local row = (i - 1) % rows + 1
     lines[row] = (lines[row] or "") .. name .. (i + rows <= #names and (" "):rep(width - #name) or "")
@@ -74,9 +74,10 @@ local function in_columns(names)
 end
 
 ---@param text string the line up to the cursor
+---@param columns integer of the terminal
 ---@return string? insertion
 ---@return string? choices if the names have nothing more in common
-return function(text)
+return function(text, columns)
   if text:find "^%s*$" then
     return "  "
   end
@@ -95,5 +96,5 @@ return function(text)
   if shared > #start then
     return first:sub(#start + 1, shared)
   end
-  return nil, #names > 1 and in_columns(names) or nil
+  return nil, #names > 1 and in_columns(names, columns) or nil
 end

@@ -11,7 +11,7 @@ local pending = ""
 ---@param value any
 ---@return boolean
 local function is_plain_table(value)
-  return type(value) == "table" and not (getmetatable(value) or {}).__tostring
+  return type(value) == "table" and not rawget(debug.getmetatable(value) or {}, "__tostring")
 end
 
 ---One line for a field of a table.

@@ -70,7 +70,7 @@ return function(folder, variables, ...)
   local master = C.posix_openpt(READ_WRITE_NO_CONTROL_CLOSE_ON_EXEC)
   assert(master >= 0 and C.grantpt(master) == 0 and C.unlockpt(master) == 0, "no pseudo-terminal")
   local name = ffi.string(C.ptsname(master))
-  local command = "cd %s && XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache} HOME=$PWD TERM=dumb "
+  local command = "cd %s && XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache} HOME=$PWD TERM=dumb LC_ALL=C "
     .. "env --default-signal=INT " .. table.concat(variables, " ") .. " setsid --wait --ctty %s <%s >%s 2>&1; echo $?"
   return setmetatable({
     master = master,

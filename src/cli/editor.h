@@ -9,7 +9,7 @@ typedef struct cli_editor cli_editor;
 typedef struct cli_completion {
   const char *insertion, *choices;
 } cli_completion;
-typedef cli_completion cli_completer(void *owner, const char *text, int length);
+typedef cli_completion cli_completer(void *owner, const char *text, int length, int columns);
 
 /* NULL if there is no memory. */
 cli_editor *cli_editor_open(cli_completer *complete, void *owner);

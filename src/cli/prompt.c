@@ -21,9 +21,11 @@ static const char *text_of(lumat_value value) {
   return value.type == LUMAT_STRING ? value.as.string.chars : NULL;
 }
 
-static cli_completion complete(void *context, const char *text, int length) {
-  lumat_value typed = text_value(text, (size_t)length), found[2];
-  lumat_call(context, "lumat.repl.complete", &typed, 1, found, 2);
+static cli_completion complete(void *context, const char *text, int length, int columns) {
+  lumat_value arguments[] = {text_value(text, (size_t)length),
+                             {LUMAT_NUMBER, .as.number = columns}},
+              found[2];
+  lumat_call(context, "lumat.repl.complete", arguments, 2, found, 2);
   return (cli_completion){text_of(found[0]), text_of(found[1])};
 }
 
