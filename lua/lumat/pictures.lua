@@ -75,6 +75,14 @@ local function number_text(value)
   return math.abs(value) < math.huge and ("%.17g"):format(value) or "NaN"
 end
 
+---@param A lumat.Array
+---@return number low
+---@return number high less than `low` if no element is finite
+local function finite_range(A)
+  local finite = lm.abs(A):lt(math.huge)
+  return lm.where(finite, A, math.huge):min() --[[@as number]], lm.where(finite, A, -math.huge):max() --[[@as number]]
+end
+
 ---@param rows number[][]
 ---@return string
 local function data_block(rows)
@@ -124,6 +132,19 @@ local function require_visible(points, options)
   return not shown:all()
 end
 
+---gnuplot sets about ten ticks however long their numbers are, so long ones get five at most.
+---@param x lumat.Array
+---@return string command
+local function space_ticks(x)
+  local low, high = finite_range(x)
+  local span, size = high - low, math.max(-low, high)
+  if span == 0 or span == math.huge or size < 1e6 and size < 1e3 * span then
+    return ""
+  end
+  local power = 10 ^ math.ceil(math.log10(span / 4))
+  return "set xtics " .. number_text(power / (power / 5 >= span / 4 and 5 or power / 2 >= span / 4 and 2 or 1))
+end
+
 function pictures.plot(x, y, ...)
   local has_x = y ~= nil and (type(y) ~= "table" or y[1] ~= nil)
   local options = check_options("plot", (has_x and ... or not has_x and y) or nil, PLOT_OPTIONS,
@@ -143,7 +164,7 @@ function pictures.plot(x, y, ...)
     data_block(points:totable()),
     options.file and "set grid; set key below" or "",
     "set format '%.14g'",
-    options.logx and "set logscale x; set format x '%g'" or "",
+    options.logx and "set logscale x; set format x '%g'" or space_ticks(points:slice({}, 1)),
     options.logy and "set logscale y; set format y '%g'" or "",
     "plot " .. table.concat(series, ", "),
   })
@@ -272,8 +293,7 @@ function pictures.heatmap(A, options, ...)
   local block = options.file and block_for(A, MOST_CELLS, MOST_CELLS) or block_for(A, TEXT_ROWS, TEXT_COLUMNS)
   local sizes = block_extents(A.shape[1], block[1]):unsqueeze(2) * block_extents(A.shape[2], block[2])
   local means = block_sums(A, block, false):to "cpu" / sizes
-  local finite = lm.abs(means):lt(math.huge)
-  local low, high = lm.where(finite, means, math.huge):min(), lm.where(finite, means, -math.huge):max()
+  local low, high = finite_range(means)
   if low > high then
     refuse("heatmap", "no cell of A is finite")
   end
