@@ -97,7 +97,7 @@ if(LUMAT_MODULE_ONLY)
 endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(lumat_program ${cli_sources})
+add_executable(lumat_program ${cli_sources} src/core/launch.c)
 target_include_directories(lumat_program PRIVATE src)
 target_link_libraries(lumat_program PRIVATE lumat PkgConfig::LUAJIT PkgConfig::LIBEDIT)
 set_target_properties(lumat_program PROPERTIES OUTPUT_NAME lumat)

@@ -2,6 +2,7 @@
 
 #include "cli/interrupt.h"
 #include "cli/prompt.h"
+#include "core/launch.h"
 
 #include <errno.h>
 #include <lauxlib.h>
@@ -26,8 +27,11 @@ bool cli_flush_output(void) {
 /* --- Errors --- */
 
 static void report(const char *message) {
+  lm_launch launch = lm_launch_read();
+  char rank[32] = "";
+  if (launch.size > 1) snprintf(rank, sizeof rank, "rank %d: ", launch.rank);
   fflush(stdout);
-  fprintf(stderr, "lumat: %s\n", message ? message : "an error with no message");
+  fprintf(stderr, "lumat: %s%s\n", rank, message ? message : "an error with no message");
 }
 
 static int add_traceback(lua_State *L) {

@@ -15,18 +15,19 @@ static int variable(const char *name) {
 
 /* Slurm comes last, since mpirun starts its daemons with srun. A batch script is no step. */
 lm_launch lm_launch_read(void) {
-  static const char *const launchers[][3] = {
-      {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-      {"MPI_LOCALNRANKS", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
-      {"SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"},
+  static const char *const launchers[][4] = {
+      {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK",
+       "OMPI_COMM_WORLD_LOCAL_SIZE"},
+      {"PMI_SIZE", "PMI_RANK", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+      {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"},
   };
   for (int i = 0; i < LM_COUNT(launchers); i++) {
     const char *const *names = launchers[i];
-    if (!variable(names[0])) continue;
-    int size = i > 0 && variable("PMI_SIZE") ? variable("PMI_SIZE") : variable(names[0]);
-    return (lm_launch){size, variable(names[1]), variable(names[2])};
+    if (variable(names[0]) && getenv(names[2]))
+      return (lm_launch){variable(names[0]), variable(names[1]), variable(names[2]),
+                         variable(names[3])};
   }
-  return (lm_launch){0};
+  return (lm_launch){variable("PMI_SIZE"), variable("PMI_RANK")};
 }
 
 static int cores_of(pid_t process) {

@@ -4,7 +4,7 @@
 
 typedef struct lm_launch {
   int size; /* 0 if no launcher started the process */
-  int local_rank, local_size;
+  int rank, local_rank, local_size;
 } lm_launch;
 
 lm_launch lm_launch_read(void);

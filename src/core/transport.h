@@ -57,8 +57,7 @@ typedef struct lm_transport {
   const char *(*broadcast)(lm_link *link, void *data, int64_t bytes, int root);
   const char *(*exchange)(lm_link *link, const lm_message messages[], int count);
 
-  /* Whether NCCL can be loaded. It is for one rank to ask, and for all to open a link. */
+  /* Whether NCCL can be loaded. If so on all ranks, all may open a link, which lasts. */
   bool (*has_nccl)(void);
-  const char *(*open_link)(void *stream, lm_link **link);
-  void (*close_link)(lm_link *link);
+  const char *(*open_link)(int card, void *stream, lm_link **link);
 } lm_transport;

@@ -61,5 +61,4 @@ const char *dist_allreduce(lm_link *link, lm_terms terms);
 const char *dist_broadcast(lm_link *link, void *data, int64_t bytes, int root);
 const char *dist_exchange(lm_link *link, const lm_message messages[], int count);
 bool dist_has_nccl(void);
-const char *dist_open_link(void *stream, lm_link **link);
-void dist_close_link(lm_link *link);
+const char *dist_open_link(int card, void *stream, lm_link **link);

@@ -6,13 +6,11 @@
 
 #include <dlfcn.h>
 #include <nccl.h>
-#include <stdlib.h>
 
 #define NCCL_FUNCTIONS(X)                                                                          \
   X(ncclGetErrorString)                                                                            \
   X(ncclGetUniqueId)                                                                               \
   X(ncclCommInitRank)                                                                              \
-  X(ncclCommAbort)                                                                                 \
   X(ncclAllReduce)                                                                                 \
   X(ncclBroadcast)                                                                                 \
   X(ncclSend)                                                                                      \
@@ -24,6 +22,7 @@ static struct { NCCL_FUNCTIONS(LM_SYMBOL_FIELD) } nccl;
 
 struct lm_link {
   ncclComm_t ranks;
+  int card;
   void *stream;
 };
 
@@ -42,7 +41,7 @@ static const char *check(ncclResult_t result) {
                    nccl.ncclGetErrorString(result));
 }
 
-const char *dist_open_link(void *stream, lm_link **link) {
+static const char *connect_ranks(ncclComm_t *ranks) {
   struct {
     ncclResult_t result;
     ncclUniqueId id;
@@ -50,19 +49,19 @@ const char *dist_open_link(void *stream, lm_link **link) {
   if (dist.rank == 0) invitation.result = nccl.ncclGetUniqueId(&invitation.id);
   DIST_TRY(dist_host_broadcast(&invitation, sizeof invitation, 0));
   DIST_TRY(check(invitation.result));
-  ncclComm_t ranks = NULL;
-  DIST_TRY(check(nccl.ncclCommInitRank(&ranks, dist.size, invitation.id, dist.rank)));
-  *link = malloc(sizeof **link);
-  if (!*link) return check(ncclSystemError);
-  **link = (lm_link){ranks, stream};
-  return NULL;
+  return check(nccl.ncclCommInitRank(ranks, dist.size, invitation.id, dist.rank));
 }
 
-/* The stream is idle. ncclCommDestroy might wait for other ranks, and delay a failing one's exit.
- */
-void dist_close_link(lm_link *link) {
-  nccl.ncclCommAbort(link->ranks);
-  free(link);
+/* A communicator lasts until the process ends, and serves later contexts. Destroying it may wait
+ * for other ranks, which would hold up a failing one, and aborting it may drop data under way. */
+const char *dist_open_link(int card, void *stream, lm_link **link) {
+  static lm_link kept;
+  int32_t stale = !kept.ranks || kept.card != card;
+  DIST_TRY(dist_host_allreduce((lm_terms){&stale, 1, LM_I32, LM_GREATEST}));
+  if (stale) DIST_TRY(connect_ranks(&kept.ranks));
+  kept.card = card, kept.stream = stream;
+  *link = &kept;
+  return NULL;
 }
 
 /* Complex numbers come only to be summed. */
@@ -106,11 +105,9 @@ const char *dist_exchange(lm_link *link, const lm_message messages[], int count)
 
 bool dist_has_nccl(void) { return false; }
 
-const char *dist_open_link(void *stream, lm_link **link) {
-  return (void)stream, (void)link, "lumat was built without NCCL";
+const char *dist_open_link(int card, void *stream, lm_link **link) {
+  return (void)card, (void)stream, (void)link, "lumat was built without NCCL";
 }
-
-void dist_close_link(lm_link *link) { (void)link; }
 
 const char *dist_allreduce(lm_link *link, lm_terms terms) {
   return (void)link, dist_host_allreduce(terms);

@@ -115,5 +115,4 @@ __attribute__((visibility("default"))) const lm_transport lumat_transport = {
     .exchange = dist_exchange,
     .has_nccl = dist_has_nccl,
     .open_link = dist_open_link,
-    .close_link = dist_close_link,
 };

@@ -66,11 +66,7 @@ lm_status lm_job_enter(lm_job *job) {
 }
 
 void lm_job_close(lm_job *job) {
-  if (job->link && job->card->backend->enter(job->card) == LM_OK) {
-    (void)job->card->backend->synchronize(job->card);
-    job->transport->close_link(job->link);
-    job->card->backend->leave(job->card);
-  }
+  if (job->link) (void)job->card->backend->synchronize(job->card);
   if (job->claimed) job->transport->release();
   *job = (lm_job){0};
 }
@@ -132,7 +128,7 @@ static lm_status connect_cards(lm_job *job, const char *text, lm_device *card) {
   job->card = card;
   if (!suitable) return LM_OK;
   LM_TRY(card->backend->enter(card));
-  const char *cause = job->transport->open_link(card->stream, &job->link);
+  const char *cause = job->transport->open_link(card->index, card->stream, &job->link);
   card->backend->leave(card);
   return lm_job_check(job, cause);
 }
