@@ -46,19 +46,26 @@ stage_install() {
     check_with_pkg_config "$prefix" && check_with_cmake "$prefix"
 }
 
-# The .deb is unpacked and not installed, so that CI leaves the system's lumat alone.
+# With no variable that points to the installed files.
+check_system_copy() {
+  local flags host=$job_folder/system_host
+  unset LUA_CPATH LD_LIBRARY_PATH PKG_CONFIG_PATH
+  read -ra flags < <(pkg-config --cflags --libs lumat)
+  check_example /usr/share/lumat /usr/bin/lumat && check_example /usr/share/lumat luajit &&
+    cc /usr/share/lumat/examples/embedding/plain_host.c "${flags[@]}" -lm -o "$host" && "$host"
+}
+
+# The .deb is installed and removed. It has a name of its own, so dpkg refuses to replace a real lumat.
 stage_packages() {
-  local out=$job_folder/packages system=$job_folder/system
+  local out=$job_folder/packages name=lumat-ci status=0
   install_packages dpkg-dev file=file luajit=luajit && ensure_built || return
-  cpack --config "$build/CPackConfig.cmake" -B "$out" >/dev/null || return
-  dpkg-deb --field "$out"/lumat_*.deb Depends | grep libopenblas0-openmp | grep libluajit || return
-  apt-get install --simulate --no-install-recommends "$out"/lumat_*.deb >/dev/null &&
-    dpkg-deb --extract "$out"/lumat_*.deb "$system" &&
-    check_example "$system/usr/share/lumat" "$system/usr/bin/lumat" &&
-    check_example "$system/usr/share/lumat" \
-      env LUA_CPATH="$(env -u LUA_CPATH luajit -e "print((package.cpath:gsub(';/', ';$system/')))")" luajit &&
+  cpack --config "$build/CPackConfig.cmake" -B "$out" -D CPACK_DEBIAN_PACKAGE_NAME=$name >/dev/null &&
+    dpkg-deb --field "$out"/*.deb Depends | grep libopenblas0-openmp | grep libluajit &&
     tar -C "$out" -xzf "$out"/lumat-*.tar.gz &&
-    check_example "$out"/lumat-*/share/lumat "$out"/lumat-*/bin/lumat
+    check_example "$out"/lumat-*/share/lumat "$out"/lumat-*/bin/lumat &&
+    run_apt install -y --reinstall --no-install-recommends "$out"/*.deb || return
+  check_system_copy || status=1
+  run_apt purge -y $name && return $status
 }
 
 # Builds what is committed, so it notices a file that git does not have.

@@ -15,16 +15,21 @@ is_installed() {
   fi
 }
 
+run_apt() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  "${apt[@]}" "$@" >&2 </dev/null
+}
+
 # install_packages PACKAGE[=COMMAND]...: on a system without apt, CMake names what is missing.
 install_packages() {
   command -v apt-get >/dev/null || return 0
-  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  local package missing=()
   for package; do is_installed "$package" || missing+=("${package%=*}"); done
   ((${#missing[@]})) || return 0
   say "installing ${missing[*]}"
-  ((EUID == 0)) || apt=(sudo "${apt[@]}")
-  "${apt[@]}" update >&2 </dev/null || true # one dead source need not stop the others
-  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 </dev/null && return
+  run_apt update || true # one dead source need not stop the others
+  run_apt install -y --no-install-recommends "${missing[@]}" && return
   say "could not install them; as root, run: apt-get install ${missing[*]}"
   return 1
 }
