@@ -80,6 +80,16 @@ describe("the prompt on a terminal", function()
     assert.matches("interrupted\n", terminal:expect "lumat> ")
   end)
 
+  it("does not let a Ctrl-C during printing stop the next statement", function()
+    start()
+    terminal:press "('x'):rep(1e6)\r"
+    terminal:expect "xxxx"
+    terminal:press(CTRL_C)
+    terminal:expect "lumat> "
+    assert.equal("42", terminal:enter "6 * 7")
+    assert.equal(0, terminal:close(CTRL_D))
+  end)
+
   it("completes names, fields and methods", function()
     start()
     terminal:enter "matrix, sparse_one = lm.eye(3), lm.sparse.eye(5)"
@@ -152,6 +162,14 @@ describe("the prompt on a pipe", function()
     local result = piped "local error, type, table, math = 1, 2, 3, 4\nlm.eye(1) * error\nlm.spy()\n{type}"
     assert.matches("%[%[1%]%]\n{2}\n$", result.output)
     assert.equal("error: spy: A must be a matrix, not nil\n", result.errors)
+  end)
+
+  it("ends at Ctrl-C, and fails if it cannot read", function()
+    folder:write("input", "ffi = require 'ffi' ffi.cdef 'int raise(int);'\nffi.C.raise(2)\n1 + 1\n")
+    local program = "env --default-signal=INT " .. system.lumat("--device", "cpu")
+    assert.same({ status = 1, output = "", errors = "interrupted\n" }, folder:shell(program .. " <input"))
+    local errors = "lumat: cannot read standard input: Is a directory\n"
+    assert.same({ status = 1, output = "", errors = errors }, folder:shell(program .. " <."))
   end)
 
   it("goes on after an error, and then fails", function()

@@ -10,7 +10,8 @@
 
 typedef struct prompt {
   lumat_context *context;
-  bool continues, failed; /* a statement is unfinished; one has failed */
+  bool continues, interrupted; /* the latest statement is unfinished; Ctrl-C has stopped it */
+  bool failed;                 /* any statement */
 } prompt;
 
 static lumat_value text_value(const char *text, size_t length) {
@@ -40,6 +41,10 @@ static void step(prompt *self, const char *function, const char *line) {
   fflush(stdout);
   if (error) fprintf(stderr, "%.*s\n", (int)strcspn(error, "\n"), error);
   self->failed |= error != NULL;
+  /* Running nothing takes a Ctrl-C that came too late, which would stop the next statement. */
+  self->interrupted =
+      status == LUMAT_ERROR_INTERRUPTED || lumat_run_string(self->context, "") != LUMAT_OK;
+  if (self->interrupted) clearerr(stdin), clearerr(stdout);
 }
 
 static bool read_terminal(prompt *self) {
@@ -55,10 +60,14 @@ static bool read_terminal(prompt *self) {
   return true;
 }
 
+/* Ctrl-C ends the run, since the statements that follow count on the one that it stopped. */
 static bool read_stream(prompt *self) {
   char *line = NULL;
-  for (size_t room = 0; getline(&line, &room, stdin) >= 0;) step(self, "lumat.repl.feed", line);
+  for (size_t room = 0; !self->interrupted && getline(&line, &room, stdin) >= 0;)
+    step(self, "lumat.repl.feed", line);
   free(line);
+  if (ferror(stdin)) perror("lumat: cannot read standard input");
+  if (ferror(stdin) || self->interrupted) return false;
   step(self, "lumat.repl.finish", "");
   return !self->failed;
 }
