@@ -130,6 +130,16 @@ describe("a recording", function()
     assert.same({ 5, 7 }, kept.view:totable())
   end)
 
+  it("does not collect a large heap to spare a small temporary", function()
+    local x, heap, seen = ramp(10000), ("x"):rep(2 ^ 24), setmetatable({}, { __mode = "v" })
+    collectgarbage()
+    local step = lm.record(function()
+      seen.doubled = x * 2
+      return seen.doubled:sum()
+    end)
+    assert.same({ true, 10000 * 10001, 2 ^ 24 }, { seen.doubled ~= nil, step():item(), #heap })
+  end)
+
   it("carries state in an array that only its commands hold", function()
     local step = (function(state)
       return lm.record(function()

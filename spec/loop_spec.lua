@@ -158,6 +158,16 @@ describe("lm.loop with fallback", function()
     assert.same({ "i64", 4, "bool", true }, { rounds.dtype, rounds:item(), finished.dtype, finished:item() })
   end)
 
+  it("forgets the arrays that the refused recording made, which hold nothing", function()
+    local cached, state, total = nil, {}, 0
+    lm.loop(function()
+      cached, state.cached = cached or lm.full({}, 5), state.cached or lm.full({}, 7)
+      total = total + cached * state.cached
+      return lm.array(total:item() < 100)
+    end, { fallback = true, max = 9 })
+    assert.equal(105, total:item())
+  end)
+
   it("still records what it can", function()
     local body = counting(50)
     assert.equal(1, counted("launches", function() lm.loop(body, { fallback = true }) end))

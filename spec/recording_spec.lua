@@ -10,6 +10,27 @@ local function refused(fn, ...)
 end
 
 describe("lm.record", function()
+  it("lets few dropped recordings pile up, however large they are", function()
+    local A, B, C = lm.eye(2), lm.eye(2), lm.eye(2)
+    local step = lm.record(function()
+      for _ = 1, 2000 do
+        lm.blas.gemm("N", "N", 1, A, B, 0, C)
+      end
+    end)
+    local alive = setmetatable({}, { __mode = "k" })
+    collectgarbage()
+    lm.record(function()
+      for _ = 1, 100 do
+        alive[lm.record(step)] = true
+      end
+    end)
+    local count = 0
+    for _ in pairs(alive) do
+      count = count + 1
+    end
+    assert.is_true(count < 50, count)
+  end)
+
   it("runs the Lua code once, in device mode, and computes nothing", function()
     local x, calls, seen = lm.zeros { 3 }, 0, nil
     local step
@@ -195,6 +216,17 @@ describe("a recording refuses", function()
     local globals = { y = x }
     refused(setfenv(assert(loadstring "y = y * 2"), globals), "'y' cannot be rebound")
     assert.is_true(rawequal(x, globals.y))
+  end)
+
+  it("to rebind a field whose array it uses, but not one that only collects a result", function()
+    local x = lm.ones { 2 }
+    local state, list = { x = x, S = lm.sparse.eye(2), y = lm.zeros { 2 } }, { x }
+    refused(function() state.x = state.x + 1 end, "'x' cannot be rebound")
+    refused(function() state.S = state.S * 2 end, "'S' cannot be rebound")
+    refused(function() list[1] = list[1] + 1 end, "'1' cannot be rebound")
+    assert.is_true(rawequal(x, state.x) and rawequal(x, list[1]))
+    lm.record(function() state.y = state.x * 3 end)()
+    assert.same({ 3, 3 }, state.y:totable())
   end)
 
   it("work on two devices", function()

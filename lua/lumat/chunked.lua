@@ -35,9 +35,7 @@ local chunked = {}
 function chunked.chunked(fn, ...)
   local batches, count = { ... }, select("#", ...)
   local options = own_options(type(batches[count]) == "table" and table.remove(batches, count) or {})
-  if type(fn) ~= "function" then
-    internal.raise(("chunked: fn must be a function, not %s"):format(fn == nil and "nil" or "a " .. type(fn)))
-  end
+  internal.check_function("chunked", fn)
   for i = 1, count - 1 do
     batches[i] = batches[i] or false
   end

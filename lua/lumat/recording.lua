@@ -1,68 +1,10 @@
 -- lm.record and lm.loop: what is checked on the Lua side of a recording.
 local core = require "lumat.core"
 local lm, internal = core.lm, core.internal
+local variables = require "lumat.variables"
 
 ---Every refusal of something that only a recording forbids has these words.
 local REFUSAL = "inside a recording"
-
----@class lumat.Variable a variable that held an array before the recording
----@field name string
----@field value any
----@field owner function|table the closure of an upvalue, or the environment of a global
----@field index? integer of an upvalue
-
----@param value any
----@return boolean
-local function is_array(value)
-  return type(value) == "userdata" and (lm.is_array(value) or lm.is_sparse(value))
-end
-
----Adds the array variables of a function, and of the script's functions that are its upvalues.
----@param fn function
----@param found lumat.Variable[]
----@param seen table<any, boolean>
----@return lumat.Variable[]
-local function find_variables(fn, found, seen)
-  local environment = getfenv(fn)
-  if not seen[environment] then
-    seen[environment] = true
-    for name, value in next, environment do
-      if is_array(value) then
-        found[#found + 1] = { name = name, value = value, owner = environment }
-      end
-    end
-  end
-  seen[fn] = true
-  for index = 1, math.huge do
-    local name, value = debug.getupvalue(fn, index)
-    if not name then
-      break
-    elseif is_array(value) then
-      found[#found + 1] = { name = name, value = value, owner = fn, index = index }
-    elseif type(value) == "function" and not seen[value] then
-      find_variables(value, found, seen)
-    end
-  end
-  return found
-end
-
----Puts the arrays back into variables that were rebound, since their new ones hold nothing yet.
----@param variables lumat.Variable[]
----@return string? name of one such variable
-local function restore(variables)
-  local rebound
-  for _, variable in ipairs(variables) do
-    local owner, index, name = variable.owner, variable.index, variable.name
-    if type(owner) == "table" then
-      rebound = not rawequal(rawget(owner, name), variable.value) and name or rebound
-      rawset(owner, name, variable.value)
-    elseif index and not rawequal(select(2, debug.getupvalue(owner, index)), variable.value) then
-      rebound = name
-      debug.setupvalue(owner, index, variable.value)
-    end
-  end
-  return rebound
-end
 
 ---@return {n: integer, [integer]: any}
 local function pack(...)
@@ -72,11 +14,11 @@ end
 ---Runs `fn` for the recording that is open.
 ---@param name string the public function
 ---@param fn function
+---@param before lumat.Snapshot of its variables
 ---@return {n: integer, [integer]: any} results after a first `true`
-local function run_checked(name, fn)
-  local variables = find_variables(fn, {}, {})
+local function run_checked(name, fn, before)
   local results = pack(pcall(lm.pointer_mode, "device", fn))
-  local rebound, failure = restore(variables), results[2]
+  local rebound, failure = variables.undo_rebinding(before), results[2]
   if not results[1] then
     if type(failure) == "string" and failure:find("attempt to yield across", 1, true) then
       internal.raise(("%s: fn cannot yield %s"):format(name, REFUSAL))
@@ -87,14 +29,6 @@ local function run_checked(name, fn)
     internal.raise(("%s: the array variable '%s' cannot be rebound %s; %s"):format(name, rebound, REFUSAL, advice))
   end
   return results
-end
-
----@param name string the public function
----@param fn any
-local function check_function(name, fn)
-  if type(fn) ~= "function" then
-    internal.raise(("%s: fn must be a function, not %s"):format(name, fn == nil and "nil" or "a " .. type(fn)))
-  end
 end
 
 ---@param condition any
@@ -121,13 +55,13 @@ local recording = {}
 ---@param fn function
 ---@return function step
 function recording.record(fn, ...)
-  check_function("record", fn)
+  internal.check_function("record", fn)
   if select("#", ...) > 0 then
     internal.raise "record: takes only fn; pass it arrays as upvalues"
   end
   local results
   local recorded = internal.record(function()
-    results = run_checked("record", fn)
+    results = run_checked("record", fn, variables.snapshot(fn))
   end)
   return function(...)
     if select("#", ...) > 0 then
@@ -161,10 +95,11 @@ end
 ---@return number|lumat.Array rounds
 ---@return boolean|lumat.Array finished
 function recording.loop(fn, options, ...)
-  check_function("loop", fn)
+  internal.check_function("loop", fn)
   local max, fallback = internal.loop_options(options, ...)
+  local before = variables.snapshot(fn)
   local function body()
-    return check_condition(run_checked("loop", fn)[2])
+    return check_condition(run_checked("loop", fn, before)[2])
   end
   if not fallback or lm.is_recording() then
     return internal.loop(body, max)
@@ -175,6 +110,7 @@ function recording.loop(fn, options, ...)
   elseif type(rounds) ~= "string" or not rounds:find(REFUSAL, 1, true) then
     error(rounds, 0)
   end
+  variables.undo_new_arrays(before)
   return loop_eagerly(fn, max)
 end
 

@@ -4,7 +4,7 @@ local lm, internal = core.lm, core.internal
 
 ---@param name string the public function
 ---@param fn any
-local function check_function(name, fn)
+function internal.check_function(name, fn)
   if type(fn) ~= "function" then
     internal.raise(("%s: fn must be a function, not %s"):format(name, fn == nil and "nil" or "a " .. type(fn)))
   end
@@ -32,7 +32,7 @@ function lm.pointer_mode(mode, fn, ...)
   if mode ~= "host" and mode ~= "device" then
     internal.raise(("pointer_mode: the mode must be 'host' or 'device', not '%s'"):format(tostring(mode)))
   end
-  check_function("pointer_mode", fn)
+  internal.check_function("pointer_mode", fn)
   ---@cast fn function
   internal.set_device_mode(mode == "device")
   return leave_scope(outer, pcall(fn, ...))
@@ -41,7 +41,7 @@ end
 ---@param fn function
 ---@return number seconds
 function lm.time(fn, ...)
-  check_function("time", fn)
+  internal.check_function("time", fn)
   lm.sync()
   local start = internal.now()
   fn(...)

@@ -63,7 +63,7 @@ static int is_array(const lm_call *call) {
 }
 
 static int is_freed(const lm_call *call) {
-  lua_pushboolean(call->L, lm_is_freed_array(call, 1));
+  lua_pushboolean(call->L, lm_is_freed_array(call, 1) || lm_is_freed_sparse(call, 1));
   return 1;
 }
 

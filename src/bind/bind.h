@@ -133,6 +133,7 @@ void lm_settle_result(const lm_call *call, int index);
 
 /* True for a freed one too. */
 bool lm_is_sparse(const lm_call *call, int index);
+bool lm_is_freed_sparse(const lm_call *call, int index);
 lm_sparse *lm_to_sparse(const lm_call *call, int index, const char *name);
 lm_sparse *lm_check_sparse(const lm_call *call, int index, const char *name);
 lm_sparse *lm_push_sparse(const lm_call *call);

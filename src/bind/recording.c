@@ -10,10 +10,13 @@
 /* Each level of nested loops is a level of recursion, here and in the driver. */
 enum { MAX_DEPTH = 32 };
 
-static int finalize(lua_State *L) {
-  lm_recording **box = luaL_checkudata(L, 1, RECORDING_META);
+static void discard(lm_recording **box) {
   lm_recording_free(*box);
   *box = NULL;
+}
+
+static int finalize(lua_State *L) {
+  discard(luaL_checkudata(L, 1, RECORDING_META));
   return 0;
 }
 
@@ -25,11 +28,6 @@ static lm_recording **push_box(const lm_call *call) {
   *box = NULL;
   luaL_setmetatable(call->L, RECORDING_META);
   return box;
-}
-
-static void discard(lm_recording **box) {
-  lm_recording_free(*box);
-  *box = NULL;
 }
 
 static void check_or_discard(const lm_call *call, lm_recording **box, lm_status status) {
@@ -46,6 +44,14 @@ static void call_recorded(const lm_call *call, lm_recording **box, int results) 
     lua_error(call->L);
   }
   lm_resume_call(call);
+  (*box)->owner_bytes = (int64_t)lua_gc(call->L, LUA_GCCOUNT, 0) * 1024;
+}
+
+/* Lua's collector sees only the box, and would let any number of dropped recordings pile up. */
+static void charge_collector(lua_State *L, const lm_recording *recording) {
+  int64_t bytes = 0;
+  for (int64_t i = 0; i < recording->count; i++) bytes += (int64_t)recording->commands[i]->size;
+  if (lua_gc(L, LUA_GCISRUNNING, 0)) lua_gc(L, LUA_GCSTEP, (int)lm_min(bytes / 1024, 1 << 20));
 }
 
 /* (fn) gives the recording. */
@@ -54,6 +60,7 @@ static int record(const lm_call *call) {
   call_recorded(call, box, 0);
   check_or_discard(call, box, lm_recording_finish(*box));
   if (!call->context->recording) check_or_discard(call, box, lm_recording_capture(*box));
+  charge_collector(call->L, *box);
   return 1;
 }
 
@@ -139,6 +146,13 @@ static int is_recording(const lm_call *call) {
   return 1;
 }
 
+static int is_recorded(const lm_call *call) {
+  const lm_sparse *matrix = lm_to_sparse(call, 1, "A");
+  const lm_array *array = matrix ? &matrix->values : lm_check_array(call, 1, "A");
+  lua_pushboolean(call->L, lm_recording_uses(call->context->recording, array->storage));
+  return 1;
+}
+
 /* What a signal's handler does, for tests. */
 static int interrupt(const lm_call *call) {
   lm_context_interrupt(call->context);
@@ -153,6 +167,7 @@ void lm_bind_recording(lua_State *L) {
       {"loop", loop, LM_INTERNAL},
       {"loop_options", check_limit, LM_INTERNAL, 0, "loop"},
       {"is_recording", is_recording, LM_FUNCTION},
+      {"is_recorded", is_recorded, LM_INTERNAL},
       {"interrupt", interrupt, LM_INTERNAL},
   };
   luaL_newmetatable(L, RECORDING_META);

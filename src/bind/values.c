@@ -115,9 +115,17 @@ bool lm_is_sparse(const lm_call *call, int index) {
   return to_userdata(call->L, index, call->lua->sparse_identity);
 }
 
+static bool is_freed(const boxed_sparse *box) {
+  return box && (box->freed || !box->matrix.pattern);
+}
+
+bool lm_is_freed_sparse(const lm_call *call, int index) {
+  return is_freed(to_userdata(call->L, index, call->lua->sparse_identity));
+}
+
 lm_sparse *lm_to_sparse(const lm_call *call, int index, const char *name) {
   boxed_sparse *box = to_userdata(call->L, index, call->lua->sparse_identity);
-  if (box && (box->freed || !box->matrix.pattern)) lm_raise(call, "%s has been freed", name);
+  if (is_freed(box)) lm_raise(call, "%s has been freed", name);
   return box ? &box->matrix : NULL;
 }
 

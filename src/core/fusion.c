@@ -8,6 +8,8 @@
 
 /* A smaller vector is always stored, as that costs less than finding out whether it is needed. */
 enum { LEAST_SPARED_BYTES = 16 << 10 };
+/* A heap of small tables took 0.6 ms a MiB to collect, on a two-core virtual machine. */
+enum { SMALL_HEAP_BYTES = 8 << 20 };
 
 /* What the recording does with one storage. */
 typedef struct usage {
@@ -85,13 +87,16 @@ static bool is_held_outside(const usage *used) {
   return used->storage->references > used->references;
 }
 
-/* A temporary that the script has dropped is still held until it is collected. */
+/* A temporary that the script has dropped is still held until it is collected. A large heap is
+ * only collected for the sake of as many bytes. */
 static void note_holders(fusion *self) {
   lm_context *context = self->recording->context;
-  bool in_doubt = false;
+  int64_t in_doubt = 0;
   for (size_t i = 0; i < self->usage_count; i++)
-    in_doubt |= !self->usages[i].needed && is_held_outside(&self->usages[i]);
-  if (in_doubt && context->collect) context->collect(context->owner);
+    if (!self->usages[i].needed && is_held_outside(&self->usages[i]))
+      in_doubt += self->usages[i].storage->bytes;
+  bool pays = in_doubt > 0 && self->recording->owner_bytes <= lm_max(in_doubt, SMALL_HEAP_BYTES);
+  if (pays && context->collect) context->collect(context->owner);
   for (size_t i = 0; i < self->usage_count; i++)
     self->usages[i].needed |= is_held_outside(&self->usages[i]);
 }

@@ -25,7 +25,8 @@ struct lm_recording {
   /* While it is open. */
   lm_recording *outer;
   lm_temporaries *temporaries;
-  bool preparing; /* what a backend allocates now may have to last */
+  int64_t owner_bytes; /* of the heap that a collection goes through */
+  bool preparing;      /* what a backend allocates now may have to last */
 };
 
 /* Opens one. It must be finished or freed before the one around it goes on. */

@@ -74,7 +74,7 @@ function internal.stream() end
 ---@return any
 function internal.subscript(A, index) end
 
----Whether the value is an array that has been freed.
+---Whether the value is an array or a sparse matrix that has been freed.
 ---@param value any
 ---@return boolean
 function internal.is_freed(value) end

@@ -52,6 +52,16 @@ function internal.record(fn) end
 ---@param recording userdata
 function internal.replay(recording) end
 
+---Whether the open recording, or one around it, uses the memory of an array.
+---@param A lumat.Array|lumat.Sparse
+---@return boolean
+function internal.is_recorded(A) end
+
+---Raises unless `fn` is a function.
+---@param name string the public function
+---@param fn any
+function internal.check_function(name, fn) end
+
 ---Checks the options of `lm.loop`.
 ---@param options? lumat.LoopOptions
 ---@return number|lumat.Array max
