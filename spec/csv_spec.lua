@@ -69,6 +69,12 @@ describe("CSV and TSV", function()
     assert.same({ { false, true } }, missing "a\tb\n1\t\n")
   end)
 
+  it("takes Na for a name, and points to skip where comments hide the header", function()
+    reads({ { 1 }, { 2 } }, { "Na" }, "Na\n1\n2\n")
+    reads({ { 1, 2 } }, { "Na", "K" }, "Na,K\n1,2\n")
+    refuses(2, "# made by x, v2\n# more\na,b\n1,2\n", nil, "skip = n")
+  end)
+
   it("names the option where a file can be read in two ways", function()
     local grouped = 'a,b\n1,2\n"1,234",3\n'
     refuses(3, grouped, nil, "'1,234'", 'decimal = ","')

@@ -173,9 +173,10 @@ static lm_status refuse_width(const table *t, int64_t line, int64_t cells, int64
       t->file, "the row has %" PRId64 " cell%s, but %s on line %" PRId64 " has %" PRId64 "%s",
       cells, cells == 1 ? "" : "s", t->layout.has_header ? "the header" : "the first row",
       t->first.start.line, expected,
-      may_be_split ? "; a number with a comma in it needs quotes or, in a single "
-                     "column, decimal = \",\", and a title needs skip"
-                   : "");
+      may_be_split   ? "; a number with a comma in it needs quotes or, in a single "
+                       "column, decimal = \",\", and a title needs skip"
+      : t->rows == 0 ? "; skip = n passes over n lines of titles or comments"
+                     : "");
 }
 
 /* Trailing separators make no column, so a row is short only if it lacks one that is in use. */

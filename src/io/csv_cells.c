@@ -52,12 +52,14 @@ static bool make_plain(const char *at, const lm_csv_notation *notation, char *pl
   return true;
 }
 
+/* Na is sodium, the name of a column. */
 static bool read_word(const char *text, double *value) {
   static const char *const missing[] = {"", "nan", "-nan", "na", "n/a", "#n/a", "null"};
   const char *magnitude = text + (*text == '-' || *text == '+');
   *value = *text == '-' ? -INFINITY : INFINITY;
   if (strcasecmp(magnitude, "inf") == 0 || strcasecmp(magnitude, "infinity") == 0) return true;
   *value = NAN;
+  if (strcmp(text, "Na") == 0) return false;
   for (int i = 0; i < LM_COUNT(missing); i++)
     if (strcasecmp(text, missing[i]) == 0) return true;
   return false;
