@@ -37,6 +37,13 @@ local function fits(X, y, options, tolerance)
 end
 
 describe("lasso", function()
+  it("gives zeros for a penalty that its type cannot hold", function()
+    for dtype, alpha in pairs { f32 = 1e40, f64 = 1e308 } do
+      local X, y = problem(20, 3, dtype)
+      assert.same({ 0, 0, 0 }, lm.lasso(X, y, { alpha = alpha, l1_ratio = 0.5 }):totable())
+    end
+  end)
+
   it("finds the minimum, with and without a ridge and an intercept", function()
     local X, y = problem(41, 6)
     local before = { X:totable(), y:totable() }

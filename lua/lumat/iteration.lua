@@ -14,11 +14,25 @@ end
 ---@param value any
 ---@return string
 function iteration.describe(value)
-  if lm.is_array(value) or lm.is_sparse(value) then
+  if internal.is_freed(value) then
+    return "an array that has been freed"
+  elseif lm.is_array(value) or lm.is_sparse(value) then
     local kind = lm.is_array(value) and "an array" or "a sparse matrix"
     return ("%s of shape (%s)"):format(kind, table.concat(value.shape, ", "))
   end
   return (value == nil or type(value) == "number") and tostring(value) or "a " .. type(value)
+end
+
+---@param value any
+---@return boolean
+function iteration.is_array(value)
+  return lm.is_array(value) and not internal.is_freed(value)
+end
+
+---@param value any
+---@return boolean
+function iteration.is_dense_or_sparse(value)
+  return (lm.is_array(value) or lm.is_sparse(value)) and not internal.is_freed(value)
 end
 
 ---@alias lumat.Rule {[1]: string, [2]: fun(value: any): boolean} what a value must be, and the test
@@ -32,7 +46,7 @@ end
 ---@type table<string, lumat.Rule>
 iteration.rules = {
   flag = { "true or false", function(value) return type(value) == "boolean" end },
-  array = { "an array", lm.is_array },
+  array = { "an array", iteration.is_array },
   fn = { "a function", function(value) return type(value) == "function" end },
   tolerance = { "a finite number, 0 or more", number_that(function(t) return t >= 0 and t < math.huge end) },
   positive = { "a finite number above 0", number_that(function(t) return t > 0 and t < math.huge end) },

@@ -6,6 +6,7 @@ local operator = require "lumat.operator"
 
 local HISTORY_LIMIT = 2 ^ 22
 local FUTILE_ATTEMPTS = 6 -- in a row, after which rounding or a breakdown is taken to stand in the way
+local ROUNDING = "rounding keeps the residual above rtol, so raise rtol or the precision"
 
 ---A x = b while it is being solved. Residuals are relative to |b|, so that their squares stay in range.
 ---@class lumat.System: lumat.Algebra
@@ -131,7 +132,7 @@ local function causes_of_failure(system, method)
     { lm.lnot(system.residual:isfinite()), "A, x0 or precond gave NaN or infinity" },
     { lm.lnot(system.sound), method.breakdown },
     { system.iterations:ge(system.maxiter), "did not converge in maxiter iterations; " .. method.advice },
-    { system.sound, "did not converge: rounding keeps the residual above rtol, so raise rtol or the precision" },
+    { system.sound, "did not converge: " .. (method.stall or ROUNDING) },
   }
 end
 

@@ -8,6 +8,7 @@ local lm = require("lumat.core").lm
 ---@field recovers boolean whether a new start may get past a breakdown
 ---@field breakdown string what one means
 ---@field advice string for when the iterations run out
+---@field stall? string why new starts may gain nothing, if not from rounding alone
 
 local methods = {}
 
@@ -100,11 +101,11 @@ local function orthogonalise(system, V, w)
 end
 
 ---Restarted GMRES, preconditioned on the left, which stalls less often on real matrices than on the right. The
----residual is taken to fall as the preconditioned one does.
+---residual is taken to fall as the preconditioned one does. A cycle that did not lower that would only be repeated.
 ---
----Each iteration j adds a row to the basis V, to the transposed
----Hessenberg matrix H and to the product Q of the rotations that make that triangular; q is the next row of Q, still
----to be rotated. Later rows are zero, so that the shapes need not depend on j.
+---Each iteration j adds a row to the basis V, to the transposed Hessenberg matrix H and to the product Q of the
+---rotations that make that triangular; q is the next row of Q, still to be rotated. Later rows are zero, so that the
+---shapes need not depend on j.
 ---@param system lumat.System
 ---@return lumat.Method
 function methods.gmres(system)
@@ -113,6 +114,7 @@ function methods.gmres(system)
   local v, q, h = system:work { n }, system:zeros { m + 1 }, system:zeros { m + 1 }
   local j, going = system:zeros({}, "i64"), system:zeros({}, "bool")
   local places = lm.range(0, m, 1, { device = v.device })
+  local last_size = system:zeros({}, system.residual.dtype)
 
   local function extend(rows, initial)
     j:add(1, { out = j })
@@ -141,7 +143,8 @@ function methods.gmres(system)
       array:fill(0)
     end
     q:assign(places:eq(0))
-    initial:gt(system.rtol, { out = going })
+    lm.broadcast(function(residual, new, old) return residual:gt(system.rtol):land(lm.lnot(new:ge(old))), new end,
+      initial, size, last_size, { out = { going, last_size } })
     local done = 0
     while done < m do -- in stages that double, so that few of the rows that are read are zero
       local rows = math.min(m, math.max(4, 2 * done))
@@ -155,9 +158,10 @@ function methods.gmres(system)
     return going
   end
   return {
-    start = function() end, step = cycle, recovers = true,
+    start = function() last_size:fill(0 / 0) end, step = cycle, recovers = true,
     breakdown = "breakdown: A, or precond, is singular, and b is outside its range",
     advice = "try a preconditioner, or a larger restart",
+    stall = "the residual has stopped falling; raise restart or, if rounding is the cause, rtol or the precision",
   }
 end
 

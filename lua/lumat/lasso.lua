@@ -8,6 +8,7 @@ local OPTIONS = {
   alpha = rules.positive, l1_ratio = rules.fraction, intercept = rules.flag, tol = rules.tolerance,
   maxiter = rules.count, check = rules.flag, progress = rules.flag,
 }
+local HEAVIEST = { f32 = 2 ^ 126, f64 = 2 ^ 1022 } -- an infinite penalty on a weight of 0 would be NaN
 local UNROLLED_COLUMNS = 1024 -- a recording of more would take long to make
 
 ---@class lumat.Regression
@@ -93,8 +94,8 @@ local function new_regression(X, y, options)
     columns = lm.empty({ p, n }, { dtype = like.dtype, device = like.device, align = 4 }):assign(X.T),
     y = lm.empty({ n }, like):assign(y),
     w = lm.zeros({ p }, like),
-    l1 = n * options.alpha * ratio,
-    l2 = n * options.alpha * (1 - ratio),
+    l1 = math.min(n * (options.alpha * ratio), HEAVIEST[like.dtype]),
+    l2 = math.min(n * (options.alpha * (1 - ratio)), HEAVIEST[like.dtype]),
   }
   if options.intercept ~= false then
     fit.means, fit.y_mean = centre(fit.columns), centre(fit.y:unsqueeze(1)):at(1)
@@ -146,9 +147,9 @@ end
 ---@param X any
 ---@param y any
 local function check_operands(X, y)
-  if not lm.is_array(X) or X.ndim ~= 2 or #X == 0 then
+  if not iteration.is_array(X) or X.ndim ~= 2 or #X == 0 then
     iteration.refuse("lasso", "X must be a dense matrix with at least one row, not %s", iteration.describe(X))
-  elseif not lm.is_array(y) or y.ndim ~= 1 or #y ~= #X then
+  elseif not iteration.is_array(y) or y.ndim ~= 1 or #y ~= #X then
     iteration.refuse("lasso", "y must be a vector of shape (%d), not %s", #X, iteration.describe(y))
   elseif X.device ~= y.device then
     iteration.refuse("lasso", "y is on %s, but X is on %s", y.device, X.device)

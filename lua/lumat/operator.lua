@@ -2,6 +2,7 @@
 local lm = require("lumat.core").lm
 local iteration = require "lumat.iteration"
 local refuse, describe = iteration.refuse, iteration.describe
+local is_array, is_matrix = iteration.is_array, iteration.is_dense_or_sparse
 
 ---@class lumat.Algebra
 ---@field dtype string
@@ -11,12 +12,6 @@ local refuse, describe = iteration.refuse, iteration.describe
 ---@field dot fun(x: lumat.Array, y: lumat.Array): lumat.Array of a vector, or each row of a matrix, with y
 ---@field norm fun(x: lumat.Array): lumat.Array
 
----@param value any
----@return boolean
-local function is_matrix(value)
-  return lm.is_array(value) or lm.is_sparse(value)
-end
-
 ---@param name string
 ---@param A any
 ---@param b any
@@ -24,7 +19,7 @@ end
 local function check_operands(name, A, b, x0)
   if not is_matrix(A) and type(A) ~= "function" and not (type(A) == "table" and A.matvec) then
     refuse(name, "A must be a matrix, a function or a table with the method matvec, not %s", describe(A))
-  elseif not lm.is_array(b) or b.ndim ~= 1 then
+  elseif not is_array(b) or b.ndim ~= 1 then
     refuse(name, "b must be a vector, not %s", describe(b))
   elseif is_matrix(A) and (A.ndim ~= 2 or A.shape[1] ~= A.shape[2]) then
     refuse(name, "A must be a square matrix, not %s", describe(A))
@@ -47,7 +42,7 @@ end
 local function checked(name, what, fn)
   return function(x)
     local y = fn(x)
-    if not lm.is_array(y) or y.ndim ~= 1 or #y ~= #x or y.device ~= x.device then
+    if not is_array(y) or y.ndim ~= 1 or #y ~= #x or y.device ~= x.device then
       refuse(name, "%s must return a vector of shape (%d) on %s, not %s", what, #x, x.device, describe(y))
     elseif y.dtype:match "^c" and not x.dtype:match "^c" then
       refuse(name, "%s returned complex numbers, so b must be complex too; convert it with :astype", what)

@@ -8,8 +8,12 @@ local precond = {}
 ---@param name string
 ---@param A any a matrix, or an operator with the method that the preconditioner needs
 ---@param method? string
-local function check_matrix(name, A, method)
-  local is_matrix = (lm.is_array(A) or lm.is_sparse(A)) and A.ndim == 2 and A.shape[1] == A.shape[2]
+---@param more any what follows the operands
+local function check_matrix(name, A, method, more)
+  if more ~= nil then
+    iteration.refuse(name, "has no options, but was also given %s", iteration.describe(more))
+  end
+  local is_matrix = iteration.is_dense_or_sparse(A) and A.ndim == 2 and A.shape[1] == A.shape[2]
   if not is_matrix and not (type(A) == "table" and A[method]) then
     iteration.refuse(name, "A must be a square matrix, not %s", iteration.describe(A))
   end
@@ -45,7 +49,7 @@ end
 ---@return lumat.Preconditioner
 local function for_vectors(name, least, most, device, apply)
   return function(r)
-    if not lm.is_array(r) or r.ndim ~= 1 or #r < least or #r > most or r.device ~= device then
+    if not iteration.is_array(r) or r.ndim ~= 1 or #r < least or #r > most or r.device ~= device then
       iteration.refuse(name, "it was made for vectors of shape (%d) on %s, not for %s", most, device,
         iteration.describe(r))
     end
@@ -55,9 +59,9 @@ end
 
 ---@param A lumat.Array|lumat.Sparse
 ---@return lumat.Preconditioner
-function precond.jacobi(A)
+function precond.jacobi(A, ...)
   local name = "precond.jacobi"
-  check_matrix(name, A, "diagonal")
+  check_matrix(name, A, "diagonal", (...))
   local diagonal = floating(A:diagonal())
   local inverse = 1 / diagonal
   refuse_any(name, lm.lnot(diagonal:isfinite()), "the diagonal of A holds NaN or infinity in %s", "row")
@@ -68,9 +72,9 @@ end
 ---@param A lumat.Array|lumat.Sparse
 ---@param n integer
 ---@return lumat.Preconditioner
-function precond.block_jacobi(A, n)
+function precond.block_jacobi(A, n, ...)
   local name = "precond.block_jacobi"
-  check_matrix(name, A, "diagonal_blocks")
+  check_matrix(name, A, "diagonal_blocks", (...))
   iteration.expect(name, "n", n, iteration.rules.size)
   local matrix = lm.is_array(A) and lm.sparse(A) or A --[[@as lumat.Sparse]]
   n = math.min(n, math.max(1, matrix.shape[1]))
@@ -91,10 +95,10 @@ end
 
 ---@param A lumat.Array|lumat.Sparse
 ---@return lumat.Preconditioner
-function precond.ilu0(A)
+function precond.ilu0(A, ...)
   local name = "precond.ilu0"
   A = type(A) == "table" and rawget(A, "block") or A
-  check_matrix(name, A)
+  check_matrix(name, A, nil, (...))
   local factors = incomplete_lu(lm.is_array(A) and lm.sparse(A) or A)
   return for_vectors(name, A.shape[1], A.shape[1], A.device, function(r)
     return factors:solve_triangular(factors:solve_triangular(r, { lower = true, unit = true }))
