@@ -40,6 +40,21 @@ for _, name in ipairs(krylov.names) do
       assert.equal(count, krylov.solves(name, A, b, nil, function(x) return through_lua(A:matvec(x)) end).iterations)
     end)
 
+    it("lets a preconditioner set itself up at its first call, and an operator keep its results", function()
+      local A, b = krylov.poisson(4), lm.random({ 16 }, { seed = 2 })
+      local diagonal
+      krylov.solves(name, A, b, { precond = function(r)
+        diagonal = diagonal or A:diagonal()
+        return lm.array((r / diagonal):totable())
+      end })
+      local operator = { dot = function(_, x, y) return lm.dot(x, y, { axis = -1 }) end }
+      function operator:matvec(x)
+        self.last = A:matvec(x)
+        return self.last
+      end
+      assert.is_true(krylov.residual(A, lm.record(function() return lm[name](operator, b) end)(), b) <= 1e-8)
+    end)
+
     it("takes its inner products and its size from an operator", function()
       -- Each element stands for four equal ones, as if three more processes held the same.
       local A, b = krylov.poisson(4), lm.random({ 16 }, { seed = 3 })

@@ -88,6 +88,9 @@ local function new_system(name, A, b, options)
   self.iterations, self.sound = self:zeros({}, "i64"), lm.lnot(self:zeros({}, "bool"))
   self.history = options.history and self:zeros({ math.min(self.maxiter, HISTORY_LIMIT) + 1 }, real) or nil
   self:measure()
+  if not lm.is_recording() then
+    self.precondition(self.r) -- what it sets up at its first call would hold nothing after a refused recording
+  end
   return self
 end
 

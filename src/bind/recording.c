@@ -149,7 +149,8 @@ static int is_recording(const lm_call *call) {
 static int is_recorded(const lm_call *call) {
   const lm_sparse *matrix = lm_to_sparse(call, 1, "A");
   const lm_array *array = matrix ? &matrix->values : lm_check_array(call, 1, "A");
-  lua_pushboolean(call->L, lm_recording_uses(call->context->recording, array->storage));
+  const lm_recording *open = call->context->recording;
+  lua_pushboolean(call->L, open && lm_recording_uses(open, array->storage));
   return 1;
 }
 

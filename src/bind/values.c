@@ -99,8 +99,9 @@ int lm_push_view(const lm_call *call, lm_array view) {
 }
 
 void lm_check_unrecorded(const lm_call *call, const lm_array *array) {
-  if (lm_recording_uses(call->context->recording, array->storage) && !lm_interrupts_call(call))
-    lm_raise(call, "an array that recorded work uses cannot be freed inside a recording");
+  for (const lm_recording *open = call->context->recording; open; open = open->outer)
+    if (lm_recording_uses(open, array->storage) && !lm_interrupts_call(call))
+      lm_raise(call, "an array that recorded work uses cannot be freed inside a recording");
 }
 
 void lm_free_array(const lm_call *call, int index) {

@@ -111,9 +111,8 @@ static bool command_uses(const lm_command *command, const lm_storage *storage) {
 }
 
 bool lm_recording_uses(const lm_recording *recording, const lm_storage *storage) {
-  for (; recording; recording = recording->outer)
-    for (int64_t i = 0; i < recording->count; i++)
-      if (command_uses(recording->commands[i], storage)) return true;
+  for (int64_t i = 0; i < recording->count; i++)
+    if (command_uses(recording->commands[i], storage)) return true;
   return false;
 }
 

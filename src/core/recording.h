@@ -49,7 +49,7 @@ lm_status lm_recording_append(lm_recording *recording, const lm_command *command
 lm_command *lm_recorded_new(const lm_command *command);
 void lm_recorded_free(lm_command *command);
 
-/* Whether a command of this recording, of a loop in it or of one around it uses the storage. */
+/* Whether a command of this recording, or of a loop in it, uses the storage. */
 bool lm_recording_uses(const lm_recording *recording, const lm_storage *storage);
 
 /* --- The memory of arrays that are made while a recording is open (temporaries.c) --- */

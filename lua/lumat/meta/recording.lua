@@ -52,7 +52,7 @@ function internal.record(fn) end
 ---@param recording userdata
 function internal.replay(recording) end
 
----Whether the open recording, or one around it, uses the memory of an array.
+---Whether the innermost open recording uses the memory of an array.
 ---@param A lumat.Array|lumat.Sparse
 ---@return boolean
 function internal.is_recorded(A) end
