@@ -45,7 +45,7 @@ lm_cholesky_tuning lm_cholesky_tune(const lm_cholesky_problem *problem, int lane
                               .threads = n <= 4 ? 128 : WARP,
                               .resident_warps = problem->lane_columns ? (size == 4 ? 16 : 12) : 1,
                               .skips_upper =
-                                  n * size >= 128 || (n == 16 && problem->job > LM_CHOLESKY_SOLVE)};
+                                  n * size >= 128 || (n >= 16 && problem->job > LM_CHOLESKY_SOLVE)};
 }
 
 lm_cholesky_memory lm_cholesky_lay_out(const lm_cholesky_problem *problem, int lanes) {
