@@ -21,7 +21,8 @@ typedef struct cpu_device {
 } cpu_device;
 
 int lm_cpu_threads(double operations) {
-  return (int)fmax(1, fmin(omp_get_max_threads(), operations / OPERATIONS_PER_THREAD));
+  int all = omp_get_max_threads();
+  return operations >= OPERATIONS_PER_THREAD * fmax(2, all / 8.0) ? all : 1;
 }
 
 static lm_status open_cpu(lm_device *device) {

@@ -17,7 +17,8 @@ LM_COMMANDS(LM_CPU_EXECUTOR)
 #define LM_VECTORISED
 #endif
 
-/* How many threads are worth waking for about this many simple operations. */
+/* How many threads are worth waking for about this many simple operations: one or all. OpenMP ends
+ * the threads that a smaller team leaves out, and starting them again takes up to milliseconds. */
 int lm_cpu_threads(double operations);
 
 lm_status lm_cpu_replay(const lm_recording *recording);

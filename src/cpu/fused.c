@@ -220,7 +220,7 @@ static void run_body(job *self) {
   if (threads == 1) {
     run_rows(self, 0, rows, lanes);
   } else {
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel
 #pragma omp single
     run_rows(self, 0, rows, lanes);
   }

@@ -163,7 +163,7 @@ static lm_status run(const lm_command *base) {
     run_share(&work, 0, 1);
     return LM_OK;
   }
-#pragma omp parallel for num_threads(threads) schedule(static, 1)
+#pragma omp parallel for schedule(static, 1)
   for (int share = 0; share < threads; share++) run_share(&work, share, threads);
   return LM_OK;
 }

@@ -54,7 +54,7 @@ static lm_scan_sum scan_segment(const lm_scan_command *command, int64_t line, in
 
 static void scan_by_lines(const lm_scan_command *command, int64_t segments) {
   int threads = (int)lm_min(threads_for(&command->on), command->on.kept.count);
-#pragma omp parallel for num_threads(threads) if (threads > 1) schedule(static)
+#pragma omp parallel for if (threads > 1) schedule(static)
   for (int64_t line = 0; line < command->on.kept.count; line++) {
     lm_scan_sum carry = {{0}};
     for (int64_t segment = 0; segment < segments; segment++)
