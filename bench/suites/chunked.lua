@@ -43,8 +43,8 @@ local count = 2 ^ 25
 local A, b = systems(count)
 local x = lm.zeros(b.shape, HOST)
 local function check() return residual(A, b, x) end
-for size in (os.getenv "LUMAT_CHUNK_SIZES" or ""):gmatch "%d+" do
-  local options = { out = x, size = tonumber(size) }
+for _, size in ipairs { 2 ^ 15, 2 ^ 18 } do
+  local options = { out = x, size = size }
   report("chunks of " .. size, count, function() lm.chunked(lm.solve, A, b, options) end, check)
 end
 report("9.7 GB from memory", count, function() lm.chunked(lm.solve, A, b, { out = x }) end, check, 0.8)

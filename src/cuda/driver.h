@@ -36,6 +36,8 @@
   X(cuMemAllocFromPoolAsync)                                                                       \
   X(cuMemFreeAsync)                                                                                \
   X(cuMemHostAlloc)                                                                                \
+  X(cuMemHostRegister)                                                                             \
+  X(cuMemHostUnregister)                                                                           \
   X(cuMemFreeHost)                                                                                 \
   X(cuMemcpyHtoDAsync)                                                                             \
   X(cuMemcpyDtoHAsync)                                                                             \

@@ -2,8 +2,9 @@
 
 #include "core/backend.h"
 #include "core/ferry.h"
-#include "core/loan.h"
 #include "ops/copy.h"
+
+enum { PAGE_BYTES = 64 << 10 }; /* the largest in use */
 
 static size_t bytes_of(const lm_array *array) {
   return (size_t)(lm_array_size(array) * lm_dtype_size(array->dtype));
@@ -24,8 +25,8 @@ lm_status lm_conveyor_open(lm_device *device, lm_conveyor *conveyor) {
 
 static void release_parcel(lm_device *device, lm_parcel *parcel) {
   lm_array_release(&parcel->on_device);
-  lm_array_release(&parcel->on_host);
   if (parcel->pinned) device->backend->ferry->unpin(device, parcel->pinned);
+  lm_array_release(&parcel->on_host);
 }
 
 void lm_conveyor_close(lm_conveyor *conveyor) {
@@ -43,15 +44,23 @@ void lm_conveyor_close(lm_conveyor *conveyor) {
   *conveyor = (lm_conveyor){0};
 }
 
+/* Leaves a block with pinned pages in `on_host`. All threads touch them first, since the driver
+ * would do that on one. */
+static lm_status pin(const lm_conveyor *conveyor, lm_parcel *parcel) {
+  int64_t bytes = lm_round_up((int64_t)bytes_of(&parcel->on_device) + 1, PAGE_BYTES);
+  lm_array *block = &parcel->on_host;
+  LM_TRY(lm_array_new(conveyor->cpu, LM_U8, &LM_SHAPE(bytes + PAGE_BYTES), block));
+  LM_TRY(lm_fill(block, lm_number(0)));
+  char *pages = block->data + -(uintptr_t)block->data % PAGE_BYTES;
+  LM_TRY(conveyor->device->backend->ferry->pin(conveyor->device, pages, (size_t)bytes));
+  parcel->pinned = pages;
+  return LM_OK;
+}
+
 /* Gives the parcel a pinned host array like `on_device`. */
 static lm_status pin_like_device(const lm_conveyor *conveyor, lm_parcel *parcel) {
-  lm_device *device = conveyor->device;
+  if (!parcel->pinned) LM_TRY(pin(conveyor, parcel));
   lm_storage *storage = parcel->on_host.storage;
-  if (!storage) {
-    size_t bytes = bytes_of(&parcel->on_device) + 1; /* an empty array has an address too */
-    LM_TRY(device->backend->ferry->pin(device, bytes, &parcel->pinned));
-    LM_TRY(lm_storage_borrow(conveyor->cpu, parcel->pinned, (int64_t)bytes, NULL, NULL, &storage));
-  }
   parcel->on_host = parcel->on_device;
   parcel->on_host.storage = storage;
   parcel->on_host.data = parcel->pinned;
