@@ -28,6 +28,7 @@ stage_module() {
 local lm = require "lumat"
 local x = lm.solve(lm.array { { 2, 1 }, { 1, 3 } }, lm.array { 4, 7 })
 assert(math.abs(x[1] - 1) + math.abs(x[2] - 2) < 1e-14, tostring(x))
+lm.help(lm.solve)
 print("luajit solves on " .. lm.device())
 LUA
 }

@@ -312,6 +312,19 @@ local function class_of(value)
     or meta == factors_meta and "lumat.Factors" or nil
 end
 
+---@param value any
+---@return lumat.Entry
+local function entry_of(value)
+  local found
+  for _, entry in ipairs(catalogue.entries) do
+    found = found or rawequal(value_of(entry.name), value) and entry
+  end
+  if not found then
+    core.internal.raise(("help: this %s is no part of lumat; help() lists the topics"):format(type(value)))
+  end
+  return found --[[@as lumat.Entry]]
+end
+
 ---@param subject any
 ---@return string
 function help.text(subject)
@@ -323,12 +336,7 @@ function help.text(subject)
   elseif type(subject) == "string" then
     return page_named(subject)
   end
-  for _, entry in ipairs(catalogue.entries) do
-    if rawequal(value_of(entry.name), subject) then
-      return entry_page(entry)
-    end
-  end
-  return core.internal.raise(("help: this %s is no part of lumat; help() lists the topics"):format(type(subject)))
+  return entry_page(entry_of(subject))
 end
 
 ---`help(lm.slove)` passes nil, which is not the same as no argument.

@@ -20,3 +20,28 @@ local lm = {}
 ---@param ... lumat.Array|string|lumat.ChunkedOptions
 ---@return any ... Each result for the whole batch, on the CPU, or what `out` gave for it.
 function lm.chunked(fn, ...) end
+
+---@class lumat.internal
+local internal = {}
+
+---@return userdata chunks
+---@return fun(chunks: userdata) close
+function internal.new_chunks() end
+
+---@param chunks userdata
+---@param batches (lumat.Array|string)[]
+---@param options table
+---@return integer count How many chunks there are.
+function internal.open_chunks(chunks, batches, options) end
+
+---@param chunks userdata
+---@return lumat.Array ... The next chunk of each batch.
+function internal.next_chunk(chunks) end
+
+---@param chunks userdata
+---@param ... any What `fn` returned for that chunk.
+function internal.put_results(chunks, ...) end
+
+---@param chunks userdata
+---@return lumat.Array[] results With a hole for each file.
+function internal.finish_chunks(chunks) end
