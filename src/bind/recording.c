@@ -31,8 +31,10 @@ static lm_recording **push_box(const lm_call *call) {
 }
 
 static void check_or_discard(const lm_call *call, lm_recording **box, lm_status status) {
-  if (status != LM_OK) discard(box);
+  if (status == LM_OK) return;
+  discard(box);
   lm_check(call, status);
+  __builtin_unreachable();
 }
 
 /* Opens a recording, calls argument 1 in it and leaves it open, with `results` values pushed. */
@@ -42,6 +44,7 @@ static void call_recorded(const lm_call *call, lm_recording **box, int results) 
   if (lua_pcall(call->L, 0, results, 0) != 0) {
     discard(box);
     lua_error(call->L);
+    __builtin_unreachable();
   }
   lm_resume_call(call);
   (*box)->owner_bytes = (int64_t)lua_gc(call->L, LUA_GCCOUNT, 0) * 1024;
