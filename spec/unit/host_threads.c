@@ -80,22 +80,27 @@ static usage growth_over(int contexts, const char *device) {
                  after.files - before.files};
 }
 
-static bool is_flat(usage growth) {
+/* Of malloc. Half of the contexts have a heap limit, and they alone might leak. */
+enum { LEAST_BLOCK = 32 };
+
+static bool is_flat(usage growth, long contexts) {
   printf("%+ld bytes, %+ld pages, %+ld files\n", growth.heap_bytes, growth.mapped_pages,
          growth.files);
 #if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+  (void)contexts;
   return growth.files <= 0; /* they hold freed memory back */
 #else
-  return growth.heap_bytes <= 0 && growth.mapped_pages <= 0 && growth.files <= 0;
+  return growth.heap_bytes < LEAST_BLOCK / 2 * contexts && growth.mapped_pages <= 0 &&
+         growth.files <= 0;
 #endif
 }
 
 /* A leak grows in every phase. Caches, such as those of malloc and CUDA's driver, grow in steps
- * that become rare, so they leave some phase with no growth at all. */
+ * that become rare, so they leave some phase with less than the least leak. */
 static void check_no_leak(const char *device, int contexts) {
   enum { MOST_PHASES = 50 };
   int phase = 0;
-  while (!is_flat(growth_over(contexts, device))) CHECK(++phase < MOST_PHASES);
+  while (!is_flat(growth_over(contexts, device), contexts)) CHECK(++phase < MOST_PHASES);
 }
 
 static void check_no_leaks(void) {
