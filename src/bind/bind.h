@@ -70,7 +70,7 @@ typedef struct lm_binding {
   X(dist)                                                                                          \
   X(files)
 
-#define LM_DECLARE_FAMILY(name) void lm_bind_##name(lua_State *L) __attribute__((weak));
+#define LM_DECLARE_FAMILY(name) void lm_bind_##name(lua_State *L);
 LM_BINDING_FAMILIES(LM_DECLARE_FAMILY)
 #undef LM_DECLARE_FAMILY
 

@@ -148,8 +148,7 @@ int luaopen_lumat(lua_State *L) {
     lm_open_values(L, lua);
     lm_open_lists(L, lua);
     int top = lua_gettop(L);
-#define BIND_FAMILY(name)                                                                          \
-  if (lm_bind_##name) lm_bind_##name(L), lua_settop(L, top);
+#define BIND_FAMILY(name) lm_bind_##name(L), lua_settop(L, top);
     LM_BINDING_FAMILIES(BIND_FAMILY)
   }
   lm_push_core(L, "lm");

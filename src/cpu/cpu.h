@@ -5,7 +5,7 @@
 
 extern const lm_backend lm_cpu_backend;
 
-#define LM_CPU_EXECUTOR(KIND, name) extern const lm_executor lm_cpu_##name __attribute__((weak));
+#define LM_CPU_EXECUTOR(KIND, name) extern const lm_executor lm_cpu_##name;
 LM_COMMANDS(LM_CPU_EXECUTOR)
 #undef LM_CPU_EXECUTOR
 

@@ -6,7 +6,7 @@
 
 #include <library_types.h>
 
-#define LM_CUDA_EXECUTOR(KIND, name) extern const lm_executor lm_cuda_##name __attribute__((weak));
+#define LM_CUDA_EXECUTOR(KIND, name) extern const lm_executor lm_cuda_##name;
 LM_COMMANDS(LM_CUDA_EXECUTOR)
 #undef LM_CUDA_EXECUTOR
 

@@ -22,7 +22,7 @@ lm_status lm_npz_write(lm_file *file, const char *draft, const lm_archive *archi
 
 /* --- npz_sparse.c: the layouts of SciPy's save_npz --- */
 
-lm_status lm_npz_read_sparse(lm_file *file, zip_t *zip, const char *layout,
+lm_status lm_npz_read_sparse(lm_file *file, zip_t *zip, const char *name,
                              const lm_load_options *options, lm_loaded result);
 lm_status lm_npz_write_sparse(lm_file *file, const char *draft, const lm_sparse *matrix,
                               bool compressed);
