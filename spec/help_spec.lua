@@ -62,6 +62,7 @@ describe("help", function()
   it("suggests near names", function()
     checks.raises(function() lm.help "slove" end, "help: nothing is called 'slove'; did you mean lm.solve, ")
     checks.raises(function() lm.help "eig" end, "did you mean lm.eigh, lm.eigvalsh")
+    checks.raises(function() lm.help "npz" end, "did you mean lm.load, lm.save")
     checks.raises(function() lm.help "transpose" end, "S.T")
     for _, name in ipairs { "", "%", "[", ("z"):rep(1e6) } do
       checks.raises(function() lm.help(name) end, "help() lists the topics")

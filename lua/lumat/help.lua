@@ -5,7 +5,7 @@ local lm, factors_meta = core.lm, debug.getregistry()["lumat.factors"]
 
 local help = {}
 
-local WIDTH, WIDEST_TERM, MOST_SUGGESTIONS = 100, 34, 5
+local WIDTH, WIDEST_TERM, MOST_SUGGESTIONS = 80, 34, 5
 local RECEIVERS = { A = "Array", S = "Sparse", F = "Factors" }
 
 ---@param text string
@@ -210,7 +210,7 @@ local function contents()
     rows[i] = { topic.name, topic.text }
   end
   return page(listing("Topics:", rows),
-    'Ask for a topic, a name or a value: help "sparse", help "blas.axpy", help(lm.solve), help(A).')
+    'Ask for a topic, a name or a value:\n  help "sparse", help "blas.axpy", help(lm.solve), help(A)')
 end
 
 ---The fewest insertions, deletions, changes and swaps of neighbouring letters that turn one word into the other.
@@ -231,6 +231,7 @@ local function edit_distance(a, b)
 end
 
 ---How far a word is from a name: a slip of one letter, then a part of the name, a word of its description, two slips.
+---One slip in three letters says as little as two in more.
 ---@param word string
 ---@param item lumat.Entry|lumat.Topic
 ---@return integer? rank nil if they have nothing in common
@@ -238,12 +239,12 @@ local function remoteness(word, item)
   local name = item.name:lower():match "[^.]*$"
   local distance = edit_distance(word, name)
   if distance <= math.min(1, #word - 1) then
-    return distance
+    return distance == 1 and #word == 3 and name:sub(1, 3) ~= word and 4 or distance
   elseif #word < 3 then
     return nil
   end
   return (name:find(word, 1, true) or #name > 2 and word:sub(1, #name) == name) and 2
-    or item.text:lower():find(" " .. word, 1, true) and 3 or distance == 2 and #word > 3 and 4 or nil
+    or item.text:lower():find("%f[%w]" .. word:gsub("[%p%z]", ".")) and 3 or distance == 2 and #word > 3 and 4 or nil
 end
 
 ---@param name string
