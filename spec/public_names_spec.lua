@@ -26,8 +26,8 @@ local LUA_NAMES = {
   ]],
   lm = ELEMENTWISE .. [[
     all allclose any argmax argmin array assert assign astype at bicgstab blas broadcast cg cholesky cholesky_solve
-    chunked complex concat copy cumsum det device diag diagonal diagonal_blocks dot dtype eigh eigvalsh empty expand
-    expm eye fill format_packed free full get gmres heatmap help incomplete_lu info inv is_array is_recording
+    chunked complex concat copy cumsum det device diag diagonal diagonal_blocks dist dot dtype eigh eigvalsh empty
+    expand expm eye fill format_packed free full get gmres heatmap help incomplete_lu info inv is_array is_recording
     is_sparse item lapack lasso linspace load loop lstsq lu make_diagonally_dominant matmul matvec max mean min norm
     ones pack permute pinv plot pointer_mode precond prod prune qr randn random range record reshape save
     scatter_add seed set set_device slice slogdet solve solve_triangular sparse spy squeeze stack stats sum svd
@@ -36,6 +36,7 @@ local LUA_NAMES = {
   ["lm.blas"] = [[
     asum axpy copy dot dotc gemm gemv ger gerc hpmv hpr iamax nrm2 rot scal spmv spr swap symv syrk tpsv trsm trsv
   ]],
+  ["lm.dist"] = "allreduce barrier bcast gather load rank save scatter share size sparse stats",
   ["lm.lapack"] = "getrf getri getrs potrf potrs",
   ["lm.precond"] = "block_jacobi ilu0 jacobi",
   ["lm.sparse"] = "coo csc csr diags eye kron pattern random",

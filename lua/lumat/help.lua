@@ -346,7 +346,7 @@ function help.show(...)
   if select("#", ...) > 0 and ... == nil then
     core.internal.raise "help: the argument is nil; give the name in quotes to see those near it"
   end
-  print(help.text((...)))
+  io.stdout:write(help.text((...)), "\n")
 end
 
 return help

@@ -48,17 +48,15 @@ end
 -- Standard output is kept from the test's report, and the working folder is a scratch one.
 local function run_apart(chunk)
   local folder, before, stdout = system.folder(), lfs.currentdir(), io.stdout
-  local sink, print = assert(io.open("/dev/null", "w")), print
+  local sink = assert(io.open("/dev/null", "w"))
   assert(lfs.chdir(folder.name))
   rawset(io, "stdout", sink)
-  rawset(_G, "print", function() end)
   io.output(sink)
   local ok, failure = pcall(function()
     chunk()
     lm.sync()
   end)
   io.output(stdout)
-  rawset(_G, "print", print)
   rawset(io, "stdout", stdout)
   sink:close()
   assert(lfs.chdir(before))
