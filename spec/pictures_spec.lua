@@ -42,6 +42,17 @@ describe("pictures", function()
     assert.matches("│██··▒▒│", printed "lm.heatmap{{1e308, -1e308, 0}}")
   end)
 
+  it("have no more cells than a small file has pixels", function()
+    local gnuplot, rows = require "lumat.gnuplot", nil
+    local draw = gnuplot.draw
+    finally(function() gnuplot.draw = draw end)
+    function gnuplot.draw(_, _, commands) rows = select(2, commands[1]:gsub("\n%d", "")) - 1 end -- one is padding
+    lm.spy(lm.sparse.eye(1200), { file = "a.png" })
+    assert.equal(400, rows)
+    lm.spy(lm.sparse.eye(1200), { file = "a.png", height = 300 })
+    assert.equal(120, rows)
+  end)
+
   it("refuse bad arguments by name", function()
     local y, raises = lm.ones { 3 }, checks.raises
     raises(function() lm.plot(lm.ones { 2 }, y) end, "pictures_spec.lua:", "plot: x has 2 points, but y has 3")

@@ -6,6 +6,7 @@ local lm, internal = core.lm, core.internal
 local pictures = {}
 
 local MOST_POINTS, MOST_SERIES, MOST_CELLS, MOST_PIXELS = 1e6, 100, 400, 10000
+local MARGIN_PIXELS = 180 -- for the axes, their labels and the title
 local TEXT_ROWS, TEXT_COLUMNS = 20, 40 -- of characters in a terminal's picture, which is then about square
 local SHADES = { "·", "░", "▒", "▓", "█" }
 local COMMON_OPTIONS = {
@@ -222,6 +223,15 @@ local function block_for(A, rows, columns)
   return is_squarish(A.shape) and { side, side } or { height, width }
 end
 
+---gnuplot would drop cells that are smaller than a pixel.
+---@param A lumat.Array|lumat.Sparse
+---@param options lumat.PictureOptions
+---@return integer[]
+local function file_block(A, options)
+  local function cells(pixels) return math.min(MOST_CELLS, math.max(10, (pixels or math.huge) - MARGIN_PIXELS)) end
+  return block_for(A, cells(options.height), cells(options.width))
+end
+
 ---@param name string
 ---@param shape integer[]
 ---@param cells number[][]
@@ -276,7 +286,7 @@ end
 
 function pictures.spy(A, options, ...)
   A, options = check_matrix("spy", A), check_options("spy", options, {}, ...)
-  local block = options.file and block_for(A, MOST_CELLS, MOST_CELLS) or block_for(A, 4 * TEXT_ROWS, 2 * TEXT_COLUMNS)
+  local block = options.file and file_block(A, options) or block_for(A, 4 * TEXT_ROWS, 2 * TEXT_COLUMNS)
   local counts = block_sums(A, block, true)
   local cells = lm.minimum(counts, 1):totable()
   if options.file then
@@ -290,7 +300,7 @@ end
 
 function pictures.heatmap(A, options, ...)
   A, options = check_matrix("heatmap", A), check_options("heatmap", options, {}, ...)
-  local block = options.file and block_for(A, MOST_CELLS, MOST_CELLS) or block_for(A, TEXT_ROWS, TEXT_COLUMNS)
+  local block = options.file and file_block(A, options) or block_for(A, TEXT_ROWS, TEXT_COLUMNS)
   local sizes = block_extents(A.shape[1], block[1]):unsqueeze(2) * block_extents(A.shape[2], block[2])
   local means = block_sums(A, block, false):to "cpu" / sizes
   local low, high = finite_range(means)
