@@ -1,14 +1,15 @@
 /* The Cholesky command, with the batch divided among threads. Many small members are interleaved,
  * one in each lane of a vector; others go one at a time to LAPACK and BLAS. */
 #include "core/commands/cholesky.h"
+#include "core/scalar.h"
 #include "cpu/class_members.h"
-#include "cpu/lu.h"
+#include "cpu/share.h"
 
 #include <cblas.h>
 #include <lapacke.h>
 #include <stdlib.h>
 
-enum { VECTOR_BYTES = 32, CACHE_LINE = 64, LARGEST_IN_LANES = 48, PANEL_COLUMNS = 384 };
+enum { VECTOR_BYTES = 32, LARGEST_IN_LANES = 48, PANEL_COLUMNS = 384 };
 
 typedef struct cholesky_plan {
   bool in_lanes;
@@ -66,28 +67,24 @@ static lm_status prepare_plain(lm_command *base) {
   int64_t n = command->on.n, count = command->on.shape.count, columns = command->on.columns;
   int64_t lanes = VECTOR_BYTES / lm_dtype_size(lm_dtypes[command->dtype].real);
   double steps = 1 + (double)columns + (lm_cholesky_factors(command->job) ? (double)n / 6 : 0);
-  int threads = lm_cpu_threads((double)count * (double)(n * n) * steps);
   plan->in_lanes = n <= LARGEST_IN_LANES && 2 * count > lanes && (columns < 16 || n < 16);
-  /* A few large matrices are better done in turn, by OpenBLAS's threads. */
-  if (count < threads && n >= LARGE_ORDER) threads = 1;
-  plan->threads = (int)lm_min(threads, plan->in_lanes ? lm_ceil_div(count, lanes) : count);
+  plan->threads =
+      lm_cpu_member_threads((double)count * (double)(n * n) * steps,
+                            plan->in_lanes ? lm_ceil_div(count, lanes) : count, n >= LARGE_ORDER);
   int64_t elements =
       plan->in_lanes ? lanes * (n * (n + 3) / 2) : n * (n + lm_min(columns, PANEL_COLUMNS));
-  plan->thread_bytes = lm_round_up(elements * lm_dtype_size(command->dtype) + 1, CACHE_LINE);
+  plan->thread_bytes = lm_cpu_scratch_bytes(elements * lm_dtype_size(command->dtype));
   base->workspace_bytes = plan->threads * plan->thread_bytes;
   return LM_OK;
 }
 
 static lm_status run_plain(const lm_command *base) {
-  static lm_cpu_lu_visitor *const visitors[LM_DTYPES][2] = {
-      [LM_F32] = {lm_visit_each_f32, lm_visit_lanes_f32},
-      [LM_F64] = {lm_visit_each_f64, lm_visit_lanes_f64},
-      [LM_C64] = {lm_visit_each_c64, lm_visit_lanes_c64},
-      [LM_C128] = {lm_visit_each_c128, lm_visit_lanes_c128}};
   const lm_cholesky_command *command = (const lm_cholesky_command *)base;
   const cholesky_plan *plan = LM_PLAN(const cholesky_plan, base);
-  lm_cpu_lu_share(plan->threads, command->on.shape.count, visitors[command->dtype][plan->in_lanes],
-                  command);
+  lm_cpu_share(plan->threads, command->on.shape.count,
+               plan->in_lanes ? LM_VISITOR_FOR(command->dtype, lm_visit_lanes)
+                              : LM_VISITOR_FOR(command->dtype, lm_visit_each),
+               command);
   return LM_OK;
 }
 

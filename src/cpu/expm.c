@@ -1,13 +1,13 @@
 /* The exponential, one member at a time in row-major copies. Threads divide the members, or are
  * left to OpenBLAS if those are few and large. */
 #include "core/commands/expm.h"
-#include "cpu/lu.h"
+#include "core/scalar.h"
 #include "cpu/members.h"
+#include "cpu/share.h"
 
 #include <cblas.h>
 
 enum {
-  CACHE_LINE = 64,
   MATRICES = 5,
   /* Up to here, plain loops take less time than BLAS's calls. */
   PLAIN_ORDER = 4,
@@ -19,7 +19,7 @@ static const double coefficients[] = {LM_EXPM_COEFFICIENTS};
 
 static int64_t thread_bytes(const lm_expm_command *command) {
   int64_t n = command->on.n;
-  return lm_round_up(MATRICES * n * n * lm_dtype_size(command->dtype) + 1, CACHE_LINE);
+  return lm_cpu_scratch_bytes(MATRICES * n * n * lm_dtype_size(command->dtype));
 }
 
 #define GEMM(routine, one, zero)                                                                   \
@@ -43,21 +43,17 @@ static lm_status prepare(lm_command *base) {
   const lm_expm_command *command = (const lm_expm_command *)base;
   int64_t count = command->on.shape.count;
   double n = (double)command->on.n;
-  int threads = lm_cpu_threads((double)count * PRODUCTS * n * n * n);
-  threads = count < threads && n >= LARGE_ORDER ? 1 : (int)lm_min(threads, count);
+  int threads =
+      lm_cpu_member_threads((double)count * PRODUCTS * n * n * n, count, n >= LARGE_ORDER);
   *LM_PLAN(int, base) = threads;
   base->workspace_bytes = threads * thread_bytes(command);
   return LM_OK;
 }
 
 static lm_status run(const lm_command *base) {
-  static lm_cpu_lu_visitor *const visitors[LM_DTYPES] = {[LM_F32] = lm_visit_members_f32,
-                                                         [LM_F64] = lm_visit_members_f64,
-                                                         [LM_C64] = lm_visit_members_c64,
-                                                         [LM_C128] = lm_visit_members_c128};
   const lm_expm_command *command = (const lm_expm_command *)base;
-  lm_cpu_lu_share(*LM_PLAN(const int, base), command->on.shape.count, visitors[command->dtype],
-                  command);
+  lm_cpu_share(*LM_PLAN(const int, base), command->on.shape.count,
+               LM_VISITOR_FOR(command->dtype, lm_visit_members), command);
   return LM_OK;
 }
 

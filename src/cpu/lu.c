@@ -3,22 +3,6 @@
 
 #include "cpu/class_members.h"
 
-#include <omp.h>
-
-void lm_cpu_lu_share(int threads, int64_t count, lm_cpu_lu_visitor *visit, const void *data) {
-  if (threads == 1) {
-    visit(data, 0, 0, count);
-    return;
-  }
-#pragma omp parallel num_threads(threads)
-  {
-    int thread = omp_get_thread_num(), team = omp_get_num_threads();
-    int64_t share = count / team, rest = count % team;
-    int64_t first = thread * share + lm_min(thread, rest);
-    visit(data, thread, first, first + share + (thread < rest));
-  }
-}
-
 double lm_cpu_lu_operations(const lm_lu_command *command) {
   double n = (double)command->on.n, factoring = command->job == LM_LU_APPLY ? 0 : n / 3;
   return (double)command->on.shape.count * (n * n * (1 + factoring + (double)command->on.columns));

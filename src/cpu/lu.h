@@ -3,7 +3,7 @@
 
 #include "core/commands/lu.h"
 #include "core/scalar.h"
-#include "cpu/cpu.h"
+#include "cpu/share.h"
 
 /* Many small members, one in each lane of a vector (lu_lanes.c). */
 extern const lm_executor lm_cpu_lu_lanes;
@@ -21,11 +21,6 @@ enum {
 
 /* The signed integer type as wide as a real one. */
 #define LM_LU_BITS(real) __typeof__(_Generic((real)0, float : (int32_t)0, double : (int64_t)0))
-
-/* Calls `visit` on an equal share of 0..count in each thread. One thread makes no parallel region,
- * which leaves OpenBLAS free to use its own. */
-typedef void lm_cpu_lu_visitor(const void *data, int thread, int64_t first, int64_t end);
-void lm_cpu_lu_share(int threads, int64_t count, lm_cpu_lu_visitor *visit, const void *data);
 
 /* About how many operations the whole command takes. */
 double lm_cpu_lu_operations(const lm_lu_command *command);

@@ -176,14 +176,14 @@ static lm_status prepare(lm_command *base) {
 }
 
 static lm_status run(const lm_command *base) {
-  static lm_cpu_lu_visitor *const visitors[LM_DTYPES] = {[LM_F32] = lm_visit_systems_f32,
-                                                         [LM_F64] = lm_visit_systems_f64,
-                                                         [LM_C64] = lm_visit_systems_c64,
-                                                         [LM_C128] = lm_visit_systems_c128};
+  static lm_cpu_visitor *const visitors[LM_DTYPES] = {[LM_F32] = lm_visit_systems_f32,
+                                                      [LM_F64] = lm_visit_systems_f64,
+                                                      [LM_C64] = lm_visit_systems_c64,
+                                                      [LM_C128] = lm_visit_systems_c128};
   const lm_lu_command *command = (const lm_lu_command *)base;
   const blocked_plan *plan = LM_PLAN(const blocked_plan, base);
-  lm_cpu_lu_share(plan->system_threads, command->on.shape.count / plan->sharers,
-                  visitors[command->dtype], command);
+  lm_cpu_share(plan->system_threads, command->on.shape.count / plan->sharers,
+               visitors[command->dtype], command);
   return LM_OK;
 }
 

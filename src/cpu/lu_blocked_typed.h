@@ -150,7 +150,7 @@ static void LM_FN(copy_rows)(const void *data, int thread, int64_t first, int64_
 }
 
 static void LM_FN(copy_in)(const linear_system *self) {
-  lm_cpu_lu_share(self->plan->copy_threads, self->command->on.n, LM_FN(copy_rows), self);
+  lm_cpu_share(self->plan->copy_threads, self->command->on.n, LM_FN(copy_rows), self);
 }
 
 static bool LM_FN(copy_is_finite)(const linear_system *self) {
@@ -338,8 +338,8 @@ static void LM_FN(store_results)(const linear_system *self, int32_t code) {
   } else if (code == 0 && (command->job == LM_LU_DET || command->job == LM_LU_SLOGDET)) {
     LM_FN(store_determinant)(self);
   } else if (code == 0 && on->n > 0) {
-    lm_cpu_lu_share(self->plan->column_threads, self->plan->sharers * on->columns,
-                    LM_FN(visit_columns), self);
+    lm_cpu_share(self->plan->column_threads, self->plan->sharers * on->columns,
+                 LM_FN(visit_columns), self);
   }
 }
 

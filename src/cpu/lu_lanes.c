@@ -3,7 +3,7 @@
 #include "cpu/lu.h"
 
 /* Right-hand sides are solved this many at a time. */
-enum { PANEL_COLUMNS = 8, CACHE_LINE = 64 };
+enum { PANEL_COLUMNS = 8 };
 
 typedef struct lanes_plan {
   int threads;
@@ -38,19 +38,15 @@ static lm_status prepare(lm_command *base) {
   lanes_plan *plan = LM_PLAN(lanes_plan, base);
   plan->threads = (int)lm_min(lm_cpu_threads(lm_cpu_lu_operations(command)),
                               lm_ceil_div(command->on.shape.count, lanes));
-  plan->thread_bytes = lm_round_up(elements * lm_dtype_size(command->dtype) + 1, CACHE_LINE);
+  plan->thread_bytes = lm_cpu_scratch_bytes(elements * lm_dtype_size(command->dtype));
   base->workspace_bytes = plan->threads * plan->thread_bytes;
   return LM_OK;
 }
 
 static lm_status run(const lm_command *base) {
-  static lm_cpu_lu_visitor *const visitors[LM_DTYPES] = {[LM_F32] = lm_visit_members_f32,
-                                                         [LM_F64] = lm_visit_members_f64,
-                                                         [LM_C64] = lm_visit_members_c64,
-                                                         [LM_C128] = lm_visit_members_c128};
   const lm_lu_command *command = (const lm_lu_command *)base;
-  lm_cpu_lu_share(LM_PLAN(const lanes_plan, base)->threads, command->on.shape.count,
-                  visitors[command->dtype], command);
+  lm_cpu_share(LM_PLAN(const lanes_plan, base)->threads, command->on.shape.count,
+               LM_VISITOR_FOR(command->dtype, lm_visit_members), command);
   return LM_OK;
 }
 

@@ -1,14 +1,14 @@
 /* The QR command, one member at a time in a column-major copy. Threads divide the members, or are
  * left to OpenBLAS if those are few and large. */
 #include "core/commands/qr.h"
-#include "cpu/lu.h"
+#include "core/scalar.h"
 #include "cpu/members.h"
+#include "cpu/share.h"
 
 #include <float.h>
 #include <lapacke.h>
 
 enum {
-  CACHE_LINE = 64,
   /* Up to this many elements, plain loops take less time than LAPACK's calls. */
   PLAIN_ELEMENTS = 1024,
   PANEL_COLUMNS = 256, /* right-hand sides are solved this many at a time */
@@ -95,14 +95,13 @@ static void conclude(const qr_copy *copy, int64_t member, int32_t code) {
 
 static int threads_for(const lm_qr_operands *on) {
   double steps = (double)lm_min(on->m, on->n), count = (double)on->shape.count;
-  int threads = lm_cpu_threads(count * (double)on->m * (steps + 1) * (double)(on->n + on->columns));
-  return on->shape.count < threads && steps >= LARGE_ORDER ? 1
-                                                           : (int)lm_min(threads, on->shape.count);
+  return lm_cpu_member_threads(count * (double)on->m * (steps + 1) * (double)(on->n + on->columns),
+                               on->shape.count, steps >= LARGE_ORDER);
 }
 
 static int64_t take(qr_plan *plan, int64_t bytes) {
   int64_t start = plan->thread_bytes;
-  plan->thread_bytes += lm_round_up(bytes + 1, CACHE_LINE);
+  plan->thread_bytes += lm_cpu_scratch_bytes(bytes);
   return start;
 }
 
@@ -128,13 +127,9 @@ static lm_status prepare(lm_command *base) {
 }
 
 static lm_status run(const lm_command *base) {
-  static lm_cpu_lu_visitor *const visitors[LM_DTYPES] = {[LM_F32] = lm_visit_members_f32,
-                                                         [LM_F64] = lm_visit_members_f64,
-                                                         [LM_C64] = lm_visit_members_c64,
-                                                         [LM_C128] = lm_visit_members_c128};
   const lm_qr_command *command = (const lm_qr_command *)base;
-  lm_cpu_lu_share(LM_PLAN(const qr_plan, base)->threads, command->on.shape.count,
-                  visitors[command->dtype], command);
+  lm_cpu_share(LM_PLAN(const qr_plan, base)->threads, command->on.shape.count,
+               LM_VISITOR_FOR(command->dtype, lm_visit_members), command);
   return LM_OK;
 }
 

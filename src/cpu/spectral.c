@@ -4,18 +4,15 @@
 #include "core/commands/spectral.h"
 #include "core/device.h"
 #include "core/scalar.h"
-#include "cpu/cpu.h"
 #include "cpu/jacobi.h"
 #include "cpu/members.h"
+#include "cpu/share.h"
 
 #include <cblas.h>
 #include <lapacke.h>
-#include <omp.h>
 #include <stdlib.h>
 
 enum {
-  CACHE_LINE = 64,
-  /* From here on, fewer members than threads are better taken in turn by all of them. */
   LARGE_ORDER = 512,
   WORKSPACE_BYTES = 256 << 20,
 };
@@ -181,10 +178,10 @@ static void find_lengths(const lm_spectral_command *command, int64_t lengths[PAR
 
 static int count_threads(const lm_spectral_operands *on, int64_t thread_bytes) {
   double m = (double)on->rows, n = (double)on->columns;
-  int threads = lm_cpu_threads((double)on->shape.count * (2000 + 10 * m * n * n));
-  if (on->columns >= LARGE_ORDER && on->shape.count < threads) return 1;
+  int threads = lm_cpu_member_threads((double)on->shape.count * (2000 + 10 * m * n * n),
+                                      on->shape.count, n >= LARGE_ORDER);
   int64_t room = lm_max(WORKSPACE_BYTES, on->shape.count * on->rows * on->columns * 4);
-  return (int)lm_min(lm_min(threads, on->shape.count), 1 + room / lm_max(thread_bytes, 1));
+  return (int)lm_min(threads, 1 + room / thread_bytes);
 }
 
 static lm_status prepare(lm_command *base) {
@@ -196,14 +193,15 @@ static lm_status prepare(lm_command *base) {
                      : i == VALUES || i == REAL_WORK ? lm_dtypes[command->dtype].real
                                                      : command->dtype;
     plan->offsets[i + 1] =
-        plan->offsets[i] + lm_round_up(plan->lengths[i] * lm_dtype_size(dtype), CACHE_LINE);
+        plan->offsets[i] + lm_cpu_scratch_bytes(plan->lengths[i] * lm_dtype_size(dtype));
   }
   plan->threads = count_threads(&command->on, plan->offsets[PARTS]);
   base->workspace_bytes = plan->threads * plan->offsets[PARTS];
   return LM_OK;
 }
 
-static void visit_members(const lm_spectral_command *command, int thread, int threads) {
+static void visit_members(const void *data, int thread, int64_t first, int64_t end) {
+  const lm_spectral_command *command = data;
   const spectral_plan *plan = LM_PLAN(const spectral_plan, &command->base);
   const lm_spectral_operands *on = &command->on;
   scratch s = {.work_length = (lapack_int)plan->lengths[WORK],
@@ -211,8 +209,7 @@ static void visit_members(const lm_spectral_command *command, int thread, int th
                .index_length = (lapack_int)plan->lengths[INDEX_WORK]};
   for (int i = 0; i < PARTS && on->columns > 0; i++)
     s.at[i] = command->base.workspace + thread * plan->offsets[PARTS] + plan->offsets[i];
-  int64_t end = on->shape.count * (thread + 1) / threads;
-  for (int64_t first = on->shape.count * thread / threads; first < end; first += LM_JACOBI_LANES) {
+  for (; first < end; first += LM_JACOBI_LANES) {
     int count = (int)lm_min(LM_JACOBI_LANES, end - first);
     bool done[LM_JACOBI_LANES] = {0};
     if (lm_cpu_jacobi_suits(on)) lm_cpu_jacobi(command, first, count, done);
@@ -226,13 +223,8 @@ static void visit_members(const lm_spectral_command *command, int thread, int th
 
 static lm_status run(const lm_command *base) {
   const lm_spectral_command *command = (const lm_spectral_command *)base;
-  int threads = LM_PLAN(const spectral_plan, base)->threads;
-  if (threads == 1) {
-    visit_members(command, 0, 1);
-    return LM_OK;
-  }
-#pragma omp parallel num_threads(threads)
-  visit_members(command, omp_get_thread_num(), omp_get_num_threads());
+  lm_cpu_share(LM_PLAN(const spectral_plan, base)->threads, command->on.shape.count, visit_members,
+               command);
   return LM_OK;
 }
 

@@ -1,7 +1,6 @@
 /* Exponentials of any size, on row-major copies, a chunk of members at a time. All the factors are
  * polynomials in one matrix, so cuBLAS may take them for their transposes. */
-#include "core/scalar.h"
-#include "cuda/cublas.h"
+#include "cuda/cublas_steps.h"
 #include "cuda/expm.h"
 #include "cuda/expm_arguments.h"
 #include "cuda/scratch.h"
@@ -73,17 +72,9 @@ static lm_status take_step(workspace *space, lm_expm_step step, int index) {
 /* c = a b + kept c. */
 static lm_status multiply(const workspace *space, const void *a, const void *b, double kept,
                           void *c) {
-  lm_dtype dtype = space->command->dtype;
-  cudaDataType type = lm_cuda_type(dtype);
-  cublasComputeType_t compute =
-      lm_dtypes[dtype].real == LM_F64 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
   int64_t n = space->matrices.n;
-  _Alignas(16) lm_c128 alpha = {0}, beta = {0};
-  lm_value_store(lm_number(1), dtype, &alpha);
-  lm_value_store(lm_number(kept), dtype, &beta);
-  return LM_CUBLAS(space->cuda, cublasGemmStridedBatchedEx_64, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n,
-                   &alpha, a, type, n, n * n, b, type, n, n * n, &beta, c, type, n, n * n,
-                   space->matrices.count, compute, CUBLAS_GEMM_DEFAULT);
+  return lm_cublas_multiply(space->cuda, space->command->dtype, space->matrices.count, n, n, a, b,
+                            kept, c);
 }
 
 /* sums[0] = the exponential of powers[0]. */

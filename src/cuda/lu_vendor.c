@@ -5,7 +5,7 @@
  * Batches of middling members are factored by a kernel of ours instead (lu_panels.c).
  */
 #include "core/scalar.h"
-#include "cuda/cublas.h"
+#include "cuda/cublas_steps.h"
 #include "cuda/cusolver.h"
 #include "cuda/lu.h"
 
@@ -220,33 +220,22 @@ static lm_status solve_triangle(const lm_lu_command *command, const lm_lu_step_a
   int64_t n = command->on.n, count = command->on.shape.count, size = lm_dtype_size(command->dtype);
   /* BLAS sees row-major factors as their transpose. */
   bool flipped = !leading_dimension(n, factors->row_stride, factors->col_stride);
-  int64_t leading = flipped ? factors->row_stride : factors->col_stride;
-  cublasFillMode_t triangle = with_l != flipped ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
-  cublasOperation_t operation = command->transposed != flipped ? CUBLAS_OP_T : CUBLAS_OP_N;
-  cublasDiagType_t diagonal = with_l ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
-  _Alignas(16) lm_c128 storage = {0};
-  void *one = &storage;
-  lm_value_store(lm_number(1), command->dtype, one);
-
-  int64_t columns = command->on.columns;
-  if (lm_lu_shares_factors(command)) columns *= count, count = 1;
+  lm_cublas_system system = {command->dtype,
+                             with_l != flipped ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,
+                             command->transposed != flipped ? CUBLAS_OP_T : CUBLAS_OP_N,
+                             with_l ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT,
+                             n,
+                             command->on.columns,
+                             flipped ? factors->row_stride : factors->col_stride,
+                             n};
+  if (lm_lu_shares_factors(command)) system.columns *= count, count = 1;
   bool batched = lm_lu_plan_of(command)->batched;
-  for (int64_t first = 0; first < count; first += batched ? MOST_MEMBERS_A_CALL : 1) {
-    if (batched) {
-      LM_TRY(LM_CUBLAS_BY_TYPE(
-          cuda, command->dtype, trsmBatched_64, CUBLAS_SIDE_LEFT, triangle, operation, diagonal, n,
-          columns, one, (void *)(steps->factor_list + first), leading,
-          (void *)(steps->solution_list + first), n, lm_min(count - first, MOST_MEMBERS_A_CALL)));
-      continue;
-    }
-    void *matrix = member_of(command, factors, first, size);
-    void *solution = member_of(command, &steps->solution, first, size);
-    LM_TRY(columns == 1 ? LM_CUBLAS_BY_TYPE(cuda, command->dtype, trsv_64, triangle, operation,
-                                            diagonal, n, matrix, leading, solution, 1)
-                        : LM_CUBLAS_BY_TYPE(cuda, command->dtype, trsm_64, CUBLAS_SIDE_LEFT,
-                                            triangle, operation, diagonal, n, columns, one, matrix,
-                                            leading, solution, n));
-  }
+  for (int64_t first = 0; first < count; first += batched ? MOST_MEMBERS_A_CALL : 1)
+    LM_TRY(batched ? lm_cublas_substitute_lists(cuda, &system, steps->factor_list + first,
+                                                steps->solution_list + first,
+                                                lm_min(count - first, MOST_MEMBERS_A_CALL))
+                   : lm_cublas_substitute(cuda, &system, member_of(command, factors, first, size),
+                                          member_of(command, &steps->solution, first, size)));
   return LM_OK;
 }
 

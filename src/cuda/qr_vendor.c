@@ -1,6 +1,5 @@
 /* The steps of a QR command on cuSOLVER and cuBLAS, one member at a time. Its sizes fit an int. */
-#include "core/scalar.h"
-#include "cuda/cublas.h"
+#include "cuda/cublas_steps.h"
 #include "cuda/cusolver.h"
 #include "cuda/qr.h"
 
@@ -56,16 +55,15 @@ static lm_status apply_q(const vendor_system *on) {
 }
 
 static lm_status substitute(const vendor_system *on, cublasOperation_t operation) {
-  lm_cuda *cuda = lm_cuda_of(&on->command->base);
-  lm_dtype dtype = on->command->dtype;
-  if (on->columns == 1)
-    return LM_CUBLAS_BY_TYPE(cuda, dtype, trsv_64, CUBLAS_FILL_MODE_UPPER, operation,
-                             CUBLAS_DIAG_NON_UNIT, on->n, on->factors, on->m, on->sides, 1);
-  _Alignas(16) lm_c128 one = {0};
-  lm_value_store(lm_number(1), dtype, &one);
-  return LM_CUBLAS_BY_TYPE(cuda, dtype, trsm_64, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER,
-                           operation, CUBLAS_DIAG_NON_UNIT, on->n, on->columns, (void *)&one,
-                           on->factors, on->m, on->sides, on->m);
+  lm_cublas_system system = {on->command->dtype,
+                             CUBLAS_FILL_MODE_UPPER,
+                             operation,
+                             CUBLAS_DIAG_NON_UNIT,
+                             on->n,
+                             on->columns,
+                             on->m,
+                             on->m};
+  return lm_cublas_substitute(lm_cuda_of(&on->command->base), &system, on->factors, on->sides);
 }
 
 static lm_status take_step(const vendor_system *on, lm_qr_step step) {

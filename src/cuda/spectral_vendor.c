@@ -1,6 +1,5 @@
 /* Members of any size on cuSOLVER, a chunk at a time, in scaled column-major copies. */
-#include "core/scalar.h"
-#include "cuda/cublas.h"
+#include "cuda/cublas_steps.h"
 #include "cuda/cusolver.h"
 #include "cuda/scratch.h"
 #include "cuda/spectral.h"
@@ -114,16 +113,9 @@ static lm_status decompose(const lm_spectral_command *command, int64_t count) {
 
 /* A = U VH. */
 static lm_status multiply_factors(const lm_spectral_command *command, int64_t count) {
-  int64_t m = command->on.rows, n = command->on.columns;
-  cudaDataType type = lm_cuda_type(command->dtype);
-  _Alignas(16) lm_c128 one = {0}, zero = {0};
-  lm_value_store(lm_number(1), command->dtype, &one);
-  bool single = lm_dtypes[command->dtype].real == LM_F32;
-  return LM_CUBLAS(lm_cuda_of(&command->base), cublasGemmStridedBatchedEx_64, CUBLAS_OP_N,
-                   CUBLAS_OP_N, m, n, n, &one, place_of(command, U, 0), type, m, m * n,
-                   place_of(command, VH, 0), type, n, n * n, &zero, place_of(command, A, 0), type,
-                   m, m * n, count, single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F,
-                   CUBLAS_GEMM_DEFAULT);
+  return lm_cublas_multiply(lm_cuda_of(&command->base), command->dtype, count, command->on.rows,
+                            command->on.columns, place_of(command, U, 0), place_of(command, VH, 0),
+                            0, place_of(command, A, 0));
 }
 
 /* --- The command --- */

@@ -6,7 +6,7 @@ static void choose_system(const lm_cholesky_settings *settings, lm_cholesky_comm
   bool conjugated = settings->upper != (settings->trans == LM_TRANSPOSE);
   command->job = settings->job;
   if (settings->job == LM_CHOLESKY_FORWARD) {
-    bool backward = settings->upper == (settings->trans == LM_PLAIN);
+    bool backward = settings->upper == (settings->trans == LM_NO_TRANSPOSE);
     if (backward) command->job = LM_CHOLESKY_BACKWARD;
     conjugated = backward != (settings->trans == LM_ADJOINT);
   }

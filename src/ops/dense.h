@@ -20,7 +20,7 @@ typedef enum lm_dense_role {
   LM_DENSE_ROLES
 } lm_dense_role;
 
-typedef enum lm_trans { LM_PLAIN, LM_TRANSPOSE, LM_ADJOINT } lm_trans;
+typedef enum lm_trans { LM_NO_TRANSPOSE, LM_TRANSPOSE, LM_ADJOINT } lm_trans;
 
 /* --- What a function gives --- */
 

@@ -105,7 +105,7 @@ static lm_status screen_pivots(const lm_dense_work *work) {
 
 lm_status lm_lu(lm_context *context, const lm_lu_settings *settings,
                 const lm_dense_request *request, const lm_dense_results *results) {
-  method how = {*settings, settings->trans != LM_PLAIN, settings->trans == LM_ADJOINT};
+  method how = {*settings, settings->trans != LM_NO_TRANSPOSE, settings->trans == LM_ADJOINT};
   lm_dense_job job = describe_job(&how, request->b.arrays);
   lm_dense_work work;
   LM_TRY(lm_dense_check(context, &job, request, &work));
