@@ -40,11 +40,13 @@ describe("matrices from applications", function()
     end)
   end
 
-  define("give Longley's certified coefficients to 9 digits", function()
+  define("give Longley's certified coefficients to 9 digits, also with rcond", function()
     local X, y = regression "longley"
-    local coefficients = lm.lstsq(X, y):totable()
-    for i, certified in ipairs(LONGLEY) do
-      assert.near(1, coefficients[i] / certified, 1e-9)
+    for _, options in ipairs { {}, { rcond = 1e-14 } } do
+      local coefficients = lm.lstsq(X, y, options):totable()
+      for i, certified in ipairs(LONGLEY) do
+        assert.near(1, coefficients[i] / certified, 1e-9)
+      end
     end
   end)
 

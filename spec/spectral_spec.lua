@@ -109,6 +109,21 @@ describe("pinv", function()
     end
   end)
 
+  it("keeps values above 1e-15 times the largest by default, or in single precision above max(m, n) eps", function()
+    for dtype, small in pairs { f64 = { 2 ^ -49, 2 ^ -50 }, f32 = { 2 ^ -17, 2 ^ -18 } } do
+      local A = lm.zeros({ 34, 34 }, { dtype = dtype })
+      A:diagonal():slice({ 1, 3 }):assign { 1, unpack(small) }
+      assert_near({ 1, 1 / small[1], 0 }, A:pinv():diagonal():slice { 1, 3 }, 1e-6)
+    end
+  end)
+
+  it("takes members whose singular values overflow", function()
+    for _, n in ipairs { 3, 34 } do
+      local X = lm.full({ n, n }, 2 ^ 1023):pinv { rcond = 1e-12 }
+      assert_near({ 1 / n ^ 2 }, (X * 2 ^ 1023):reshape { n * n, 1, 1 }, 1e-11)
+    end
+  end)
+
   it("writes to out, which may be A", function()
     local A = spectral.hard("f64", 40, 3, 3)
     local array = A:array()

@@ -1,6 +1,7 @@
 /* qr and lstsq. */
 #include "ops/qr.h"
 #include "bind/dense.h"
+#include "ops/any_rank.h"
 
 static int factor(const lm_call *call) {
   int options = lm_check_options(call, 2, "check info");
@@ -15,7 +16,8 @@ static int least_squares(const lm_call *call) {
   request.b = lm_check_operand(call, 2, "B");
   int out = lm_read_dense_options(call, options, true, &request);
   double rcond = 0;
-  lm_dense_job job = lm_least_squares_job(lm_read_rcond(call, options, &rcond));
+  lm_dense_job job =
+      lm_read_rcond(call, options, &rcond) ? lm_any_rank_job(&rcond) : lm_least_squares_job;
   return lm_run_dense(call, &job, &request, out);
 }
 

@@ -65,22 +65,45 @@ static lapack_int call_lapack(const lm_spectral_command *command, const scratch 
   return command->job == LM_SPECTRAL_EIGH ? call_eigh(command, s) : call_svd(command, s);
 }
 
+static double get(const lm_spectral_command *command, const void *reals, int64_t i) {
+  bool single = lm_dtypes[command->dtype].real == LM_F32;
+  return single ? ((const float *)reals)[i] : ((const double *)reals)[i];
+}
+
+static int64_t components(const lm_spectral_command *command, int64_t elements) {
+  return lm_dtype_is_complex(command->dtype) ? 2 * elements : elements;
+}
+
+/* Multiplies `count` elements from `first` on by a real factor. */
+static void multiply(const lm_spectral_command *command, void *elements, int64_t first,
+                     int64_t count, double factor) {
+  for (int64_t i = components(command, first); i < components(command, first + count); i++)
+    if (lm_dtypes[command->dtype].real == LM_F32)
+      ((float *)elements)[i] = (float)(((float *)elements)[i] * factor);
+    else
+      ((double *)elements)[i] *= factor;
+}
+
+/* A power of two that takes A near to 1, so that its singular values and their reciprocals are in
+ * range. */
+static double balance(const lm_spectral_command *command, const scratch *s) {
+  double largest = 0;
+  for (int64_t i = 0; i < components(command, command->on.rows * command->on.columns); i++) {
+    double size = fabs(get(command, s->at[A], i));
+    if (size > largest) largest = size;
+  }
+  return largest == 0 ? 1 : ldexp(1, (int)lm_min(-ilogb(largest), 1000));
+}
+
 /* A = VH^H diag(1 / s) U^H, which has as many rows as the member has columns. */
-static void invert(const lm_spectral_command *command, const scratch *s) {
+static void multiply_inverses(const lm_spectral_command *command, const scratch *s) {
   static const lm_c64 units_c64[] = {{0, 0}, {1, 0}};
   static const lm_c128 units_c128[] = {{0, 0}, {1, 0}};
   blasint m = (blasint)command->on.rows, n = (blasint)command->on.columns;
-  lm_dtype real = lm_dtypes[command->dtype].real;
-  int64_t size = lm_dtype_size(real), parts = m * (lm_dtype_size(command->dtype) / size);
-  double cutoff = command->on.rcond * lm_value_load(real, s->at[VALUES]).re;
+  double cutoff = command->on.rcond * get(command, s->at[VALUES], 0);
   for (int64_t k = 0; k < n; k++) {
-    double value = lm_value_load(real, (char *)s->at[VALUES] + k * size).re;
-    double weight = value > cutoff ? 1 / value : 0;
-    for (int64_t i = k * parts; i < (k + 1) * parts; i++)
-      if (real == LM_F32)
-        ((float *)s->at[U])[i] *= (float)weight;
-      else
-        ((double *)s->at[U])[i] *= weight;
+    double value = get(command, s->at[VALUES], k);
+    multiply(command, s->at[U], k * m, m, value > cutoff ? 1 / value : 0);
   }
 #define CALL(name, zero, one)                                                                      \
   cblas_##name(CblasColMajor, CblasConjTrans, CblasConjTrans, n, m, n, one, s->at[VH], n,          \
@@ -92,6 +115,17 @@ static void invert(const lm_spectral_command *command, const scratch *s) {
   default: CALL(zgemm, &units_c128[0], &units_c128[1]);
   }
 #undef CALL
+}
+
+static lapack_int invert(const lm_spectral_command *command, const scratch *s) {
+  int64_t elements = command->on.rows * command->on.columns;
+  double factor = balance(command, s);
+  multiply(command, s->at[A], 0, elements, factor);
+  lapack_int code = call_svd(command, s);
+  if (code != 0) return code;
+  multiply_inverses(command, s);
+  multiply(command, s->at[A], 0, elements, factor);
+  return 0;
 }
 
 /* Copies what is read of a member, and says whether that is finite. */
@@ -120,14 +154,13 @@ static bool gather(const lm_spectral_command *command, int64_t member, char *cop
 /* Takes one member through LAPACK, and returns its code. */
 static int32_t decompose(const lm_spectral_command *command, int64_t member, const scratch *s) {
   const lm_spectral_operands *on = &command->on;
-  int32_t code =
-      gather(command, member, s->at[A]) ? abs(call_lapack(command, s)) : LM_INFO_NOT_FINITE;
+  bool inverts = command->job == LM_SPECTRAL_PINV;
+  int32_t code = LM_INFO_NOT_FINITE;
+  if (gather(command, member, s->at[A]))
+    code = abs(inverts ? invert(command, s) : call_lapack(command, s));
   int64_t m = on->rows, n = on->columns;
-  lm_cpu_matrix u = {s->at[command->job == LM_SPECTRAL_SVD ? U : A], 1, m};
-  if (command->job == LM_SPECTRAL_PINV && code == 0) {
-    invert(command, s);
-    u = (lm_cpu_matrix){s->at[A], n, 1};
-  }
+  lm_cpu_matrix u = {s->at[command->job == LM_SPECTRAL_SVD ? U : A], inverts ? n : 1,
+                     inverts ? 1 : m};
   const struct {
     const lm_batch *batch;
     lm_dtype dtype;

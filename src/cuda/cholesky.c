@@ -1,10 +1,9 @@
 #include "cuda/cholesky.h"
 
+#include "cuda/scratch.h"
+
 static void write_steps(lm_text *source, const void *dtype) {
-  lm_text_add(source,
-              "#include \"core/scalar.h\"\nusing T = lm_%s;\n"
-              "#include \"cuda/kernels/cholesky_step.cu\"\n",
-              lm_dtype_name(*(const lm_dtype *)dtype));
+  lm_scratch_write_typed(source, dtype, "cholesky_step");
 }
 
 lm_status lm_cholesky_steps_prepare(lm_cholesky_command *command) {
@@ -33,13 +32,6 @@ lm_status lm_cholesky_step_run(const lm_cholesky_command *command, lm_cholesky_s
   arguments->step = step;
   return lm_kernel_launch(lm_cuda_of(&command->base), lm_cholesky_plan_of(command)->steps,
                           launch_of(arguments), arguments);
-}
-
-lm_status lm_cholesky_clear_verdicts(const lm_cholesky_command *command, int32_t *verdicts,
-                                     int64_t count) {
-  lm_cuda *cuda = lm_cuda_of(&command->base);
-  return LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)verdicts, 0, (size_t)count * sizeof *verdicts,
-               cuda->base.stream);
 }
 
 static lm_status prepare(lm_command *base) {

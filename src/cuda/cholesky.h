@@ -29,8 +29,6 @@ lm_status lm_cholesky_vendor_run(const lm_cholesky_command *command);
 lm_status lm_cholesky_steps_prepare(lm_cholesky_command *command);
 lm_status lm_cholesky_step_run(const lm_cholesky_command *command, lm_cholesky_step step,
                                lm_cholesky_step_arguments *arguments);
-lm_status lm_cholesky_clear_verdicts(const lm_cholesky_command *command, int32_t *verdicts,
-                                     int64_t count);
 
 LM_INLINE lm_cholesky_plan *lm_cholesky_plan_of(const lm_cholesky_command *command) {
   return LM_PLAN(lm_cholesky_plan, &command->base);

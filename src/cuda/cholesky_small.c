@@ -1,6 +1,7 @@
 /* Cholesky commands on our own kernel, kernels/cholesky.cu, compiled for the exact size. */
 #include "cuda/cholesky.h"
 #include "cuda/cholesky_geometry.h"
+#include "cuda/scratch.h"
 #include "cuda/size_classes.h"
 
 #include <stdlib.h>
@@ -178,7 +179,7 @@ lm_status lm_cholesky_small_run(const lm_cholesky_command *command) {
   arguments.verdicts = (int32_t *)command->base.workspace;
   lm_cholesky_step_arguments steps = {command->on, command->job, .count = command->on.shape.count,
                                       .verdicts = arguments.verdicts};
-  LM_TRY(lm_cholesky_clear_verdicts(command, steps.verdicts, steps.count));
+  LM_TRY(lm_scratch_clear(cuda, steps.verdicts, steps.count * (int64_t)sizeof(int32_t)));
   LM_TRY(lm_kernel_launch(cuda, plan->kernel, plan->launch, &arguments));
   return lm_cholesky_step_run(command, LM_CHOLESKY_CONCLUDE, &steps);
 }

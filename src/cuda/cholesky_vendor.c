@@ -1,12 +1,11 @@
 /* Cholesky commands of any size on cuSOLVER and cuBLAS, which work on column-major copies of as
  * many members at a time as fit a fixed workspace. */
-#include "core/scalar.h"
 #include "cuda/cholesky.h"
-#include "cuda/cublas.h"
+#include "cuda/cublas_steps.h"
 #include "cuda/cusolver.h"
 #include "cuda/scratch.h"
 
-enum { MOST_MEMBERS_A_CALL = 32768, WORKSPACE_BYTES = 240 << 20 };
+enum { MOST_MEMBERS_A_CALL = 32768 };
 
 static bool factors(const lm_cholesky_command *command) {
   return lm_cholesky_factors(command->job) && command->on.n > 0;
@@ -50,14 +49,12 @@ static workspace lay_out(const lm_cholesky_command *command) {
   return space;
 }
 
-/* Chunks of nearly equal size. */
 static int64_t choose_chunk(const lm_cholesky_command *command) {
   const lm_cholesky_operands *on = &command->on;
   bool shared = lm_cholesky_shares_factor(command);
   int64_t bytes = on->n * ((shared ? 0 : on->n) + on->columns) * lm_dtype_size(command->dtype);
-  int64_t most = lm_max(1, WORKSPACE_BYTES / (bytes + 32));
-  if (!shared) most = lm_min(most, MOST_MEMBERS_A_CALL);
-  return lm_ceil_div(on->shape.count, lm_ceil_div(on->shape.count, most));
+  int64_t members = lm_scratch_chunk_members(on->shape.count, bytes + 32, 0);
+  return shared ? members : lm_min(members, MOST_MEMBERS_A_CALL);
 }
 
 static lm_status size_solver(lm_cholesky_command *command) {
@@ -113,25 +110,22 @@ static lm_status factor(const lm_cholesky_command *command, const workspace *spa
 static lm_status substitute(const lm_cholesky_command *command,
                             const lm_cholesky_step_arguments *steps, cublasOperation_t operation) {
   lm_cuda *cuda = lm_cuda_of(&command->base);
-  lm_dtype dtype = command->dtype;
-  int64_t n = command->on.n, columns = command->on.columns, count = steps->count;
-  _Alignas(16) lm_c128 storage = {0};
-  void *one = &storage;
-  lm_value_store(lm_number(1), dtype, one);
+  int64_t n = command->on.n, count = steps->count;
+  lm_cublas_system system = {command->dtype,
+                             CUBLAS_FILL_MODE_LOWER,
+                             operation,
+                             CUBLAS_DIAG_NON_UNIT,
+                             n,
+                             command->on.columns,
+                             n,
+                             n};
   if (steps->factor_list)
-    return LM_CUBLAS_BY_TYPE(cuda, dtype, trsmBatched_64, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER,
-                             operation, CUBLAS_DIAG_NON_UNIT, n, columns, one,
-                             (void *)steps->factor_list, n, (void *)steps->solution_list, n, count);
-  if (steps->shares_factor) columns *= count, count = 1;
-  for (int64_t member = 0; member < count; member++) {
-    void *l = member_of(command, steps->factors, n, member);
-    void *x = member_of(command, steps->solutions, columns, member);
-    LM_TRY(columns == 1
-               ? LM_CUBLAS_BY_TYPE(cuda, dtype, trsv_64, CUBLAS_FILL_MODE_LOWER, operation,
-                                   CUBLAS_DIAG_NON_UNIT, n, l, n, x, 1)
-               : LM_CUBLAS_BY_TYPE(cuda, dtype, trsm_64, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER,
-                                   operation, CUBLAS_DIAG_NON_UNIT, n, columns, one, l, n, x, n));
-  }
+    return lm_cublas_substitute_lists(cuda, &system, steps->factor_list, steps->solution_list,
+                                      count);
+  if (steps->shares_factor) system.columns *= count, count = 1;
+  for (int64_t member = 0; member < count; member++)
+    LM_TRY(lm_cublas_substitute(cuda, &system, member_of(command, steps->factors, n, member),
+                                member_of(command, steps->solutions, system.columns, member)));
   return LM_OK;
 }
 
@@ -139,8 +133,9 @@ static lm_status run_chunk(const lm_cholesky_command *command, workspace *space)
   lm_cholesky_step_arguments *steps = &space->steps;
   bool has_factor = steps->shares_factor && steps->first > 0;
   int64_t matrices = has_factor ? 0 : steps->shares_factor ? 1 : steps->count;
-  LM_TRY(lm_cholesky_clear_verdicts(command, steps->verdicts,
-                                    lm_cholesky_plan_of(command)->chunk + matrices));
+  int64_t verdicts = lm_cholesky_plan_of(command)->chunk + matrices;
+  LM_TRY(lm_scratch_clear(lm_cuda_of(&command->base), steps->verdicts,
+                          verdicts * (int64_t)sizeof(int32_t)));
   if (command->on.n > 0 && !has_factor) {
     LM_TRY(lm_cholesky_step_run(command, LM_CHOLESKY_LOAD_A, steps));
     if (factors(command)) LM_TRY(factor(command, space));

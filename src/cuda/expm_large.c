@@ -35,10 +35,7 @@ static workspace lay_out(const lm_expm_command *command) {
 }
 
 static void write_step(lm_text *source, const void *key) {
-  lm_text_add(
-      source,
-      "#include \"core/scalar.h\"\nusing T = lm_%s;\n#include \"cuda/kernels/expm_step.cu\"\n",
-      lm_dtype_name(*(const lm_dtype *)key));
+  lm_scratch_write_typed(source, key, "expm_step");
 }
 
 lm_status lm_expm_large_prepare(lm_expm_command *command) {

@@ -8,11 +8,12 @@
 #include "cuda/cublas_steps.h"
 #include "cuda/cusolver.h"
 #include "cuda/lu.h"
+#include "cuda/scratch.h"
 
 #include <limits.h>
 #include <stdlib.h>
 
-enum { ALIGNMENT = 256, MOST_MEMBERS_A_CALL = 32768 };
+enum { MOST_MEMBERS_A_CALL = 32768 };
 
 static bool factors_anew(const lm_lu_command *command) {
   return command->on.n > 0 && command->job != LM_LU_APPLY && command->job != LM_LU_CHECK_PIVOTS;
@@ -69,12 +70,6 @@ typedef struct workspace {
   int64_t bytes;
 } workspace;
 
-static void *take(const lm_lu_command *command, workspace *space, int64_t bytes) {
-  char *start = command->base.workspace ? command->base.workspace + space->bytes : NULL;
-  space->bytes += lm_round_up(bytes, ALIGNMENT);
-  return start;
-}
-
 /* Column-major members, one after another, or one for all if `shared`. */
 static lm_batch take_batch(const lm_lu_command *command, workspace *space, int64_t elements,
                            int64_t element_bytes, bool shared) {
@@ -85,7 +80,7 @@ static lm_batch take_batch(const lm_lu_command *command, workspace *space, int64
     batch.strides[axis] = stride;
     stride *= on->shape.extents[axis];
   }
-  batch.data = take(command, space, stride * element_bytes);
+  batch.data = lm_scratch_take(&command->base, &space->bytes, stride * element_bytes);
   return batch;
 }
 
@@ -95,7 +90,7 @@ static workspace lay_out(const lm_lu_command *command) {
   int64_t count = on->shape.count, size = lm_dtype_size(command->dtype);
   workspace space = {.steps = lm_lu_step_arguments_of(command)};
   lm_lu_step_arguments *steps = &space.steps;
-  take(command, &space, count * (int64_t)sizeof(int32_t));
+  lm_scratch_take(&command->base, &space.bytes, count * (int64_t)sizeof(int32_t));
   space.copies_a =
       factors_anew(command) || (substitutes(command) && !reads_factors_in_place(command));
   steps->factors = space.copies_a ? take_batch(command, &space, on->n * on->n, size,
@@ -111,17 +106,21 @@ static workspace lay_out(const lm_lu_command *command) {
   if (factors_anew(command)) {
     if (command->pivoting)
       steps->swaps = take_batch(command, &space, on->n, steps->swap_bytes, false);
-    space.vendor_info = take(command, &space, count * (int64_t)sizeof(int32_t));
-    space.solver = take(command, &space, (int64_t)plan->solver_bytes);
+    space.vendor_info =
+        lm_scratch_take(&command->base, &space.bytes, count * (int64_t)sizeof(int32_t));
+    space.solver = lm_scratch_take(&command->base, &space.bytes, (int64_t)plan->solver_bytes);
   }
   if (substitutes(command)) {
     steps->solution = take_batch(command, &space, on->n * on->columns, size, false);
     if (command->pivoting)
-      steps->row_order = take(command, &space, count * on->n * (int64_t)sizeof(int32_t));
+      steps->row_order =
+          lm_scratch_take(&command->base, &space.bytes, count * on->n * (int64_t)sizeof(int32_t));
   }
   if (plan->batched) {
-    steps->factor_list = take(command, &space, count * (int64_t)sizeof(void *));
-    steps->solution_list = take(command, &space, count * (int64_t)sizeof(void *));
+    steps->factor_list =
+        lm_scratch_take(&command->base, &space.bytes, count * (int64_t)sizeof(void *));
+    steps->solution_list =
+        lm_scratch_take(&command->base, &space.bytes, count * (int64_t)sizeof(void *));
   }
   return space;
 }

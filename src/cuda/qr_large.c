@@ -39,10 +39,7 @@ static workspace lay_out(const lm_qr_command *command) {
 }
 
 static void write_block_kernel(lm_text *source, const void *key) {
-  lm_text_add(
-      source,
-      "#include \"core/scalar.h\"\nusing T = lm_%s;\n#include \"cuda/kernels/qr_block.cu\"\n",
-      lm_dtype_name(*(const lm_dtype *)key));
+  lm_scratch_write_typed(source, key, "qr_block");
 }
 
 lm_status lm_qr_large_prepare(lm_qr_command *command) {

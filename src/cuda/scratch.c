@@ -1,7 +1,6 @@
 #include "cuda/scratch.h"
 
 enum {
-  ALIGNMENT = 256,
   CHUNK_BYTES = 240 << 20,
   MOST_BLOCKS = 1 << 20,
   /* Elements of a failed result for each block that spoils it, and the most such blocks. */
@@ -9,11 +8,14 @@ enum {
   MOST_SPOILERS = 256,
 };
 
+void lm_scratch_write_typed(lm_text *source, const void *dtype, const char *name) {
+  lm_text_add(source,
+              "#include \"core/scalar.h\"\nusing T = lm_%s;\n#include \"cuda/kernels/%s.cu\"\n",
+              lm_dtype_name(*(const lm_dtype *)dtype), name);
+}
+
 static void write_kernel(lm_text *source, const void *key) {
-  lm_text_add(
-      source,
-      "#include \"core/scalar.h\"\nusing T = lm_%s;\n#include \"cuda/kernels/scratch.cu\"\n",
-      lm_dtype_name(*(const lm_dtype *)key));
+  lm_scratch_write_typed(source, key, "scratch");
 }
 
 lm_status lm_scratch_find(lm_cuda *cuda, lm_dtype dtype, const lm_kernel **kernel) {
@@ -29,7 +31,7 @@ int64_t lm_scratch_chunk_members(int64_t count, int64_t scratch_bytes, int64_t i
 
 void *lm_scratch_take(const lm_command *command, int64_t *used, int64_t bytes) {
   char *start = command->workspace ? command->workspace + *used : NULL;
-  *used += lm_round_up(bytes, ALIGNMENT);
+  *used += lm_round_up(bytes, LM_SCRATCH_ALIGNMENT);
   return start;
 }
 

@@ -5,6 +5,11 @@
 #include "cuda/kernel.h"
 #include "cuda/scratch_arguments.h"
 
+enum { LM_SCRATCH_ALIGNMENT = 256 }; /* of each part of a workspace */
+
+/* The source of a kernel in cuda/kernels/ that needs only its type T, which `dtype` points to. */
+void lm_scratch_write_typed(lm_text *source, const void *dtype, const char *name);
+
 /* For `prepare`. */
 lm_status lm_scratch_find(lm_cuda *cuda, lm_dtype dtype, const lm_kernel **kernel);
 

@@ -1,9 +1,8 @@
 /* Members of few columns that are too tall for a warp. With A = Q R and R = W s Vh, U is Q W.
  * Q is made in U's place, and W in R's. */
 #include "core/commands/qr.h"
+#include "cuda/scratch.h"
 #include "cuda/spectral.h"
-
-enum { ALIGNMENT = 256 };
 
 typedef struct product_key {
   lm_dtype dtype;
@@ -21,12 +20,12 @@ static void write_product(lm_text *source, const void *key) {
 static int64_t triangle_bytes(const lm_spectral_command *command) {
   const lm_spectral_operands *on = &command->on;
   return lm_round_up(on->shape.count * on->columns * on->columns * lm_dtype_size(command->dtype),
-                     ALIGNMENT);
+                     LM_SCRATCH_ALIGNMENT);
 }
 
 /* The members' R, at the start of the workspace. Before there is one, any aligned address does. */
 static lm_batch triangles(const lm_spectral_command *command) {
-  static _Alignas(ALIGNMENT) const char nowhere[1];
+  static _Alignas(LM_SCRATCH_ALIGNMENT) const char nowhere[1];
   const lm_spectral_operands *on = &command->on;
   char *workspace = command->base.workspace;
   lm_batch r = {

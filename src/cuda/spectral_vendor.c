@@ -5,7 +5,6 @@
 #include "cuda/spectral.h"
 
 enum {
-  ALIGNMENT = 256,
   WORKSPACE_BYTES = 256 << 20,
   /* XsyevBatched has refused more. */
   LONGEST_CHUNK = 16000,
@@ -44,7 +43,7 @@ static int64_t member_bytes(const lm_spectral_command *command, part which) {
 static int64_t offset_of(const lm_spectral_command *command, part which) {
   int64_t offset = 0, chunk = lm_spectral_plan_of(command)->chunk;
   for (part earlier = 0; earlier < which; earlier++)
-    offset += lm_round_up(chunk * member_bytes(command, earlier), ALIGNMENT);
+    offset += lm_round_up(chunk * member_bytes(command, earlier), LM_SCRATCH_ALIGNMENT);
   return offset;
 }
 

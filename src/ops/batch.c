@@ -43,6 +43,13 @@ void lm_describe_batches(lm_command *command, const lm_shape *batch, int count,
   memcpy(merged->extents, shape.extents, sizeof shape.extents);
 }
 
+lm_array lm_distinct_members(const lm_array *a) {
+  lm_array distinct = *a;
+  for (int axis = 0; axis < a->shape.ndim - 2; axis++)
+    if (a->strides[axis] == 0 && a->shape.extents[axis] > 1) distinct.shape.extents[axis] = 1;
+  return distinct;
+}
+
 /* --- Lists --- */
 
 typedef struct list_set {
@@ -179,6 +186,19 @@ bool lm_shapes_differ(const lm_operand *operand) {
   for (int64_t i = 1; i < operand->count; i++)
     if (!lm_shape_equal(&operand->arrays[i].shape, &operand->arrays[0].shape)) return true;
   return false;
+}
+
+bool lm_is_varied(const lm_operand *operand) {
+  enum { MOST_LAYOUTS = 4 };
+  const lm_array *layouts[MOST_LAYOUTS];
+  int known = 0;
+  for (int64_t place = 0; place < operand->count; place++) {
+    int own = 0;
+    while (own < known && compare_layouts(layouts[own], &operand->arrays[place]) != 0) own++;
+    if (own == MOST_LAYOUTS) return true;
+    if (own == known) layouts[known++] = &operand->arrays[place];
+  }
+  return known > 1 && lm_shapes_differ(operand);
 }
 
 lm_status lm_rows_as_list(const lm_array *array, lm_operand *list) {

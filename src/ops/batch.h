@@ -34,6 +34,9 @@ typedef struct lm_batch_use {
 void lm_describe_batches(lm_command *command, const lm_shape *batch, int count,
                          const lm_batch_use uses[], lm_batch_shape *merged);
 
+/* The matrices of `a` without the repeats of an expanded view. */
+lm_array lm_distinct_members(const lm_array *a);
+
 #define LM_MAX_LISTS 4
 
 /* The members of some parallel lists that agree in shape, strides and type within each list. */
@@ -56,6 +59,9 @@ lm_status lm_for_groups_at(int64_t places[], int64_t length, int count, const lm
 
 /* Whether the operand is a list whose members do not all have one shape. */
 bool lm_shapes_differ(const lm_operand *operand);
+
+/* Whether it is that, or has so many different strides that copies would beat a group for each. */
+bool lm_is_varied(const lm_operand *operand);
 
 /* Makes the new array `holder` keep `count` members alive: those at `places`, or the first. */
 lm_status lm_keep_members(const lm_array *holder, const lm_operand *list, const int64_t places[],

@@ -1,22 +1,6 @@
 /* The steps of a call: check, convert, make the results, set overlaps aside, submit. */
 #include "ops/dense.h"
-#include "ops/copy.h"
-
-#include <stdlib.h>
-
-static void release_operand(lm_operand *operand) {
-  if (!operand->arrays) return;
-  for (int64_t i = 0; i < operand->count; i++) lm_array_release(&operand->arrays[i]);
-  free(operand->arrays);
-}
-#define SCOPED_OPERAND __attribute__((cleanup(release_operand)))
-
-static lm_status new_operand(const lm_dense_work *work, const lm_operand *like,
-                             lm_operand *result) {
-  *result = *like;
-  result->arrays = calloc((size_t)like->count + 1, sizeof(lm_array));
-  return result->arrays ? LM_OK : lm_no_host_memory(work->device->context);
-}
+#include "ops/list_copy.h"
 
 /* Replaces an input of another type by `copy`. */
 static lm_status convert(lm_dense_work *work, lm_dense_role role, lm_operand *copy) {
@@ -24,9 +8,7 @@ static lm_status convert(lm_dense_work *work, lm_dense_role role, lm_operand *co
   bool differs = false;
   for (int64_t i = 0; i < input->count; i++) differs |= input->arrays[i].dtype != work->dtype;
   if (!differs) return LM_OK;
-  LM_TRY(new_operand(work, input, copy));
-  for (int64_t i = 0; i < input->count; i++)
-    LM_TRY(lm_converted(&input->arrays[i], work->dtype, &copy->arrays[i]));
+  LM_TRY(lm_copy_members(input, work->dtype, copy));
   *input = *copy;
   return LM_OK;
 }
@@ -86,35 +68,23 @@ static lm_status stage_target(lm_dense_work *work, lm_dense_role role, lm_operan
   bool overlap = false;
   LM_TRY(find_overlap(work, role, &overlap));
   if (!overlap) return LM_OK;
-  LM_TRY(new_operand(work, target, stage));
-  for (int64_t i = 0; i < target->count; i++)
-    LM_TRY(lm_copy(&target->arrays[i], target->arrays[i].dtype, (lm_layout){0}, &stage->arrays[i]));
+  LM_TRY(lm_copy_members(target, target->arrays->dtype, stage));
   *target = *stage;
   return LM_OK;
 }
 
 /* Copies what was written elsewhere to the caller's target. */
 static lm_status deliver(const lm_operand *target, const lm_operand *written) {
-  for (int64_t i = 0; i < target->count && target->arrays != written->arrays; i++)
-    LM_TRY(lm_assign(&target->arrays[i], &written->arrays[i]));
-  return LM_OK;
+  return target->arrays == written->arrays ? LM_OK : lm_assign_members(target, written);
 }
 
 /* --- Submitting --- */
-
-/* The matrices of `a` without the repeats of an expanded view. */
-static lm_array distinct_members(const lm_array *a) {
-  lm_array distinct = *a;
-  for (int axis = 0; axis < a->shape.ndim - 2; axis++)
-    if (a->strides[axis] == 0 && a->shape.extents[axis] > 1) distinct.shape.extents[axis] = 1;
-  return distinct;
-}
 
 static lm_status submit(const lm_dense_work *work) {
   const lm_operand *a = &work->operands[LM_DENSE_A];
   if (!work->job->submit_shared || work->sizes || a->is_list || !work->operands[LM_DENSE_B].arrays)
     return lm_dense_submit(work);
-  lm_array distinct = distinct_members(a->arrays);
+  lm_array distinct = lm_distinct_members(a->arrays);
   lm_shape batch = lm_shape_leading(&distinct.shape, distinct.shape.ndim - 2);
   bool shared = lm_shape_size(&batch) < lm_shape_size(&work->batch);
   return shared ? work->job->submit_shared(work, &distinct) : lm_dense_submit(work);
@@ -133,7 +103,7 @@ lm_status lm_dense_run_on(const lm_dense_job *job, const lm_array *a,
 
 static lm_status compute(lm_dense_work *work, const lm_dense_request *request,
                          const lm_dense_results *results) {
-  SCOPED_OPERAND lm_operand a = {0}, b = {0}, x = {0}, info = {0};
+  LM_SCOPED_MEMBERS lm_operand a = {0}, b = {0}, x = {0}, info = {0};
   lm_operand wanted_info = lm_operand_of(request->info);
   LM_TRY(convert(work, LM_DENSE_A, &a));
   LM_TRY(convert(work, LM_DENSE_B, &b));

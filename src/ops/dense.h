@@ -155,6 +155,11 @@ lm_dense_part lm_dense_new_part(const lm_dense_work *work, lm_shape batch, int b
 lm_dense_part lm_dense_whole_part(const lm_dense_work *work);
 lm_status lm_dense_submit_part(lm_dense_part *part);
 
+/* Calls `submit` on pieces of a part whose temporaries, as `bytes` counts them, fit the workspace
+ * bound, or else on single members (dense_submit.c). */
+lm_status lm_dense_submit_pieces(const lm_dense_part *whole, double (*bytes)(const lm_dense_part *),
+                                 lm_status (*submit)(lm_dense_part *));
+
 /* The shape of a result for this batch. `b` may be NULL (dense_submit.c). */
 lm_shape lm_dense_result_shape(const lm_dense_form *form, const lm_shape *batch, const lm_array *a,
                                const lm_array *b, int b_axes);

@@ -203,7 +203,7 @@ static bool classify(mixed_work *self, uint8_t class_of[], class_extents extents
   const lm_dense_work *work = self->work;
   bool same_columns = true;
   for (int64_t place = 0; place < work->batch.extents[0]; place++) {
-    int64_t n = member_of(work, LM_DENSE_A, place)->shape.extents[0];
+    int64_t n = lm_extent_back(member_of(work, LM_DENSE_A, place), 1);
     int64_t columns = columns_of(work, place);
     int size_class = lm_class_of(n), width = 0;
     while (width < WIDTHS && class_widths[width] < columns) width++;

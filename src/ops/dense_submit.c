@@ -1,5 +1,6 @@
 /* Turns checked work into commands. */
 #include "ops/dense.h"
+#include "ops/size_classes.h"
 #include "ops/transfer.h"
 
 #include <stdlib.h>
@@ -71,6 +72,54 @@ lm_status lm_dense_submit_part(lm_dense_part *part) {
   if (part->places)
     part->reporter.places = part->index_reporter.places = (const int64_t *)part->places->data;
   return part->job->submit(part);
+}
+
+/* --- Pieces --- */
+
+/* The members from `first` on along `axis`, which is the first batch axis that has several. */
+static lm_dense_part piece_of(lm_dense_part part, int axis, int64_t first, int64_t count) {
+  for (int role = 0; role < LM_DENSE_ROLES; role++) {
+    lm_stack *stack = &part.stacks[role];
+    int own = axis - part.batch.ndim + stack->array.shape.ndim - part.axes[role];
+    if (!stack->array.storage || own < 0 || stack->array.shape.extents[own] == 1) continue;
+    if (lm_stack_is_list(stack)) {
+      stack->addresses = lm_array_sliced(&stack->addresses, 0, first, count, 1);
+      stack->array.shape.extents[0] = count;
+    } else {
+      stack->array = lm_array_sliced(&stack->array, own, first, count, 1);
+    }
+  }
+  int64_t each = lm_shape_size(&part.batch) / part.batch.extents[axis];
+  if (part.reporter.places) part.reporter.places += first * each;
+  part.batch.extents[axis] = count;
+  return part;
+}
+
+/* Halving is of no use if the members share what takes the room. */
+static lm_status submit_halves(lm_dense_part part, double (*bytes)(const lm_dense_part *),
+                               double room, lm_status (*submit)(lm_dense_part *)) {
+  if (bytes(&part) <= room || lm_shape_size(&part.batch) == 1) return submit(&part);
+  int axis = 0;
+  while (part.batch.extents[axis] == 1) axis++;
+  int64_t count = part.batch.extents[axis], half = count / 2;
+  lm_dense_part first = piece_of(part, axis, 0, half);
+  if (bytes(&first) > 0.75 * bytes(&part)) return submit(&part);
+  LM_TRY(submit_halves(first, bytes, room, submit));
+  return submit_halves(piece_of(part, axis, half, count - half), bytes, room, submit);
+}
+
+lm_status lm_dense_submit_pieces(const lm_dense_part *whole, double (*bytes)(const lm_dense_part *),
+                                 lm_status (*submit)(lm_dense_part *)) {
+  lm_dense_part part = *whole;
+  const lm_array *a = &part.stacks[LM_DENSE_A].array;
+  double room = lm_room_for_copies((double)lm_array_size(a) * (double)lm_dtype_size(part.dtype));
+  LM_SCOPED lm_array places = {0};
+  if (bytes(&part) > room && part.reporter.record && !part.places) {
+    LM_TRY(lm_all_places(part.device, lm_shape_size(&part.batch), &places));
+    part.places = &places;
+    part.reporter.places = (const int64_t *)places.data;
+  }
+  return submit_halves(part, bytes, room, submit);
 }
 
 /* --- Lists --- */
@@ -156,8 +205,12 @@ lm_status lm_dense_submit_groups(const lm_dense_work *work, int64_t places[], in
 }
 
 static lm_status submit_lists(const lm_dense_work *work) {
-  const lm_operand *a = &work->operands[LM_DENSE_A], *b = &work->operands[LM_DENSE_B];
-  if (work->job->widens && a->is_list && (lm_shapes_differ(a) || lm_shapes_differ(b)))
+  bool varied = false;
+  for (int role = LM_DENSE_A; role <= LM_DENSE_X; role++) {
+    const lm_operand *operand = &work->operands[role];
+    varied = varied || (operand->is_list && operand->arrays->storage && lm_is_varied(operand));
+  }
+  if (varied && work->job->widens && lm_goes_by_classes(&work->operands[LM_DENSE_A]))
     return lm_dense_submit_mixed(work);
   int64_t count = work->batch.extents[0];
   LM_AUTO_FREE int64_t *places = malloc((size_t)count * sizeof *places);

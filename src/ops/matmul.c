@@ -1,5 +1,6 @@
 /* Products of arrays, and of lists, whose members share commands by size class or by layout. */
 #include "ops/copy.h"
+#include "ops/list_copy.h"
 #include "ops/matmul_work.h"
 
 #include <inttypes.h>
@@ -23,8 +24,7 @@ static lm_status multiply(const lm_matmul_request *request, const lm_array *a, c
 /* A request with every operand as a list, and with the copies that keep c from overwriting them. */
 typedef struct listed {
   lm_matmul_request request;
-  lm_operand lists[OPERANDS];
-  bool owns_members[OPERANDS];
+  lm_operand lists[OPERANDS], copies[OPERANDS]; /* the lists borrow their members */
   lm_array alpha, beta;
   bool in_order; /* the members of c may overlap each other */
   lm_array *results;
@@ -32,8 +32,7 @@ typedef struct listed {
 
 static void release_listed(listed *work) {
   for (int i = 0; i < OPERANDS; i++) {
-    for (int64_t place = 0; work->owns_members[i] && place < work->lists[i].count; place++)
-      lm_array_release(&work->lists[i].arrays[place]);
+    lm_release_members(&work->copies[i]);
     free(work->lists[i].arrays);
   }
   lm_array_release(&work->alpha);
@@ -96,15 +95,11 @@ static lm_status check_members(lm_context *context, const listed *work) {
   return LM_OK;
 }
 
-static lm_status copy_members(lm_context *context, listed *work, int operand) {
+static lm_status copy_members(listed *work, int operand, lm_dtype dtype) {
   lm_operand *list = &work->lists[operand];
-  lm_array *copies = calloc((size_t)list->count, sizeof *copies);
-  if (!copies) return lm_no_host_memory(context);
-  LM_AUTO_FREE lm_array *originals = list->arrays;
-  list->arrays = copies;
-  work->owns_members[operand] = true;
-  for (int64_t place = 0; place < list->count; place++)
-    LM_TRY(lm_copy(&originals[place], originals[place].dtype, (lm_layout){0}, &copies[place]));
+  LM_SCOPED_MEMBERS lm_operand earlier = work->copies[operand];
+  LM_TRY(lm_copy_members(list, dtype, &work->copies[operand]));
+  memcpy(list->arrays, work->copies[operand].arrays, (size_t)list->count * sizeof(lm_array));
   return LM_OK;
 }
 
@@ -119,13 +114,13 @@ static lm_status protect_scalar(const lm_operand *written, lm_scalar *scalar, lm
 }
 
 /* Copies the inputs that a member of c may overwrite before another member has read them. */
-static lm_status protect_inputs(lm_context *context, listed *work) {
+static lm_status protect_inputs(listed *work) {
   const lm_operand *written = &work->lists[C];
   LM_TRY(lm_operands_overlap(written, NULL, &work->in_order));
   for (int operand = A; operand <= B; operand++) {
     bool overlap = false;
     LM_TRY(lm_operands_overlap(written, &work->lists[operand], &overlap));
-    if (overlap) LM_TRY(copy_members(context, work, operand));
+    if (overlap) LM_TRY(copy_members(work, operand, LM_OWN_TYPES));
   }
   LM_TRY(protect_scalar(written, &work->request.alpha, &work->alpha));
   return protect_scalar(written, &work->request.beta, &work->beta);
@@ -184,15 +179,18 @@ static bool is_even(const lm_operand *list) {
   return true;
 }
 
-/* A factor that is no list is not worth a padded copy for each member. */
 static bool suits_classes(const listed *work) {
-  const lm_operand *a = &work->request.a, *b = &work->request.b;
-  return a->is_list && b->is_list && (lm_shapes_differ(a) || lm_shapes_differ(b)) &&
-         a->arrays->dtype == b->arrays->dtype && is_even(a) && is_even(b) &&
-         is_even(&work->lists[C]);
+  const lm_operand *a = &work->lists[A], *b = &work->lists[B];
+  return a->count > 1 && lm_goes_by_classes(&work->request.a) &&
+         lm_goes_by_classes(&work->request.b) &&
+         (lm_is_varied(a) || lm_is_varied(b) || a->arrays->dtype != b->arrays->dtype) &&
+         is_even(a) && is_even(b) && is_even(&work->lists[C]);
 }
 
-static lm_status multiply_classes(const listed *given) {
+static lm_status multiply_classes(listed *given) {
+  lm_dtype dtype = lm_dtype_promote(member(given, A, 0)->dtype, member(given, B, 0)->dtype);
+  for (int operand = A; operand <= B; operand++)
+    if (member(given, operand, 0)->dtype != dtype) LM_TRY(copy_members(given, operand, dtype));
   listed work = *given;
   lm_product first;
   LM_TRY(lm_product_check(&work.request, member(&work, A, 0), member(&work, B, 0),
@@ -215,7 +213,7 @@ static lm_status multiply_lists(lm_context *context, const lm_matmul_request *re
   LM_TRY(make_list(context, &work, B, &request->b));
   if (request->c.arrays) LM_TRY(make_list(context, &work, C, &request->c));
   LM_TRY(check_members(context, &work));
-  if (request->c.arrays) LM_TRY(protect_inputs(context, &work));
+  if (request->c.arrays) LM_TRY(protect_inputs(&work));
   if (!work.in_order && suits_classes(&work)) return multiply_classes(&work);
   if (!work.in_order)
     return lm_for_each_group(context, OPERANDS, work.lists, lm_matmul_names(request->form),

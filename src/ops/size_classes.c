@@ -100,10 +100,8 @@ lm_status lm_all_places(lm_device *device, int64_t count, lm_array *places) {
   return lm_steps(device, LM_I64, 0, (double)(count - 1), 1, places);
 }
 
-/* Workspace may be as large as the input, or 256 MiB. The padded copies get a third of that, since
- * a vendor's routine copies them once more. */
 int64_t lm_chunk_length(int64_t count, double member_bytes, double input_bytes) {
-  double fitting = fmax(0x1p28, input_bytes) / 3 / fmax(member_bytes, 1);
+  double fitting = lm_room_for_copies(input_bytes) / fmax(member_bytes, 1);
   return lm_ceil_div(count, lm_ceil_div(count, (int64_t)fmax(fitting, 1)));
 }
 

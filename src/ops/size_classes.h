@@ -53,6 +53,10 @@ lm_status lm_crop(const lm_mixed *mixed, const lm_array *places, const lm_array 
 /* The places 0 to count - 1. */
 lm_status lm_all_places(lm_device *device, int64_t count, lm_array *places);
 
+/* Workspace may be as large as the input, or 256 MiB. Copies get a third of that, since a vendor's
+ * routine copies them once more. */
+LM_INLINE double lm_room_for_copies(double input_bytes) { return fmax(0x1p28, input_bytes) / 3; }
+
 /* How many of `count` padded members to hold at once. The chunks come out equally long. */
 int64_t lm_chunk_length(int64_t count, double member_bytes, double input_bytes);
 
@@ -72,6 +76,13 @@ lm_status lm_allocate_members(lm_device *device, const lm_operand *list);
 
 /* A list has size classes up to 512. A larger member is work enough for a command of its own. */
 enum { LM_LIST_CLASSES = 13 };
+
+/* An array beside a list is copied for each member, which is worth it only for small matrices. */
+LM_INLINE bool lm_goes_by_classes(const lm_operand *operand) {
+  const lm_array *array = operand->arrays;
+  return operand->is_list || (lm_extent_back(array, 1) <= 32 &&
+                              (array->shape.ndim < 2 || lm_extent_back(array, 2) <= 32));
+}
 
 /* The places of a list, sorted by class. Those of class c are places[starts[c]..starts[c + 1]]. */
 typedef struct lm_list_classes {

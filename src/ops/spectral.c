@@ -64,10 +64,17 @@ static lm_status submit_svd(lm_dense_part *part) {
   return submit(part, &command, (lm_batch *[]){&on->vh, &on->values, &on->u});
 }
 
+/* NumPy's 1e-15 is below the noise of single precision, which NumPy takes through double. There the
+ * factor is SciPy's. */
+static double default_rcond(const lm_dense_part *part) {
+  if (lm_dtypes[part->dtype].real == LM_F64) return 1e-15;
+  return (double)lm_max(part->m, part->n) * lm_dtypes[LM_F32].eps;
+}
+
 static lm_status submit_pinv(lm_dense_part *part) {
   const double *rcond = part->job->settings;
   lm_spectral_command command = command_for(part, LM_SPECTRAL_PINV);
-  command.on.rcond = rcond ? *rcond : (double)command.on.rows * lm_dtypes[part->dtype].eps;
+  command.on.rcond = rcond ? *rcond : default_rcond(part);
   if (part->m >= part->n) transpose(part, LM_DENSE_X);
   return submit(part, &command, (lm_batch *[LM_DENSE_RESULTS]){&command.on.u});
 }

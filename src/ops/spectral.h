@@ -7,5 +7,5 @@
 extern const lm_dense_job lm_eigh_job, lm_eigvalsh_job, lm_svd_job, lm_svdvals_job;
 
 /* The pseudo-inverse without the singular values that are at most *rcond times the largest. With
- * NULL, that factor is max(m, n) eps. The job keeps the pointer. */
+ * NULL, that factor is 1e-15, or max(m, n) eps in single precision. The job keeps the pointer. */
 lm_dense_job lm_pinv_job(const double *rcond);

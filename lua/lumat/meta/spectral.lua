@@ -11,7 +11,7 @@ local Array = {}
 ---@field out? lumat.Matrices Receives the values.
 
 ---@class lumat.PinvOptions: lumat.FailureOptions
----@field rcond? number Singular values up to this times the largest count as zero; max(m, n) eps by default.
+---@field rcond? number Values up to this times the largest count as zero: 1e-15, or max(m, n) eps in single precision.
 ---@field out? lumat.Matrices Receives the result. It may overlap A.
 
 ---The eigenvalues, ascending, and orthonormal eigenvectors, as columns, of each symmetric or Hermitian member.
