@@ -13,5 +13,6 @@ build = {
   type = "command",
   build_command = "cmake -S . -B build-rock -DLUMAT_MODULE_ONLY=ON && "
     .. "cmake --build build-rock --target lumat_module --parallel `nproc`",
+  install_command = "test ! -f build-rock/lumat-dist.so || cp build-rock/lumat-dist.so '$(LIBDIR)'",
   install = { lib = { lumat = "build-rock/lumat.so" } },
 }

@@ -9,8 +9,12 @@ sum_up() {
   print_counts
 }
 
-# The specs of .npz files and of pictures skip what needs these.
-stage_tests() { install_packages python3-scipy gnuplot-nox=gnuplot && scripts/test; }
+# The specs of .npz files, of pictures and of several ranks skip what needs these.
+stage_tests() {
+  install_packages python3-scipy gnuplot-nox=gnuplot luajit=luajit openmpi-bin=mpirun && ensure_built || return
+  [[ -f $build/lumat-dist.so ]] || { say "the specs of several ranks need a build with MPI" && return 1; }
+  scripts/test
+}
 
 stage_werror() { install_build_packages && build_in "$root/build-werror" -DLUMAT_WERROR=ON; }
 

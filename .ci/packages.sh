@@ -7,6 +7,12 @@ check_example() {
   (cd "$job_folder" && "${@:2}" "$1/examples/batched_solve.lua")
 }
 
+# check_ranks FOLDER PROGRAM...: that program finds its plug-in.
+check_ranks() {
+  mpirun --allow-run-as-root --oversubscribe --mca mpi_yield_when_idle 1 --mca btl self,vader -n 2 \
+    "${@:2}" "$1/examples/split_poisson.lua" 10 </dev/null | grep '^ranks  *2,'
+}
+
 check_header() {
   local flags=(-Wall -Wextra -Wpedantic -Werror -fsyntax-only)
   cc -std=c99 "${flags[@]}" -x c "$1" && c++ -std=c++98 "${flags[@]}" -x c++ "$1"
@@ -43,6 +49,8 @@ stage_install() {
     check_exports "$prefix/lib/liblumat.so.0" && check_exports "$prefix/lib/lua/5.1/lumat.so" &&
     [[ -z $(man --warnings -l "$prefix/share/man/man1/lumat.1" 2>&1 >/dev/null | tee /dev/stderr) ]] &&
     check_example "$prefix/share/lumat" "$prefix/bin/lumat" &&
+    check_ranks "$prefix/share/lumat" "$prefix/bin/lumat" &&
+    check_ranks "$prefix/share/lumat" env LUA_CPATH="$prefix/lib/lua/5.1/?.so" luajit &&
     check_with_pkg_config "$prefix" && check_with_cmake "$prefix"
 }
 
@@ -52,20 +60,22 @@ check_system_copy() {
   unset LUA_CPATH LD_LIBRARY_PATH PKG_CONFIG_PATH
   read -ra flags < <(pkg-config --cflags --libs lumat)
   check_example /usr/share/lumat /usr/bin/lumat && check_example /usr/share/lumat luajit &&
+    check_ranks /usr/share/lumat /usr/bin/lumat && check_ranks /usr/share/lumat luajit &&
     cc /usr/share/lumat/examples/embedding/plain_host.c "${flags[@]}" -lm -o "$host" && "$host"
 }
 
-# The .deb is installed and removed. It has a name of its own, so dpkg refuses to replace a real lumat.
+# The .debs are installed and removed. They have names of their own, so dpkg refuses to replace a real lumat.
 stage_packages() {
   local out=$job_folder/packages name=lumat-ci status=0
   install_packages dpkg-dev file=file luajit=luajit && ensure_built || return
-  cpack --config "$build/CPackConfig.cmake" -B "$out" -D CPACK_DEBIAN_PACKAGE_NAME=$name >/dev/null &&
-    dpkg-deb --field "$out"/*.deb Depends | grep libopenblas0-openmp | grep libluajit &&
+  cpack --config "$build/CPackConfig.cmake" -B "$out" -D CPACK_DEBIAN_UNSPECIFIED_PACKAGE_NAME=$name \
+    -D CPACK_DEBIAN_MPI_PACKAGE_NAME=$name-mpi -D CPACK_DEBIAN_MPI_PACKAGE_DEPENDS=$name >/dev/null &&
+    dpkg-deb --field "$out/$name"_*.deb Depends | grep libopenblas0-openmp | grep libluajit | grep -v mpi &&
     tar -C "$out" -xzf "$out"/lumat-*.tar.gz &&
     check_example "$out"/lumat-*/share/lumat "$out"/lumat-*/bin/lumat &&
     run_apt install -y --reinstall --no-install-recommends "$out"/*.deb || return
   check_system_copy || status=1
-  run_apt purge -y $name && return $status
+  run_apt purge -y $name $name-mpi && return $status
 }
 
 # Builds what is committed, so it notices a file that git does not have.
@@ -75,5 +85,6 @@ stage_rock() {
   git clone --quiet --depth 1 "file://$root" "$clone" &&
     (cd "$clone" && luarocks --lua-version 5.1 --tree "$tree" make >/dev/null) || return
   rm -rf "$clone/build-rock"
-  check_example "$clone" env LUA_CPATH="$tree/lib/lua/5.1/?.so" luajit
+  check_example "$clone" env LUA_CPATH="$tree/lib/lua/5.1/?.so" luajit &&
+    check_ranks "$clone" env LUA_CPATH="$tree/lib/lua/5.1/?.so" luajit
 }

@@ -1,14 +1,17 @@
--- What each rank of suites/dist.lua runs: `dist_ranks.lua CASE ARGUMENT...`. Rank 0 prints "name<TAB>number" lines.
+-- What each rank of suites/dist.lua runs: `dist_ranks.lua CASE ARGUMENT... + CASE...`. For the nth case, rank 0 prints
+-- lines of "n.name<TAB>number".
 local lm = require "lumat"
 local internal = require("lumat.core").internal
 local dist = lm.dist
+
+local number = 0 -- of the running case
 
 ---@param name string
 ---@param own number this rank's figure; the largest is printed
 local function show(name, own)
   local largest = dist.allreduce(own, "max")
   if dist.rank() == 0 then
-    print(("%s\t%.17g"):format(name, largest))
+    print(("%d.%s\t%.17g"):format(number, name, largest))
   end
 end
 
@@ -44,7 +47,7 @@ function cases.batch(path)
   show("arrays", lm.stats().peak_bytes)
   show("resident", resident_peak() - before)
   local b = lm.ones { #A, A.shape[2] }
-  show("seconds", timed(9, function() lm.solve(A, b):free() end))
+  show("seconds", timed(5, function() lm.solve(A, b):free() end))
   show("error", lm.abs(A:matvec(lm.solve(A, b)) - b):max())
 end
 
@@ -81,13 +84,17 @@ function cases.allreduce()
     end) / calls)
   end
   show("error", lm.abs(dist.allreduce(lm.ones { 2 ^ 22 }) - dist.size()):max())
-  show("nccl", dist.stats().nccl_calls)
 end
 
-for case in table.concat(arg, "\n"):gmatch "[^;]+" do
-  local words = {}
-  for word in case:gmatch "[^\n]+" do
+local words = {}
+for i = 1, #arg + 1 do
+  local word = arg[i] or "+"
+  if word == "+" then
+    number = number + 1
+    cases[words[1]](unpack(words, 2))
+    words = {}
+  else
     words[#words + 1] = word
   end
-  cases[words[1]](unpack(words, 2))
 end
+print "finished\t1"

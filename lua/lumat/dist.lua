@@ -11,8 +11,8 @@ local MOST_AXES = 8
 ---@param name string
 ---@param most integer
 local function check_end(name, most, ...)
-  if select("#", ...) > 0 and (...) ~= nil then
-    refuse(name, "takes at most %d arguments", most)
+  if (...) ~= nil then
+    refuse(name, "takes %s arguments", most == 0 and "no" or "at most " .. most)
   end
 end
 

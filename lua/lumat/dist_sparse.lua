@@ -126,7 +126,7 @@ local function new(S, ...)
   local last = first + S.shape[1] - 1
   local self = {
     shape = { n, n }, dtype = dtype, device = S.device, first = first, last = last,
-    block = last >= first and S:slice({}, { first, last }) or S:slice({}, { 1, 0 }),
+    block = S:slice({}, { first, last }),
     boundary = not steps.is_alone() and find_boundary(S, shares, first, last) or nil,
     pledge = "a product with sparse matrix " .. made,
     scales = lm.array({ 1 / SCALE, 1, SCALE }, { device = S.device }),

@@ -36,7 +36,8 @@ install_packages() {
 
 install_build_packages() {
   install_packages gcc=cc libc6-dev cmake=cmake make=make pkg-config=pkg-config \
-    libluajit-5.1-dev libopenblas-openmp-dev liblapacke-dev zlib1g-dev libcsv-dev libzip-dev libedit-dev
+    libluajit-5.1-dev libopenblas-openmp-dev liblapacke-dev zlib1g-dev libcsv-dev libzip-dev libedit-dev \
+    libopenmpi-dev=mpicc openmpi-bin=mpirun
 }
 
 # cache_value FOLDER NAME

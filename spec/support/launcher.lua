@@ -12,6 +12,7 @@ launcher.available = lfs.attributes(launcher.plugin) and os.execute "command -v 
 -- Each job has a temporary folder of its own, since two mpiruns that start at once may race for a shared one.
 function launcher.words(ranks)
   return ranks == 0 and "" or 'job=$(mktemp -d); trap \'rm -rf "$job"\' EXIT; TMPDIR=$job '
+    .. "LSAN_OPTIONS=detect_leaks=0 " -- Open MPI frees little; the scripts count lumat's own live bytes
     .. "timeout 140 mpirun --allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1 "
     .. ("--mca btl self,vader --mca odls_base_sigkill_timeout 0 -n %d "):format(ranks)
 end

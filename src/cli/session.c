@@ -69,6 +69,15 @@ static void raise_pending_fault(lua_State *L) {
   lua_pop(L, 1);
 }
 
+/* Ranks that use lm.dist would wait for ever for one that ends before it has. Without the plug-in
+ * none is waiting. */
+static void meet_other_ranks(lua_State *L) {
+  if (!lm_launch_is_expected()) return;
+  int top = lua_gettop(L);
+  (void)luaL_dostring(L, "require('lumat').dist.rank()");
+  lua_settop(L, top);
+}
+
 static void call_profile(lua_State *L, const char *function) {
   push_function(L, "lumat.profile", function);
   lua_call(L, 0, 0);
@@ -78,6 +87,7 @@ static void call_profile(lua_State *L, const char *function) {
 static int checked_exit(lua_State *L) {
   bool success = lua_isboolean(L, 1) ? lua_toboolean(L, 1) : luaL_optinteger(L, 1, 0) == 0;
   if (success) raise_pending_fault(L);
+  if (success) meet_other_ranks(L);
   if (lua_toboolean(L, lua_upvalueindex(2))) call_profile(L, "report");
   if (success && !cli_flush_output()) exit(CLI_FAILURE);
   lua_pushvalue(L, lua_upvalueindex(1));
@@ -147,6 +157,7 @@ static int run_code(lua_State *L) {
   if (options->script || options->read_input) run_script(L, options);
   raise_pending_fault(L);
   if (!options->prompt || cli_prompt(L)) self->status = CLI_SUCCESS;
+  if (self->status == CLI_SUCCESS) meet_other_ranks(L);
   return 0;
 }
 

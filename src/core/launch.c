@@ -30,6 +30,12 @@ lm_launch lm_launch_read(void) {
   return (lm_launch){variable("PMI_SIZE"), variable("PMI_RANK")};
 }
 
+/* A launcher makes each rank the leader of a process group. A rank's children only inherit its
+ * variables, and with no PMIx server MPI cannot start. */
+bool lm_launch_is_expected(void) {
+  return lm_launch_read().size > 1 && getenv("PMIX_RANK") && getpgrp() == getpid();
+}
+
 static int cores_of(pid_t process) {
   cpu_set_t cores;
   return sched_getaffinity(process, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;

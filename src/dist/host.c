@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-/* MPI counts in an int, and an allreduce takes scratch memory of the size of its piece. */
-enum { PIECE_BYTES = 1 << 26, AGREED_TAG = 0 };
+/* MPI counts in an int. An allreduce also takes scratch memory for a rank's part of its piece. */
+enum { PIECE_BYTES = 1 << 26, PART_BYTES = 1 << 18, AGREED_TAG = 0 };
 
 static lm_terms combining; /* MPI gives an operation no argument of ours */
 
@@ -22,10 +22,10 @@ const char *dist_host_allreduce(lm_terms terms) {
   MPI_Type_commit(&element);
   MPI_Op_create(combine, true, &operation);
   combining = terms;
-  for (int64_t at = 0; at < terms.count && result == MPI_SUCCESS; at += PIECE_BYTES / size)
+  int64_t piece = lm_min(PIECE_BYTES, (int64_t)PART_BYTES * dist.size) / size;
+  for (int64_t at = 0; at < terms.count && result == MPI_SUCCESS; at += piece)
     result = MPI_Allreduce(MPI_IN_PLACE, (char *)terms.data + at * size,
-                           (int)lm_min(PIECE_BYTES / size, terms.count - at), element, operation,
-                           dist.ranks);
+                           (int)lm_min(piece, terms.count - at), element, operation, dist.ranks);
   MPI_Op_free(&operation);
   MPI_Type_free(&element);
   return dist_check(result);

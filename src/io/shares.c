@@ -58,16 +58,21 @@ static lm_status start_draft(lm_context *context, const lm_array *rows, int64_t 
   return LM_OK;
 }
 
-/* Closing is what makes a network file system show the rows to other machines. */
-static lm_status write_share(lm_file file, const draft_notice *notice, int64_t first,
+/* Closing is what makes a network file system show the rows to other machines. A rank that fails
+ * removes the draft itself, since its error may end the job before rank 0 hears of it. */
+static lm_status write_share(lm_job *job, lm_file file, const draft_notice *notice, int64_t first,
                              const lm_array *rows) {
   file.stream = fopen(notice->name, "r+be");
   if (!file.stream)
     return lm_bad_file(&file, "%s; all ranks must see the same folder", strerror(errno));
-  lm_status status = fseeko(file.stream, notice->header_bytes, SEEK_SET) == 0
-                         ? lm_npy_write_rows(&file, first, rows)
-                         : lm_bad_file(&file, "%s", strerror(errno));
-  if (fclose(file.stream) != 0 && status == LM_OK) return lm_bad_file(&file, "%s", strerror(errno));
+  lm_status status = lm_job_agree(job, "the opening of a draft");
+  if (status == LM_OK)
+    status = fseeko(file.stream, notice->header_bytes, SEEK_SET) == 0
+                 ? lm_npy_write_rows(&file, first, rows)
+                 : lm_bad_file(&file, "%s", strerror(errno));
+  if (fclose(file.stream) != 0 && status == LM_OK)
+    status = lm_bad_file(&file, "%s", strerror(errno));
+  if (status != LM_OK) unlink(notice->name);
   return status;
 }
 
@@ -75,14 +80,11 @@ static lm_status fill_draft(lm_job *job, lm_batch_end *target, const lm_array *r
                             int64_t total) {
   draft_notice notice = {0};
   if (job->rank == 0) LM_TRY(start_draft(job->context, rows, total, target, &notice));
-  LM_TRY(lm_job_agree(job, "the start of a save"));
+  LM_TRY(lm_job_agree(job, "the making of a draft"));
   if (job->transport)
     LM_TRY(lm_job_check(job, job->transport->broadcast(NULL, &notice, sizeof notice, 0)));
-  lm_status status =
-      write_share((lm_file){job->context, target->draft.file.path}, &notice, first, rows);
-  if (status == LM_OK) return lm_job_agree(job, "the middle of a save");
-  unlink(notice.name); /* this rank's error may end the job before rank 0 hears of it */
-  return status;
+  LM_TRY(write_share(job, (lm_file){job->context, target->draft.file.path}, &notice, first, rows));
+  return lm_job_agree(job, "the closing of a draft");
 }
 
 lm_status lm_save_share(lm_job *job, const char *path, const lm_array *rows, int64_t first,
@@ -90,7 +92,7 @@ lm_status lm_save_share(lm_job *job, const char *path, const lm_array *rows, int
   lm_batch_end target = {.draft.file.path = path};
   LM_SCOPED lm_array on_host = {0};
   LM_TRY(lm_on_host(rows, &on_host));
-  LM_TRY(lm_job_agree(job, "the eve of a save"));
+  LM_TRY(lm_job_agree(job, "the start of a save"));
   LM_TRY(lm_target_close(&target, fill_draft(job, &target, &on_host, first, total)));
   return lm_job_agree(job, "the end of a save");
 }

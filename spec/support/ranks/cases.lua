@@ -23,8 +23,7 @@ end
 
 -- This rank's rows of an even split.
 function cases.share(A, ...)
-  local first, last = lm.dist.share(A.shape[1])
-  return A:slice(last >= first and { first, last } or { 1, 0 }, ...)
+  return A:slice({ lm.dist.share(A.shape[1]) }, ...)
 end
 
 function cases.counted(counter, fn)

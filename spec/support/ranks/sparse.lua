@@ -9,8 +9,7 @@ end
 
 -- Ways to split n rows: evenly, and with none for one of the ranks.
 local function ranges(n)
-  local first, last = lm.dist.share(n)
-  local list = { last >= first and { first, last } or { 1, 0 } }
+  local list = { { lm.dist.share(n) } }
   for idle = 0, size > 1 and size - 1 or -1 do
     local place, each = rank - (rank > idle and 1 or 0), math.ceil(n / (size - 1))
     list[#list + 1] = rank == idle and { 1, 0 } or { place * each + 1, (place + 1) * each }
