@@ -50,13 +50,6 @@ lm_status lm_sparse_settle(lm_sparse *matrix) {
   return cut(&matrix->values, matrix->pattern->count);
 }
 
-lm_status lm_sparse_zeros(lm_device *device, lm_dtype dtype, const lm_shape *shape,
-                          lm_format format, lm_sparse *result) {
-  LM_TRY(lm_sparse_new(device, dtype, shape, format, 0, result));
-  result->pattern->count = 0;
-  return lm_fill(&result->pattern->starts, lm_number(0));
-}
-
 lm_status lm_sparse_astype(const lm_sparse *matrix, lm_dtype dtype, lm_sparse *result) {
   LM_TRY(lm_require_convertible(lm_sparse_context(matrix), matrix->values.dtype, dtype));
   LM_TRY(lm_sparse_on(matrix->pattern, matrix->format, dtype, result));

@@ -10,10 +10,6 @@
  * views that were borrowed from the matrix before are no longer valid. */
 lm_status lm_sparse_settle(lm_sparse *matrix);
 
-/* A matrix with no entries. */
-lm_status lm_sparse_zeros(lm_device *device, lm_dtype dtype, const lm_shape *shape,
-                          lm_format format, lm_sparse *result);
-
 /* New values of this type on the same pattern. */
 lm_status lm_sparse_astype(const lm_sparse *matrix, lm_dtype dtype, lm_sparse *result);
 
