@@ -1,25 +1,16 @@
--- The metamethods of arrays that are written in Lua, where the JIT compiles a method's look-up away.
+-- The metamethods of arrays that are written in Lua.
 local core = require "lumat.core"
-local methods, properties, internal = core.methods, core.properties, core.internal
-local subscript, type = internal.subscript, type
 
----@param array lumat.Array
----@param key any
----@return any
-function core.array_meta.__index(array, key)
-  local method = methods[key]
-  if method then
-    return method
-  end
-  local property = properties[key]
-  if property then
-    return (property(array))
-  end
-  if type(key) == "string" then
-    internal.raise(("an array has no field or method '%s'"):format(key:sub(1, 40)))
-  end
-  return (subscript(array, key))
-end
+core.array_meta.__index = require "lumat.fields" {
+  noun = "an array",
+  methods = core.methods,
+  properties = core.properties,
+  subscript = core.internal.subscript,
+  instead = {
+    transpose = "A.T or A:permute", t = "A.T", flatten = "A:reshape(-1)", ravel = "A:reshape(-1)", clone = "A:copy()",
+    tolist = "A:totable()", numel = "A.size", cpu = 'A:to "cpu"', cuda = 'A:to "cuda"', clamp = "A:clip",
+  },
+}
 
 ---@param array lumat.Array
 ---@return string

@@ -1,9 +1,9 @@
 -- The collectives of lm.dist, and its files.
 local core = require "lumat.core"
 local collective = require "lumat.collective"
-local iteration = require "lumat.iteration"
+local arguments = require "lumat.arguments"
 local lm, steps = core.lm, core.internal.dist
-local describe, refuse = iteration.describe, iteration.refuse
+local describe, refuse = arguments.describe, arguments.refuse
 
 local DTYPES = { "bool", "i8", "u8", "i32", "u32", "i64", "f16", "bf16", "f32", "f64", "c64", "c128" }
 local MOST_AXES = 8
@@ -34,7 +34,7 @@ end
 ---@return integer
 local function check_root(name, root, ...)
   check_end(name, 2, ...)
-  if root ~= nil and not (iteration.rules.count[2](root) and root < lm.dist.size()) then
+  if root ~= nil and not (arguments.rules.count[2](root) and root < lm.dist.size()) then
     refuse(name, "root must be a rank from 0 to %d, not %s", lm.dist.size() - 1, describe(root))
   end
   return root and math.abs(root) or 0

@@ -2,9 +2,10 @@
 -- as it is. Its other entries refer to ghosts: elements of x that other ranks send for each product.
 local core = require "lumat.core"
 local collective = require "lumat.collective"
+local arguments = require "lumat.arguments"
 local iteration = require "lumat.iteration"
 local lm, steps = core.lm, core.internal.dist
-local describe, refuse = iteration.describe, iteration.refuse
+local describe, refuse = arguments.describe, arguments.refuse
 
 local NAME = "dist.sparse"
 ---A norm is squared at three scales, of which one neither overflows nor underflows.

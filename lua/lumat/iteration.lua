@@ -1,88 +1,9 @@
--- What the iterative solvers share: their options, progress on a terminal, and the verdict.
+-- What the iterative solvers share: their type, progress on a terminal, and the verdict.
 local core = require "lumat.core"
+local arguments = require "lumat.arguments"
 local lm, internal = core.lm, core.internal
 
 local iteration = {}
-
----Raises "name: message" at the caller's line.
----@param name string
----@param format string
-function iteration.refuse(name, format, ...)
-  internal.raise(name .. ": " .. format:format(...))
-end
-
----@param value any
----@return string
-function iteration.describe(value)
-  if internal.is_freed(value) then
-    return "an array that has been freed"
-  elseif lm.is_array(value) or lm.is_sparse(value) then
-    local kind = lm.is_array(value) and "an array" or "a sparse matrix"
-    return ("%s of shape (%s)"):format(kind, table.concat(value.shape, ", "))
-  end
-  return (value == nil or type(value) == "number") and tostring(value) or "a " .. type(value)
-end
-
----@param value any
----@return boolean
-function iteration.is_array(value)
-  return lm.is_array(value) and not internal.is_freed(value)
-end
-
----@param value any
----@return boolean
-function iteration.is_dense_or_sparse(value)
-  return (lm.is_array(value) or lm.is_sparse(value)) and not internal.is_freed(value)
-end
-
----@alias lumat.Rule {[1]: string, [2]: fun(value: any): boolean} what a value must be, and the test
-
----@param test fun(number: number): boolean
----@return fun(value: any): boolean
-local function number_that(test)
-  return function(value) return type(value) == "number" and test(value) end
-end
-
----@type table<string, lumat.Rule>
-iteration.rules = {
-  flag = { "true or false", function(value) return type(value) == "boolean" end },
-  array = { "an array", iteration.is_array },
-  fn = { "a function", function(value) return type(value) == "function" end },
-  tolerance = { "a finite number, 0 or more", number_that(function(t) return t >= 0 and t < math.huge end) },
-  positive = { "a finite number above 0", number_that(function(t) return t > 0 and t < math.huge end) },
-  fraction = { "a number from 0 to 1", number_that(function(t) return t >= 0 and t <= 1 end) },
-  count = { "a whole number, 0 or more", number_that(function(n) return n >= 0 and n == math.floor(n) end) },
-  size = { "a whole number, 1 or more", number_that(function(n) return n >= 1 and n == math.floor(n) end) },
-}
-
----@param name string the public function
----@param what string the operand or option
----@param value any
----@param rule lumat.Rule
-function iteration.expect(name, what, value, rule)
-  if not rule[2](value) then
-    iteration.refuse(name, "%s must be %s, not %s", what, rule[1], iteration.describe(value))
-  end
-end
-
----@param name string
----@param rules table<string, lumat.Rule> one for each known option
----@param options any
----@return table options
-function iteration.options(name, rules, options, ...)
-  if options ~= nil and type(options) ~= "table" then
-    iteration.refuse(name, "the options must be a table, not %s", iteration.describe(options))
-  elseif (...) ~= nil then
-    iteration.refuse(name, "takes two operands and a table of options, and no more")
-  end
-  for key, value in pairs(options or {}) do
-    if not rules[key] then
-      iteration.refuse(name, "unknown option '%s'", tostring(key))
-    end
-    iteration.expect(name, key, value, rules[key])
-  end
-  return options or {}
-end
 
 ---The type to compute in: the operands' common one, with f32 for the half types and f64 for integers.
 ---@param device string
@@ -166,7 +87,7 @@ function iteration.conclude(name, report, measure, causes, check)
     report.reason = report.reason or cause[1]:item() and cause[2] or nil
   end
   if report.reason and check ~= false then
-    iteration.refuse(name, "%s (the %s is %.3g after %d iterations; check = false gives the result as it is)",
+    arguments.refuse(name, "%s (the %s is %.3g after %d iterations; check = false gives the result as it is)",
       report.reason, measure, report[measure], report.iterations)
   end
 end

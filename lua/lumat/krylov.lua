@@ -1,5 +1,6 @@
 -- lm.cg, lm.bicgstab and lm.gmres: runs a method of krylov_methods.lua until the true residual is small enough.
 local lm = require("lumat.core").lm
+local arguments = require "lumat.arguments"
 local iteration = require "lumat.iteration"
 local methods = require "lumat.krylov_methods"
 local operator = require "lumat.operator"
@@ -139,7 +140,7 @@ local function causes_of_failure(system, method)
   }
 end
 
-local rules = iteration.rules
+local rules = arguments.rules
 
 ---@param name string
 ---@param more_rules table<string, lumat.Rule> for the options that only this method has
@@ -150,7 +151,7 @@ local function solver(name, more_rules)
     history = rules.flag, check = rules.flag, progress = rules.flag,
   }, { __index = more_rules })
   return function(A, b, ...)
-    local options, on_host = iteration.options(name, known, ...), lm.pointer_mode() == "host"
+    local options, on_host = arguments.options(name, known, ...), lm.pointer_mode() == "host"
     local system = lm.pointer_mode("device", new_system, name, A, b, options)
     local method = lm.pointer_mode("device", methods[name], system)
     local run = iteration.repeater(options.progress, function()

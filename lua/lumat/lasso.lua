@@ -1,8 +1,9 @@
 -- lm.lasso: coordinate descent for |y - X w - intercept|^2 / 2 + l1 |w|_1 + l2 |w|^2 / 2, which is n times
 -- scikit-learn's objective. Every scalar stays on the device, and one round of the loop is a sweep.
 local lm = require("lumat.core").lm
+local arguments = require "lumat.arguments"
 local iteration = require "lumat.iteration"
-local rules = iteration.rules
+local rules = arguments.rules
 
 local OPTIONS = {
   alpha = rules.positive, l1_ratio = rules.fraction, intercept = rules.flag, tol = rules.tolerance,
@@ -147,14 +148,14 @@ end
 ---@param X any
 ---@param y any
 local function check_operands(X, y)
-  if not iteration.is_array(X) or X.ndim ~= 2 or #X == 0 then
-    iteration.refuse("lasso", "X must be a dense matrix with at least one row, not %s", iteration.describe(X))
-  elseif not iteration.is_array(y) or y.ndim ~= 1 or #y ~= #X then
-    iteration.refuse("lasso", "y must be a vector of shape (%d), not %s", #X, iteration.describe(y))
+  if not arguments.is_array(X) or X.ndim ~= 2 or #X == 0 then
+    arguments.refuse("lasso", "X must be a dense matrix with at least one row, not %s", arguments.describe(X))
+  elseif not arguments.is_array(y) or y.ndim ~= 1 or #y ~= #X then
+    arguments.refuse("lasso", "y must be a vector of shape (%d), not %s", #X, arguments.describe(y))
   elseif X.device ~= y.device then
-    iteration.refuse("lasso", "y is on %s, but X is on %s", y.device, X.device)
+    arguments.refuse("lasso", "y is on %s, but X is on %s", y.device, X.device)
   elseif X.dtype:match "^c" or y.dtype:match "^c" then
-    iteration.refuse("lasso", "X and y must be real, not %s and %s", X.dtype, y.dtype)
+    arguments.refuse("lasso", "X and y must be real, not %s and %s", X.dtype, y.dtype)
   end
 end
 
@@ -165,8 +166,8 @@ local lasso = {}
 ---@return lumat.Array w, number|lumat.Array intercept, table report
 function lasso.lasso(X, y, ...)
   check_operands(X, y)
-  local options = iteration.options("lasso", OPTIONS, ...)
-  iteration.expect("lasso", "alpha", options.alpha, rules.positive)
+  local options = arguments.options("lasso", OPTIONS, ...)
+  arguments.expect("lasso", "alpha", options.alpha, rules.positive)
   local fit = lm.pointer_mode("device", new_regression, X, y, options)
   local like = { dtype = fit.w.dtype, device = y.device }
   local report = { iterations = lm.zeros({}, { dtype = "i64", device = y.device }), moved = lm.zeros({}, like) }

@@ -1,8 +1,9 @@
 -- Gives a matrix, a function and a table of methods the one form that the Krylov methods use.
 local lm = require("lumat.core").lm
+local arguments = require "lumat.arguments"
 local iteration = require "lumat.iteration"
-local refuse, describe = iteration.refuse, iteration.describe
-local is_array, is_matrix = iteration.is_array, iteration.is_dense_or_sparse
+local refuse, describe = arguments.refuse, arguments.describe
+local is_array, is_matrix = arguments.is_array, arguments.is_dense_or_sparse
 
 ---@class lumat.Algebra
 ---@field dtype string

@@ -1,7 +1,8 @@
 -- lm.plot, lm.heatmap and lm.spy. A large matrix is reduced to a grid of cells on its device.
 local core = require "lumat.core"
+local arguments = require "lumat.arguments"
 local gnuplot = require "lumat.gnuplot"
-local lm, internal = core.lm, core.internal
+local lm, refuse, rules = core.lm, arguments.refuse, arguments.rules
 
 local pictures = {}
 
@@ -9,38 +10,19 @@ local MOST_POINTS, MOST_SERIES, MOST_CELLS, MOST_PIXELS = 1e6, 100, 400, 10000
 local MARGIN_PIXELS = 180 -- for the axes, their labels and the title
 local TEXT_ROWS, TEXT_COLUMNS = 20, 40 -- of characters in a terminal's picture, which is then about square
 local SHADES = { "·", "░", "▒", "▓", "█" }
-local COMMON_OPTIONS = {
-  file = "string", title = "string", xlabel = "string", ylabel = "string", width = "number", height = "number",
-}
-local PLOT_OPTIONS = { legend = "table", logx = "boolean", logy = "boolean", points = "boolean" }
 
 -- Arguments -----------------------------------------------------------------------------------------------------
 
----@param name string the public function
----@param message string
-local function refuse(name, message, ...)
-  internal.raise(name .. ": " .. message:format(...))
-end
-
----@param name string
----@param options any
----@param own table<string, string> the types of the function's own options
----@return lumat.PlotOptions
-local function check_options(name, options, own, ...)
-  if options ~= nil and (type(options) ~= "table" or options[1] ~= nil) or select("#", ...) > 0 then
-    refuse(name, "the last argument must be one table of options, such as {file = \"a.png\"}")
-  end
-  for key, value in pairs(options or {}) do
-    local wanted = COMMON_OPTIONS[key] or own[key]
-    if not wanted then
-      refuse(name, "unknown option '%s'", tostring(key))
-    elseif type(value) ~= wanted then
-      refuse(name, "%s must be a %s, not a %s", key, wanted, type(value))
-    elseif wanted == "number" and not (value % 1 == 0 and value >= 100 and value <= MOST_PIXELS) then
-      refuse(name, "%s must be a whole number from 100 to %d", key, MOST_PIXELS)
-    end
-  end
-  return options or {}
+local PIXELS = {
+  ("a whole number from 100 to %d"):format(MOST_PIXELS),
+  function(value) return rules.size[2](value) and value >= 100 and value <= MOST_PIXELS end,
+}
+local OPTIONS = {
+  file = rules.text, title = rules.text, xlabel = rules.text, ylabel = rules.text, width = PIXELS, height = PIXELS,
+}
+local PLOT_OPTIONS = { legend = rules.list, logx = rules.flag, logy = rules.flag, points = rules.flag }
+for name, rule in pairs(OPTIONS) do
+  PLOT_OPTIONS[name] = rule
 end
 
 ---@param name string
@@ -52,7 +34,7 @@ end
 local function check_operand(name, label, A, expected, fits)
   A = type(A) == "table" and A[1] ~= nil and lm.array(A) or A
   if not (lm.is_array(A) or lm.is_sparse(A)) then
-    refuse(name, "%s must be %s, not %s", label, expected, A == nil and "nil" or "a " .. type(A))
+    refuse(name, "%s must be %s, not %s", label, expected, arguments.describe(A))
   elseif not fits(#A.shape) or A.shape[1] == 0 or A.shape[2] == 0 then
     refuse(name, "%s has shape (%s), but must be %s, and not empty", label, table.concat(A.shape, ", "), expected)
   elseif name ~= "spy" and A.dtype:find "^c" then
@@ -148,8 +130,7 @@ end
 
 function pictures.plot(x, y, ...)
   local has_x = y ~= nil and (type(y) ~= "table" or y[1] ~= nil)
-  local options = check_options("plot", (has_x and ... or not has_x and y) or nil, PLOT_OPTIONS,
-    select(has_x and 2 or 1, ...))
+  local options = arguments.options("plot", PLOT_OPTIONS, select(has_x and 2 or 1, y, ...))
   local points = has_x and points_of(x, y) or points_of(nil, x)
   local count, series, legend = points.shape[2] - 1, {}, options.legend
   local has_gaps = require_visible(points, options) -- a line would not show a point between two gaps
@@ -285,7 +266,7 @@ local function in_dots(cells)
 end
 
 function pictures.spy(A, options, ...)
-  A, options = check_matrix("spy", A), check_options("spy", options, {}, ...)
+  A, options = check_matrix("spy", A), arguments.options("spy", OPTIONS, options, ...)
   local block = options.file and file_block(A, options) or block_for(A, 4 * TEXT_ROWS, 2 * TEXT_COLUMNS)
   local counts = block_sums(A, block, true)
   local cells = lm.minimum(counts, 1):totable()
@@ -299,7 +280,7 @@ function pictures.spy(A, options, ...)
 end
 
 function pictures.heatmap(A, options, ...)
-  A, options = check_matrix("heatmap", A), check_options("heatmap", options, {}, ...)
+  A, options = check_matrix("heatmap", A), arguments.options("heatmap", OPTIONS, options, ...)
   local block = options.file and file_block(A, options) or block_for(A, TEXT_ROWS, TEXT_COLUMNS)
   local sizes = block_extents(A.shape[1], block[1]):unsqueeze(2) * block_extents(A.shape[2], block[2])
   local means = block_sums(A, block, false):to "cpu" / sizes

@@ -1,6 +1,7 @@
 -- lm.precond. Each gives a function from r to an approximation of A \ r, which holds its own copy of the values.
 local lm = require("lumat.core").lm
 local incomplete_lu = require("lumat.core").internal.ilu0 -- lm.incomplete_lu, with our name in its errors
+local arguments = require "lumat.arguments"
 local iteration = require "lumat.iteration"
 
 local precond = {}
@@ -11,11 +12,11 @@ local precond = {}
 ---@param more any what follows the operands
 local function check_matrix(name, A, method, more)
   if more ~= nil then
-    iteration.refuse(name, "has no options, but was also given %s", iteration.describe(more))
+    arguments.refuse(name, "has no options, but was also given %s", arguments.describe(more))
   end
-  local is_matrix = iteration.is_dense_or_sparse(A) and A.ndim == 2 and A.shape[1] == A.shape[2]
+  local is_matrix = arguments.is_dense_or_sparse(A) and A.ndim == 2 and A.shape[1] == A.shape[2]
   if not is_matrix and not (type(A) == "table" and A[method]) then
-    iteration.refuse(name, "A must be a square matrix, not %s", iteration.describe(A))
+    arguments.refuse(name, "A must be a square matrix, not %s", arguments.describe(A))
   end
 end
 
@@ -37,7 +38,7 @@ local function refuse_any(name, bad, format, noun)
   if lm.pointer_mode() == "device" then
     lm.assert(lm.lnot(bad:any()), name .. ": " .. format:format("a " .. noun))
   elseif bad:any() then
-    iteration.refuse(name, format, ("%s %d"):format(noun, bad:argmax()))
+    arguments.refuse(name, format, ("%s %d"):format(noun, bad:argmax()))
   end
 end
 
@@ -49,9 +50,9 @@ end
 ---@return lumat.Preconditioner
 local function for_vectors(name, least, most, device, apply)
   return function(r)
-    if not iteration.is_array(r) or r.ndim ~= 1 or #r < least or #r > most or r.device ~= device then
-      iteration.refuse(name, "it was made for vectors of shape (%d) on %s, not for %s", most, device,
-        iteration.describe(r))
+    if not arguments.is_array(r) or r.ndim ~= 1 or #r < least or #r > most or r.device ~= device then
+      arguments.refuse(name, "it was made for vectors of shape (%d) on %s, not for %s", most, device,
+        arguments.describe(r))
     end
     return apply(r)
   end
@@ -75,7 +76,7 @@ end
 function precond.block_jacobi(A, n, ...)
   local name = "precond.block_jacobi"
   check_matrix(name, A, "diagonal_blocks", (...))
-  iteration.expect(name, "n", n, iteration.rules.size)
+  arguments.expect(name, "n", n, arguments.rules.size)
   local matrix = lm.is_array(A) and lm.sparse(A) or A --[[@as lumat.Sparse]]
   n = math.min(n, math.max(1, matrix.shape[1]))
   local blocks = floating(matrix:diagonal_blocks(n))

@@ -6,7 +6,8 @@ local lm, internal = core.lm, core.internal
 ---@param fn any
 function internal.check_function(name, fn)
   if type(fn) ~= "function" then
-    internal.raise(("%s: fn must be a function, not %s"):format(name, fn == nil and "nil" or "a " .. type(fn)))
+    local arguments = require "lumat.arguments" -- only now, to keep it out of the start-up
+    arguments.expect(name, "fn", fn, arguments.rules.fn)
   end
 end
 

@@ -5,23 +5,16 @@ local lm, raise = core.lm, core.internal.raise
 
 local sparse = {}
 
----@param matrix lumat.Sparse
----@param key any
----@return any
-function meta.__index(matrix, key)
-  local method = methods[key]
-  if method then
-    return method
-  end
-  local property = properties[key]
-  if property then
-    return (property(matrix))
-  end
-  if type(key) == "string" then
-    raise(("a sparse matrix has no field or method '%s'"):format(key:sub(1, 40)))
-  end
-  raise "S[i]: a sparse matrix cannot be indexed; use slice, triplets or todense"
-end
+meta.__index = require "lumat.fields" {
+  noun = "a sparse matrix",
+  methods = methods,
+  properties = properties,
+  subscript = function() raise "S[i]: a sparse matrix cannot be indexed; use slice, triplets or todense" end,
+  instead = {
+    transpose = "S.T", toarray = "S:todense()", data = "S.values", tocoo = "S:triplets()", dot = "S:matmul",
+    eliminate_zeros = "S:prune()", solve = "S:cg, S:gmres or S:todense():solve",
+  },
+}
 
 function meta.__newindex()
   raise "S[i] = v: the pattern of a sparse matrix never changes; write to the array S.values"

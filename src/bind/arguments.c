@@ -144,8 +144,11 @@ int lm_check_options(const lm_call *call, int index, const char *known) {
   lm_check_count(call, index);
   lua_settop(L, index);
   if (lua_isnil(L, index)) return 0;
-  if (!lua_istable(L, index))
-    lm_raise_expected(call, index, "the last argument", "a table of options");
+  if (!lua_istable(L, index)) {
+    const char *names = *known ? luaL_gsub(L, known, " ", ", ") : "it has none";
+    lm_raise_expected(call, index, "the last argument",
+                      lua_pushfstring(L, "a table of options (%s)", names));
+  }
   if (!lm_is_options(call, index))
     lm_raise(call, "argument %d must be a table of options, not a list", index);
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))

@@ -53,6 +53,9 @@ lm_operand lm_check_operand(const lm_call *call, int index, const char *name) {
     lua_pushvalue(L, index);
     return (lm_operand){(lm_array *)array, 1, false};
   }
+  if (lm_is_sparse(call, index))
+    lm_raise(call, "%s must be dense, not a sparse matrix; use todense, or solve with cg or gmres",
+             name);
   if (!lua_istable(L, index)) lm_raise_expected(call, index, name, "an array or a list of arrays");
   lm_operand list = push_bundle(call, count_entries(L, index), false);
   for (int64_t i = 0; i < list.count; i++) {
