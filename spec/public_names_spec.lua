@@ -15,8 +15,8 @@ local LUA_NAMES = {
     H T all allclose any argmax argmin assert assign astype at bicgstab cg cholesky cholesky_solve copy cumsum det
     device diag diagonal dot dtype eigh eigvalsh expand expm fill format_packed free get gmres heatmap inv item
     lasso lstsq lu make_diagonally_dominant matmul matvec max mean min ndim norm pack permute pinv plot prod qr
-    reshape scatter_add set shape size slice slogdet solve solve_triangular spy squeeze strides sum svd svdvals take
-    to totable trace tril triu unpack unsqueeze
+    reshape scatter_add set shape size slice slogdet solve solve_triangular spy squeeze std strides sum svd svdvals
+    take to totable trace tril triu unpack unsqueeze var
   ]],
   Factors = "solve",
   Sparse = ELEMENTWISE .. [[
@@ -30,8 +30,8 @@ local LUA_NAMES = {
     expand expm eye fill format_packed free full get gmres heatmap help incomplete_lu info inv is_array is_recording
     is_sparse item lapack lasso linspace load loop lstsq lu make_diagonally_dominant matmul matvec max mean min norm
     ones pack permute pinv plot pointer_mode precond prod prune qr randn random range record reshape save
-    scatter_add seed set set_device slice slogdet solve solve_triangular sparse spy squeeze stack stats sum svd
-    svdvals sync take time to tocsc tocsr todense totable trace tril triplets triu unpack unsqueeze zeros
+    scatter_add seed set set_device slice slogdet solve solve_triangular sparse spy squeeze stack stats std sum svd
+    svdvals sync take time to tocsc tocsr todense totable trace tril triplets triu unpack unsqueeze var zeros
   ]],
   ["lm.blas"] = [[
     asum axpy copy dot dotc gemm gemv ger gerc hpmv hpr iamax nrm2 rot scal spmv spr swap symv syrk tpsv trsm trsv

@@ -95,13 +95,13 @@ static int dot(const lm_call *call) {
   return push_reduced(call, LM_REDUCE_DOT, x, y, options, (lm_tolerance){0});
 }
 
-static double option_tolerance(const lm_call *call, int options, const char *name,
-                               double otherwise) {
+static double option_not_negative(const lm_call *call, int options, const char *name,
+                                  double otherwise) {
   int index = lm_option(call, options, name);
-  double tolerance = index ? lm_check_number(call, index, name) : otherwise;
-  if (!(tolerance >= 0 && tolerance < INFINITY))
+  double number = index ? lm_check_number(call, index, name) : otherwise;
+  if (!(number >= 0 && number < INFINITY))
     lm_raise_expected(call, index, name, "finite and at least 0");
-  return tolerance;
+  return number;
 }
 
 /* An array, or a plain value as a pushed 0-d array, which has the precision of `other` if that
@@ -154,14 +154,35 @@ static int allclose_sparse(const lm_call *call, lm_tolerance tolerance) {
 
 static int allclose(const lm_call *call) {
   int options = lm_check_options(call, 3, "rtol atol equal_nan axis keepdims out");
-  lm_tolerance tolerance = {.relative = option_tolerance(call, options, "rtol", 1e-5)};
-  tolerance.absolute = option_tolerance(call, options, "atol", 1e-8);
+  lm_tolerance tolerance = {.relative = option_not_negative(call, options, "rtol", 1e-5)};
+  tolerance.absolute = option_not_negative(call, options, "atol", 1e-8);
   tolerance.equal_nan = lm_option_flag(call, options, "equal_nan", false);
   if (lm_to_sparse(call, 1, "x") || lm_to_sparse(call, 2, "y"))
     return allclose_sparse(call, tolerance);
   const lm_array *x = check_comparand(call, 1, "x", lm_to_array(call, 2, "y"));
   const lm_array *y = check_comparand(call, 2, "y", x);
   return push_reduced(call, LM_REDUCE_ALLCLOSE, x, y, options, tolerance);
+}
+
+/* `var`, or `std` if the tag is set. Lua composes them of other calls. */
+static int spread(const lm_call *call) {
+  lua_State *L = call->L;
+  const lm_array *a = lm_check_array(call, 1, "A");
+  int options = lm_check_options(call, 2, "axis keepdims out ddof");
+  lm_reduce_options read = read_options(call, options, a->shape.ndim);
+  double ddof = option_not_negative(call, options, "ddof", 0);
+  lm_push_module(L, "lumat.variance");
+  lua_pushvalue(L, 1);
+  lua_pushvalue(L, 2);
+  lua_pushnumber(L, ddof);
+  lua_pushboolean(L, call->tag);
+  lm_push_as_own(call, "sum");
+  lm_push_as_own(call, "mean");
+  lm_push_as_own(call, "broadcast");
+  lua_call(L, 7, 1);
+  lm_resume_call(call);
+  if (!read.out) lm_settle_result(call, -1);
+  return 1;
 }
 
 static int trace(const lm_call *call) {
@@ -198,6 +219,8 @@ void lm_bind_reductions(lua_State *L) {
       {"argmax", reduce, OF_ANY_MATRIX, LM_REDUCE_ARGMAX},
       {"any", reduce, OF_ANY_MATRIX, LM_REDUCE_ANY},
       {"all", reduce, OF_ANY_MATRIX, LM_REDUCE_ALL},
+      {"var", spread, LM_FUNCTION_AND_METHOD, false},
+      {"std", spread, LM_FUNCTION_AND_METHOD, true},
       {"norm", norm, OF_ANY_MATRIX},
       {"dot", dot, LM_FUNCTION_AND_METHOD},
       {"allclose", allclose, OF_ANY_MATRIX},

@@ -21,6 +21,9 @@ local Array = {}
 ---@class lumat.NormOptions: lumat.ReduceOptions
 ---@field ord? number 1, 2 (the default) or `math.huge`, for a vector or along one axis.
 
+---@class lumat.SpreadOptions: lumat.ReduceOptions
+---@field ddof? number The divisor is the count less this: 0 by default, and 1 for a sample's estimate.
+
 ---@class lumat.CloseOptions: lumat.ReduceOptions
 ---@field rtol? number The tolerance relative to `|y|`; 1e-5 by default.
 ---@field atol? number The absolute tolerance; 1e-8 by default.
@@ -51,6 +54,28 @@ Array.sum = lm.sum
 ---@return lumat.Reduced
 function lm.mean(A, options) end
 Array.mean = lm.mean
+
+---The variance: the mean of `|x - mean|^2`, in the real type; `f64` for integers and `bool`.
+---```lua
+---local x = lm.array { 1, 2, 3, 6 }
+---print(x:var(), x:slice { 1, 3 }:var { ddof = 1 }) --> 3.5   1
+---```
+---@param A lumat.Array
+---@param options? lumat.SpreadOptions
+---@return lumat.Reduced
+function lm.var(A, options) end
+Array.var = lm.var
+
+---The standard deviation: the root of `var`.
+---```lua
+---local A = lm.array { { 1, 10 }, { 3, 20 } }
+---print(A:std { axis = 1 }) --> 1 5
+---```
+---@param A lumat.Array
+---@param options? lumat.SpreadOptions
+---@return lumat.Reduced
+function lm.std(A, options) end
+Array.std = lm.std
 
 ---The product; `i64` for integers and `bool`.
 ---```lua
