@@ -13,19 +13,12 @@ blas.matrix_layouts = { "rows", "columns", "padded rows", "padded columns", "sca
 local random = checks.generator(3)
 local GUARD = 77
 
-local function parts(z)
-  if type(z) == "number" then
-    return z, 0
-  end
-  return z.re, z.im
-end
-
 function blas.conj(z)
   return type(z) == "number" and z or lm.complex(z.re, -z.im)
 end
 
 function blas.real(z)
-  return (parts(z))
+  return (checks.parts(z))
 end
 
 function blas.is_complex(dtype)
@@ -157,7 +150,7 @@ end
 local function assert_equal(model, values, label)
   for i = 1, model.rows do
     for j = 1, model.columns do
-      local re, im = parts(model[i][j] - values[i][j])
+      local re, im = checks.parts(model[i][j] - values[i][j])
       if re ~= 0 or im ~= 0 then
         assert(false, ("%s: (%d, %d) is %s, not %s"):format(label, i, j, values[i][j], model[i][j]))
       end

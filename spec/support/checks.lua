@@ -43,6 +43,14 @@ function checks.generator(seed)
   end
 end
 
+-- The real and imaginary parts of a number or an lm.complex.
+function checks.parts(z)
+  if type(z) == "number" then
+    return z, 0
+  end
+  return z.re, z.im
+end
+
 -- The path of a real file, or nil if LUMAT_TEST_DATA is not set; such specs are then pending.
 function checks.data_path(name)
   local folder = os.getenv "LUMAT_TEST_DATA"

@@ -39,13 +39,6 @@ local function parts(array, count)
   return lm.real(wide):totable(), lm.imag(wide):totable()
 end
 
-local function split(number)
-  if type(number) == "number" then
-    return number, 0
-  end
-  return number.re, number.im
-end
-
 local function entry(re, im, trans, row, column)
   if trans == "N" then
     return re[row][column], im[row][column]
@@ -60,8 +53,8 @@ function products.gemm(transa, transb, alpha, A, B, beta, C)
   local a_re, a_im = parts(A, count)
   local b_re, b_im = parts(B, count)
   local c_re, c_im = parts(C, count)
-  local alpha_re, alpha_im = split(alpha)
-  local beta_re, beta_im = split(beta)
+  local alpha_re, alpha_im = checks.parts(alpha)
+  local beta_re, beta_im = checks.parts(beta)
   for member = 1, count do
     for i = 1, m do
       for j = 1, n do
