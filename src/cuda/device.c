@@ -16,19 +16,29 @@ typedef struct cells {
   uint64_t looked;
 } cells;
 
+static bool is_fatal(CUresult result) {
+  return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
+         result == CUDA_ERROR_ASSERT || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
+         (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
 lm_status lm_cuda_check(lm_cuda *cuda, CUresult result, const char *function) {
   if (result == CUDA_SUCCESS) return LM_OK;
   const char *name = NULL, *meaning = NULL;
   cuda->driver.cuGetErrorName(result, &name);
   cuda->driver.cuGetErrorString(result, &meaning);
+  if (is_fatal(result)) cuda->fatal = result;
   return lm_fail(cuda->base.context,
                  result == CUDA_ERROR_OUT_OF_MEMORY ? LM_ERROR_MEMORY : LM_ERROR_DEVICE,
-                 "%s failed with %s (%s)", function, name ? name : "an unknown status",
-                 meaning ? meaning : "no description");
+                 "%s failed with %s (%s)%s", function, name ? name : "an unknown status",
+                 meaning ? meaning : "no description",
+                 is_fatal(result) ? "; the card cannot be used until the process ends" : "");
 }
 
 static lm_status enter(lm_device *device) {
   lm_cuda *cuda = (lm_cuda *)device;
+  /* The libraries would only report that their own work has failed. */
+  if (cuda->fatal) return lm_cuda_check(cuda, cuda->fatal, "earlier work");
   return lm_cuda_is_dry(cuda) ? LM_OK : LM_CU(cuda, cuCtxPushCurrent, cuda->primary);
 }
 

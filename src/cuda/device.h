@@ -35,6 +35,7 @@ typedef struct lm_cuda {
   CUcontext primary;
   CUmemoryPool memory;
   bool owns_stream;
+  CUresult fatal;      /* an error after which the driver does nothing more for this process */
   CUevent ordering;    /* carries one stream's progress to another */
   void *mapped;        /* the host's allocation behind base.raised and base.stop */
   uint64_t *looked;    /* in device memory: when a loop last read base.stop */
