@@ -127,7 +127,7 @@ describe("Matrix Market", function()
     assert.equal(0, checks.peak_bytes(function()
       refuses(2, mtx("array real general", "10000 10000;1"), "truncated", "100000000 entries")
       refuses(2, mtx("array real general", "9000000000000000000 9000000000000000000"), "truncated")
-      refuses(2, mtx("coordinate real general", "100000000 100000000 1;1 1 1"), "as a dense array, out of memory")
+      refuses(2, mtx("coordinate real general", "100000000 100000000 1;1 1 1"), "as a dense array", "max_bytes")
     end))
   end)
 

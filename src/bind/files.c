@@ -120,13 +120,16 @@ static int load(const lm_call *call) {
   int options = lm_check_options(
       call, 2,
       is_table ? "dtype device dense separator decimal thousands header skip columns"
-               : "dtype device dense format");
+               : "dtype device dense format max_bytes");
   lm_load_options chosen = {.table = option_table(call, options)};
   chosen.dtype = lm_option_dtype(call, options, LM_DTYPES);
   chosen.dense = lm_option_flag(call, options, "dense", false);
   chosen.device = lm_option_device(call, options);
   chosen.format = lm_option_choice(call, options, "format", "csr csc");
   chosen.format_given = lm_option(call, options, "format");
+  int limit = lm_option(call, options, "max_bytes");
+  chosen.max_bytes = limit ? lm_check_number(call, limit, "max_bytes") : 0;
+  if (limit && !(chosen.max_bytes > 0)) lm_raise_expected(call, limit, "max_bytes", "positive");
   if (is_table) return load_table(call, path, &chosen);
   lm_loaded result = {.archive = push_archive(call->L)};
   result.dense = lm_push_array(call);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -32,6 +33,9 @@ static const format formats[] = {
     {".tsv", lm_csv_load, lm_csv_save, .is_text = true, .separator = '\t'},
 };
 
+/* Deflated data may grow about as much. */
+enum { MOST_GROWTH = 1024, ALWAYS_ALLOWED_BYTES = 256 << 20 };
+
 #define UNKNOWN_EXTENSION "the name must end in .npy, .npz, .mtx, .mtx.gz, .csv or .tsv"
 
 void lm_set_file_message(const lm_file *file, const char *message, ...) {
@@ -53,6 +57,22 @@ lm_status lm_loaded_dtype(const lm_file *file, const lm_load_options *options, l
   if (!lm_dtype_is_complex(stored) || lm_dtype_is_complex(*dtype)) return LM_OK;
   return lm_bad_file(file, "the file holds complex numbers, so dtype must be c64 or c128, not %s",
                      lm_dtype_name(*dtype));
+}
+
+lm_status lm_require_modest_shape(const lm_file *file, const lm_load_options *options,
+                                  const lm_shape *shape, lm_dtype dtype, lm_format lines) {
+  double rows = (double)shape->extents[0], columns = (double)shape->extents[1];
+  double bytes = (lines == LM_CSR ? rows : columns) * sizeof(int32_t);
+  if (options->dense) bytes = fmax(bytes, rows * columns * lm_dtype_size(dtype));
+  double limit = options->max_bytes;
+  if (limit == 0) limit = fmax(ALWAYS_ALLOWED_BYTES, MOST_GROWTH * (double)file->bytes);
+  if (bytes <= limit) return LM_OK;
+  return lm_bad_file(file,
+                     "as a %s of shape %s, this file of %s needs %s; if that is meant, raise "
+                     "max_bytes from %s",
+                     options->dense ? "dense array" : "sparse matrix", lm_shape_text(shape).text,
+                     lm_bytes_text((double)file->bytes).text, lm_bytes_text(bytes).text,
+                     lm_bytes_text(limit).text);
 }
 
 static const format *format_of(const char *path) {

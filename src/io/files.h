@@ -26,6 +26,7 @@ typedef struct lm_load_options {
   lm_format format;  /* of a sparse result */
   bool format_given; /* else a file that has a format keeps it */
   lm_table_options table;
+  double max_bytes; /* for what a sparse file leaves out; 0 for a limit that goes by its size */
 } lm_load_options;
 
 typedef struct lm_member {

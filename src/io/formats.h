@@ -28,6 +28,11 @@ void lm_set_file_message(const lm_file *file, const char *message, ...) LM_PRINT
 lm_status lm_loaded_dtype(const lm_file *file, const lm_load_options *options, lm_dtype stored,
                           lm_dtype *dtype);
 
+/* A sparse file does not hold the zeros of a dense result, or the pointers of empty lines, so its
+ * size does not bound them. This does. */
+lm_status lm_require_modest_shape(const lm_file *file, const lm_load_options *options,
+                                  const lm_shape *shape, lm_dtype dtype, lm_format lines);
+
 lm_status lm_npy_load(lm_file *file, const lm_load_options *options, lm_array *result);
 lm_status lm_npy_save(lm_file *file, const lm_array *array);
 lm_status lm_npz_load(lm_file *file, const lm_load_options *options, lm_loaded result);

@@ -72,7 +72,6 @@ static void release_listing(listing *list) {
 static lm_status make_room(const lm_mtx_header *header, lm_context *context, listing *list) {
   lm_shape room = LM_SHAPE(header->stored * (header->symmetry == LM_MTX_GENERAL ? 1 : 2));
   lm_device *cpu = NULL;
-  LM_TRY(lm_require_sparse_shape(context, &LM_SHAPE(header->rows, header->columns)));
   LM_TRY(lm_require_sparse_count(context, (double)header->stored));
   LM_TRY(lm_context_device(context, "cpu", &cpu));
   LM_TRY(lm_array_new(cpu, LM_I32, &room, &list->rows));
@@ -126,9 +125,15 @@ static lm_status load(lm_mtx_reader *reader, const lm_load_options *options, lm_
   lm_file whole = {reader->lines.file->context, reader->lines.file->path};
   lm_dtype dtype = LM_F64;
   LM_TRY(lm_loaded_dtype(&whole, options, reader->header.dtype, &dtype));
-  if (reader->header.coordinate && !options->dense)
-    return load_sparse(reader, dtype, options, result.sparse);
-  return load_dense(reader, dtype, options->device, result.dense);
+  const lm_mtx_header *header = &reader->header;
+  if (!header->coordinate) return load_dense(reader, dtype, options->device, result.dense);
+  lm_shape shape = LM_SHAPE(header->rows, header->columns);
+  const lm_file *file = reader->lines.file;
+  if (!options->dense && lm_require_sparse_shape(file->context, &shape) != LM_OK)
+    return lm_bad_file(file, "%s", file->context->message);
+  LM_TRY(lm_require_modest_shape(file, options, &shape, header->dtype, options->format));
+  return options->dense ? load_dense(reader, dtype, options->device, result.dense)
+                        : load_sparse(reader, dtype, options, result.sparse);
 }
 
 lm_status lm_mtx_load(lm_file *file, const lm_load_options *options, lm_loaded result) {

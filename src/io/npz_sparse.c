@@ -178,6 +178,7 @@ lm_status lm_npz_read_sparse(lm_file *file, zip_t *zip, const char *name,
   LM_TRY(lm_wait(options->device)); /* an earlier call's fault is not the file's */
   LM_TRY(read_parts(file, zip, kind, options->device, &stored));
   LM_TRY(lm_loaded_dtype(file, options, stored.data.dtype, &dtype));
+  LM_TRY(lm_require_modest_shape(file, options, &stored.shape, dtype, format));
   LM_TRY(assemble(file, kind, &stored, format, &assembled));
   if (dtype != stored.data.dtype) LM_TRY(lm_sparse_astype(&assembled, dtype, &converted));
   const lm_sparse *matrix = converted.pattern ? &converted : &assembled;

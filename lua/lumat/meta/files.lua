@@ -9,6 +9,7 @@ local lm = {}
 ---@field device? string Where the result goes; the default device otherwise.
 ---@field dense? boolean Lets a sparse file become a dense array.
 ---@field format? "csr"|"csc" The format of a sparse result; `"csr"`, or that of a `.npz` file, by default.
+---@field max_bytes? number The most that a sparse file's shape may cost; 256 MiB, or 1024 times the file's size.
 ---@field separator? string The character between a table's cells; found from the file by default.
 ---@field decimal? "."|"," A table's decimal mark; found from the file by default.
 ---@field thousands? "."|","|" " What groups the digits of a table's numbers.
