@@ -33,3 +33,27 @@ stage_tidy() {
   sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$build/compile_commands.json" | grep -v '/lm_embedded_' | sort -u |
     xargs -d '\n' -n 4 -P "$(nproc)" clang-tidy --quiet -p "$build" 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
 }
+
+# refuse_includes PATTERN FOLDER...: no file of src/ outside those folders, or files, includes a header that matches.
+refuse_includes() {
+  local allowed
+  allowed=$(IFS='|' && echo "${*:2}")
+  ! grep -rnE "^\s*#\s*include [<\"]($1)" src | grep -vE "^src/($allowed)[/:]"
+}
+
+# Calls go one way. Only the module's start knows the backends, whose tables it hands to the context.
+stage_layers() {
+  local status=0
+  refuse_includes '\.\./' none || status=1
+  refuse_includes cli/ cli || status=1
+  refuse_includes bind/ bind || status=1
+  refuse_includes 'lumat\.h' cli bind || status=1
+  refuse_includes io/ bind io || status=1
+  refuse_includes ops/ bind io ops || status=1
+  refuse_includes dist/ bind dist || status=1
+  refuse_includes cpu/ cpu bind/module.c || status=1
+  refuse_includes cuda/ cuda dist bind/module.c || status=1
+  refuse_includes 'lua\w*\.h|lauxlib\.h' bind cli || status=1
+  refuse_includes '(cuda|cublas|cusolver|cusparse|cuComplex|nvrtc|nccl|library_types)\w*\.h>' cuda dist || status=1
+  return $status
+}
