@@ -8,6 +8,7 @@ option(LUMAT_MPI "Build the plug-in for lm.dist if MPI is found" ON)
 option(LUMAT_MODULE_ONLY "Build only what a stock luajit needs" OFF)
 option(LUMAT_WERROR "Treat warnings as errors" OFF)
 option(LUMAT_SANITIZE "Build with ASan and UBSan" OFF)
+option(LUMAT_FUZZ "Link the file readers with clang's libFuzzer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -119,8 +120,20 @@ foreach(name malloc calloc realloc reallocarray strdup strndup open_memstream po
 endforeach()
 
 if(LUMAT_CUDA_INCLUDE_DIR)
+  target_link_options(unit_card_faults PRIVATE LINKER:--wrap=dlopen LINKER:--wrap=dlsym)
   add_executable(compile_kernel spec/unit/tools/compile_kernel.c)
   target_link_libraries(compile_kernel PRIVATE lumat_objects PkgConfig::LUAJIT)
+endif()
+
+# Without libFuzzer its target is only compiled.
+add_library(fuzz_target OBJECT spec/fuzz/load.c)
+target_link_libraries(fuzz_target PRIVATE lumat_objects)
+if(LUMAT_FUZZ)
+  file(GLOB readers src/io/*.c src/ops/sparse*.c)
+  set_source_files_properties(${readers} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  add_executable(fuzz_load)
+  target_link_libraries(fuzz_load PRIVATE fuzz_target lumat_objects PkgConfig::LUAJIT)
+  target_link_options(fuzz_load PRIVATE -fsanitize=fuzzer)
 endif()
 
 add_subdirectory(bench)

@@ -72,7 +72,7 @@ build_in() {
 checksum() {
   (cd "$root" && find "$@" -type f -exec cksum {} + 2>/dev/null | LC_ALL=C sort | cksum) || true
 }
-source_checksum() { checksum CMakeLists.txt cmake packaging src lua spec/unit bench/CMakeLists.txt bench/vendor; }
+source_checksum() { checksum CMakeLists.txt cmake packaging src lua spec/unit spec/fuzz bench/CMakeLists.txt bench/vendor; }
 product_checksum() { checksum build/lumat build/liblumat.so.0; }
 
 # Leaves build/ up to date. Starting the program shows whether its libraries are installed.

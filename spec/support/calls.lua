@@ -59,6 +59,13 @@ function calls.split(text)
   return callee, arguments
 end
 
+-- A function that makes the call on given operands, and one that makes new operands.
+function calls.apart(text)
+  local callee, arguments = calls.split(text)
+  local call = calls.compile(("function(...) return select(1, %s(...)) end"):format(callee))()
+  return call, calls.compile(table.concat(arguments, ", "))
+end
+
 calls.valid = {}
 for line in ([[
 lm.array({ { 1, 2 }, { 3, 4 } }); lm.array(A, { dtype = 'f32' }); lm.zeros({ 2, 3 }); lm.ones(3); lm.full({ 2, 3 }, 7)

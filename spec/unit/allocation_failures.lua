@@ -42,9 +42,7 @@ local function attempt(call, make_operands, expected, first, count)
 end
 
 local function starve(text)
-  local callee, arguments = calls.split(text)
-  local call = calls.compile(("function(...) return select(1, %s(...)) end"):format(callee))()
-  local make_operands = calls.compile(table.concat(arguments, ", "))
+  local call, make_operands = calls.apart(text)
   local expected = shown { true, call(make_operands()) }
   for _, count in ipairs { 1, 2, 2 ^ 30 } do
     local first = 0
