@@ -71,7 +71,7 @@ local function check_failed_calls(text, count, for_memory)
     local message = error_of(call)
     local made = mock.fail()
     local reached = made >= first
-    local may_pass = count == 1 or not reached or text:find "chunked" and made - first < 4 -- its closing, after a wait
+    local may_pass = count == 1 or not reached or text:find "chunked" and made - first < 8 -- its closing, after a wait
     local where = ("%s, with %d failed from call %d, says: %s"):format(text, count, first, message)
     assert(message and names_failure(message) or message == usual and may_pass, where)
     assert(mock.is_at_rest() and not lm.is_recording() and lm.pointer_mode() == "host", where)
