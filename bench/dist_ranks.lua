@@ -56,7 +56,7 @@ end
 ---@param width string
 function cases.cg(height, width)
   local function line(n) return lm.sparse.diags({ -1, 2, -1 }, { -1, 0, 1 }, { n, n }) end
-  local rows, columns = tonumber(height), tonumber(width)
+  local rows, columns = math.floor(tonumber(height) or 0), math.floor(tonumber(width) or 0)
   local strip = { dist.share(rows) }
   local A = dist.sparse(lm.sparse.kron(line(rows):slice(strip, {}), lm.sparse.eye(columns))
     + lm.sparse.kron(lm.sparse.eye(rows):slice(strip, {}), line(columns)))

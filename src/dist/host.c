@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* MPI counts in an int. An allreduce also takes scratch memory for a rank's part of its piece. */
-enum { PIECE_BYTES = 1 << 26, PART_BYTES = 1 << 18, AGREED_TAG = 0 };
+enum { PIECE_BYTES = 1 << 26, PART_BYTES = 1 << 22, AGREED_TAG = 0 };
 
 static lm_terms combining; /* MPI gives an operation no argument of ours */
 

@@ -14,6 +14,7 @@
 local core = {}
 
 ---@class lumat.internal
+---@field dist table<string, function> The steps of the collectives.
 local internal = {}
 
 ---Raises "name: message" at the first line outside lumat.

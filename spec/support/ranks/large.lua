@@ -5,12 +5,12 @@ local dist, rank = lm.dist, cases.rank
 local ROWS, WIDTH = 2 ^ 9 + 1, 2 ^ 20
 
 local function numbered(rows)
-  return lm.range(1, rows):astype "i32":unsqueeze(2):expand(rows, WIDTH)
+  return lm.range(1, rows):astype "f32":unsqueeze(2):expand(rows, WIDTH)
 end
 
 local function check_and_free(A, first, factor)
   cases.equal(ROWS, #A)
-  local expected = (lm.range(first, first + ROWS - 1) * factor):astype "i32"
+  local expected = (lm.range(first, first + ROWS - 1) * factor):astype "f32"
   cases.same(expected, A:min { axis = 2 })
   cases.same(expected, A:max { axis = 2 })
   A:free()
