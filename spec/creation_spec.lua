@@ -26,7 +26,7 @@ describe("constant arrays", function()
     end
     raises(function() lm.zeros { 2 ^ 40, 2 ^ 40 } end, "out of memory")
     raises(function() lm.zeros { 1, 1, 1, 1, 1, 1, 1, 1, 1 } end, "more than 8 axes")
-    raises(function() lm.zeros(2, 3) end, "a table of options")
+    raises(function() lm.zeros(2, 3) end, "the extents go into one table, as in lm.zeros { 2, 3 }")
     raises(function() lm.zeros(2, { type = "f32" }) end, "unknown option 'type'")
     raises(function() lm.zeros(2, { order = "R" }) end, "order must be one of")
     raises(function() lm.zeros(2, { align = 0 }) end, "align must be")

@@ -49,9 +49,16 @@ static int array(const lm_call *call) {
   return 1;
 }
 
+/* Of a call that takes a shape and options alone. */
+static int check_options_after_shape(const lm_call *call, const char *known) {
+  if (lua_type(call->L, 1) == LUA_TNUMBER && lua_type(call->L, 2) == LUA_TNUMBER)
+    lm_raise(call, "the extents go into one table, as in lm.%s { 2, 3 }", call->name);
+  return lm_check_options(call, 2, known);
+}
+
 /* The tag is the value, or UNFILLED. */
 static int constant(const lm_call *call) {
-  int options = lm_check_options(call, 2, NEW_OPTIONS);
+  int options = check_options_after_shape(call, NEW_OPTIONS);
   lm_shape shape = lm_check_shape(call, 1, "the shape");
   lm_dtype dtype = lm_option_dtype(call, options, LM_F64);
   lm_array *result = push_new(call, dtype, &shape, option_placement(call, options, NULL));
@@ -125,7 +132,7 @@ static int linspace(const lm_call *call) {
 
 /* The tag is the distribution. */
 static int draw(const lm_call *call) {
-  int options = lm_check_options(call, 2, NEW_OPTIONS " seed");
+  int options = check_options_after_shape(call, NEW_OPTIONS " seed");
   lm_shape shape = lm_check_shape(call, 1, "the shape");
   int seeded = lm_option(call, options, "seed");
   uint64_t own_seed = seeded ? (uint64_t)lm_check_integer(call, seeded, "seed") : 0;

@@ -53,7 +53,7 @@ lm_operand lm_check_operand(const lm_call *call, int index, const char *name) {
     lua_pushvalue(L, index);
     return (lm_operand){(lm_array *)array, 1, false};
   }
-  if (lm_is_sparse(call, index))
+  if (index == 1 && lm_is_sparse(call, index))
     lm_raise(call, "%s must be dense, not a sparse matrix; use todense, or solve with cg or gmres",
              name);
   if (!lua_istable(L, index)) lm_raise_expected(call, index, name, "an array or a list of arrays");

@@ -6,8 +6,8 @@ local lm = {}
 
 ---How a loop may end and run.
 ---@class lumat.LoopOptions
----@field max? number|lumat.Array the most rounds, a whole number or a 0-d array of integers; no limit by default
----@field fallback? boolean if `fn` cannot be recorded, call it in each round instead, with a wait
+---@field max? number|lumat.Array The most rounds, a whole number or a 0-d array of integers; no limit by default.
+---@field fallback? boolean If `fn` cannot be recorded, calls it in each round instead, with a wait.
 
 ---Runs the Lua code of `fn` once, in device mode, and computes nothing. `step()` replays the work as one launch and
 ---returns what `fn` returned; the next replay overwrites those arrays. Lua numbers are fixed when they are recorded.
