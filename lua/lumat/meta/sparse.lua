@@ -121,7 +121,7 @@ function sparse.eye(n, options) end
 ---```lua
 ---print(lm.sparse.diags({ -1, 2, -1 }, { -1, 0, 1 }, 3):todense()) --> 2 -1 0 / -1 2 -1 / 0 -1 2
 ---```
----@param values lumat.SparseInput|lumat.Scalar|(lumat.SparseInput|lumat.Scalar)[]
+---@param values any A number or a vector; or a list of them, with one for each offset.
 ---@param offsets integer|integer[]
 ---@param shape integer|integer[]
 ---@param options? lumat.SparseOptions
