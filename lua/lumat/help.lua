@@ -297,6 +297,7 @@ end
 ---@param name string
 ---@return any
 local function value_of(name)
+  ---@type any
   local value = { lm = lm, Array = core.methods, Sparse = core.sparse_methods, Factors = factors_meta.__index }
   for part in name:gmatch "[^.]+" do
     value = type(value) == "table" and value[part] or nil
