@@ -136,7 +136,7 @@ end
 function cholesky.sweep(env, first, step)
   local lm = require "lumat"
   for n = first, 66, step do
-    local dtype, count = lu.types[(n + math.floor(n / 4)) % 4 + 1], n <= 16 and 67 or 9
+    local dtype, count = lu.sweep_type(n), n <= 16 and 67 or 9
     env.it(("is right for %s at n = %d"):format(dtype, n), function()
       local A, B = cholesky.definite(dtype, count, n), lu.random(dtype, count, n, 1)
       local given = cholesky.masked(A, true, "imaginary"):array()

@@ -38,6 +38,11 @@ function lu.type_at(n, turn)
   return lu.types[(TYPE_PLACES[n] + turn) % 4 + 1]
 end
 
+-- The same for any size, so that a sweep takes each type with each remainder of 4.
+function lu.sweep_type(n, turn)
+  return lu.types[(n + math.floor(n / 4) + (turn or 0)) % 4 + 1]
+end
+
 -- Calls visit(dtype, n, count, label) for each of those shapes.
 function lu.each_case(turn, visit)
   for place, shape in ipairs(SHAPES) do
@@ -338,7 +343,7 @@ local function each_member(result, codes, judge)
   end
 end
 
-lu.each_member = each_member
+lu.each_member, lu.assert_all_nan = each_member, assert_all_nan
 
 -- A X = B, by LAPACK's test: |b - A x| / (|A| |x| eps) < 30. `result` is an array or a list.
 function lu.assert_solves(A, B, result, codes)

@@ -14,7 +14,7 @@ local function define_size(n)
       lu.assert_solves(A, b, lm.solve(A:array(), b:vectors()))
     end)
   end
-  local dtype = lu.types[(n + math.floor(n / 4)) % 4 + 1]
+  local dtype = lu.sweep_type(n)
   busted.it(("factors %s matrices of order %d"):format(dtype, n), function()
     local A = lu.mixed(dtype, count, n)
     local factors = A:array()

@@ -147,12 +147,6 @@ end
 
 -- Judges -----------------------------------------------------------------------------------------------------------
 
-local function assert_all_nan(batch, member)
-  for k = batch:place(member, 1, 1), batch:place(member + 1, 1, 1) - 1, lu.is_complex(batch.dtype) and 1 or 2 do
-    assert(batch.values[k] ~= batch.values[k], ("member %d has failed, but holds a number"):format(member))
-  end
-end
-
 -- Calls judge(member, unit, small) for each member that has not failed; the results of the others must be NaN. `unit`
 -- scales the member to about 1, and small(what, error, allowance) asserts that error / (allowance ulp) < 30.
 local function each_member(A, results, codes, judge)
@@ -166,7 +160,7 @@ local function each_member(A, results, codes, judge)
     end
     if codes and codes[member] ~= 0 then
       for _, result in ipairs(results) do
-        assert_all_nan(result, member)
+        lu.assert_all_nan(result, member)
       end
     else
       judge(member, 2 ^ -select(2, math.frexp(largest)), function(what, size, allowance)
@@ -271,11 +265,6 @@ function spectral.check_svd(A, array)
   local U, s, Vh = lm.svd(array or A:array())
   spectral.assert_svd(A, U, s, Vh)
   return s
-end
-
--- A size has the same type in every spec, so that they share kernels, which take a while to compile.
-function spectral.type_at(n, turn)
-  return lu.types[(n + math.floor(n / 4) + (turn or 0)) % 4 + 1]
 end
 
 return spectral

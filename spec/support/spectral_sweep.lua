@@ -1,6 +1,7 @@
 -- Every size up to the kernels' limit, and some beyond. Several files share them, to compile in parallel.
 local busted = require "busted"
 local lm = require "lumat"
+local lu = require "spec.support.lu"
 local spectral = require "spec.support.spectral"
 
 local PARTS, LARGEST = 4, 36
@@ -8,7 +9,7 @@ local PARTS, LARGEST = 4, 36
 local function define_size(n)
   local count = n <= 8 and 131 or n <= 16 and 35 or spectral.KIND_COUNT
   for turn = 0, (n <= 4 or n == 8 or n == 32) and 3 or 0 do
-    local dtype = spectral.type_at(n, turn)
+    local dtype = lu.sweep_type(n, turn)
     busted.it(("decomposes Hermitian %s matrices of order %d"):format(dtype, n), function()
       local A = spectral.hard(dtype, count, n, n, true)
       local w = spectral.check_eigh(A)

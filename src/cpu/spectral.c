@@ -240,7 +240,7 @@ static void visit_members(const void *data, int thread, int64_t first, int64_t e
   scratch s = {.work_length = (lapack_int)plan->lengths[WORK],
                .real_length = (lapack_int)plan->lengths[REAL_WORK],
                .index_length = (lapack_int)plan->lengths[INDEX_WORK]};
-  for (int i = 0; i < PARTS && on->columns > 0; i++)
+  for (int i = 0; i < PARTS; i++)
     s.at[i] = command->base.workspace + thread * plan->offsets[PARTS] + plan->offsets[i];
   for (; first < end; first += LM_JACOBI_LANES) {
     int count = (int)lm_min(LM_JACOBI_LANES, end - first);
