@@ -78,7 +78,7 @@ lm.take(A, places); lm.take(A, { 2, 1 }); lm.scatter_add(x, places, x); tostring
 lm.add(A, x); lm.mul(A, 2, { out = A }); lm.where(A:gt(1), A, 0); lm.broadcast(twice, A); lm.pow(places, 2)
 lm.sum(A); lm.mean(A, { axis = 1 }); lm.max(batch, { axis = { 1, 3 } }); lm.argmin(A); lm.norm(A); lm.cumsum(x)
 lm.var(A); lm.std(A:astype "f16", { axis = 1, ddof = 1 })
-lm.dot(x, x); lm.allclose(A, A); lm.trace(batch); lm.all(A); lm.assert(scalar:gt(1), 'small')
+lm.var(A); lm.std(batch, { axis = 1 }); lm.dot(x, x); lm.allclose(A, A); lm.trace(batch); lm.all(A); lm.assert(scalar:gt(1), 'small')
 lm.matmul(A, tall); lm.matmul(batch, A); lm.matmul(list, list); lm.matmul(batch, batch, { sizes = sizes })
 lm.matmul(large, large); lm.matmul(Z.H, A); lm.matvec(batch, X); lm.matvec(list, vectors)
 lm.blas.gemm('N', 'T', 1, A, A, scalar, A); lm.blas.gemm('N', 'N', 1, list, list, 1, list)

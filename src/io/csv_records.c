@@ -3,7 +3,11 @@
 #include <stdlib.h>
 
 /* libcsv grows a cell by this much at a time, and an unclosed quote makes a cell of the file. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { CELL_GROWTH = 64 }; /* large blocks are slow under ASan */
+#else
 enum { CELL_GROWTH = 1 << 20 };
+#endif
 
 void lm_csv_open(lm_csv_records *records, lm_csv_place from, char separator) {
   *records = (lm_csv_records){.next = from};

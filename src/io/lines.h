@@ -6,7 +6,11 @@
 #include <locale.h>
 #include <zlib.h>
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { LM_LINES_BUFFER_BYTES = 256 }; /* so that small inputs refill it */
+#else
 enum { LM_LINES_BUFFER_BYTES = 1 << 20 };
+#endif
 
 typedef struct lm_lines {
   lm_file *file;
