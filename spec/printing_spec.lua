@@ -52,4 +52,17 @@ describe("tostring", function()
       assert.equal(1, checks.counted("waits", function() return tostring(huge) end))
     end
   end)
+
+  it("works inside string.format while the collector is busy", function()
+    local folder = require("spec.support.system").folder()
+    finally(function() folder:remove() end)
+    local result = folder:lumat("--device", "cpu", "-e", [[local lm = require "lumat"
+      collectgarbage("setpause", 100)
+      collectgarbage("setstepmul", 2000)
+      for i = 1, 300 do
+        local A = lm.random { i % 17 + 1, i % 9 + 1 }
+        assert(("%s and %s"):format(A, A) == tostring(A) .. " and " .. tostring(A))
+      end]])
+    assert.same({ 0, "" }, { result.status, result.errors })
+  end)
 end)

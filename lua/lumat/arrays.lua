@@ -15,5 +15,6 @@ core.array_meta.__index = require "lumat.fields" {
 ---@param array lumat.Array
 ---@return string
 function core.array_meta.__tostring(array)
-  return require("lumat.printing").describe(array)
+  local printing = require "lumat.printing"
+  return printing.hand_over(printing.describe(array))
 end

@@ -222,8 +222,9 @@ end
 
 ---@return string
 function Split:__tostring()
-  return ("rows %d to %d of a split %s matrix (%d, %d) on %s"):format(self.first, self.last, self.dtype,
+  local text = ("rows %d to %d of a split %s matrix (%d, %d) on %s"):format(self.first, self.last, self.dtype,
     self.shape[1], self.shape[2], self.device)
+  return require("lumat.printing").hand_over(text)
 end
 
 return { new = collective.guarded(function(...) return lm.pointer_mode("host", new, ...) end) }

@@ -239,4 +239,14 @@ function printing.describe(array)
   return heading .. (#shape == 0 and ": " or "\n") .. lay_out(shown_shape(shape, edges), edges, texts)
 end
 
+---Ends a __tostring. After one, string.format writes on in the buffer that all string functions share, and some
+---versions of LuaJIT overrun it if the collector has halved it while it was full. A short format empties it.
+---@param text string
+---@return string
+function printing.hand_over(text)
+  local _ = ("%d"):format(0)
+  return text
+end
+jit.off(printing.hand_over) -- the compiler would drop that call
+
 return printing

@@ -45,7 +45,7 @@ function meta.__tostring(matrix)
     lines[i + 1] = ("  (%s, %s)  %s"):format(row_texts[i], col_texts[i], value)
   end
   lines[#lines + 1] = count > SHOWN_ENTRIES and "  ..." or nil
-  return table.concat(lines, "\n")
+  return require("lumat.printing").hand_over(table.concat(lines, "\n"))
 end
 
 -- Lua calls a comparison's metamethod only if both operands have the very same one.
