@@ -97,8 +97,8 @@ end)
 describe("with no plug-in", function()
   local function run_copy(variables)
     local code = system.quote "local dist = require('lumat').dist print(dist.size(), dist.allreduce(2))"
-    return launcher.run(0, ("cp %s/lumat %s/liblumat.so.0 . && %s LD_LIBRARY_PATH=. ./lumat --device cpu -e %s"):format(
-      system.quote(BUILD), system.quote(BUILD), variables, code))
+    local command = 'cp %s/lumat %s/liblumat.so.0 . && %s LD_LIBRARY_PATH=".:$LD_LIBRARY_PATH" ./lumat --device cpu -e '
+    return launcher.run(0, command:format(system.quote(BUILD), system.quote(BUILD), variables) .. code)
   end
 
   it("a script runs as one rank, also in a batch script of Slurm", function()
