@@ -9,6 +9,7 @@ calls.operands = {
   Z = "A:astype 'c128'",
   tall = "lm.array { { 1, 2 }, { 3, 5 }, { 4, 1 } }",
   batch = "lm.stack { A, A + 1 }",
+  home = "batch:to 'cpu'",
   large = "lm.eye(40) + 0.5",
   x = "lm.array { 1, 2, 3 }",
   X = "lm.stack { x, -x }",
@@ -110,8 +111,8 @@ lm.cg(S, x); lm.bicgstab(A, x); lm.gmres(S, x, { restart = 2, history = true });
 lm.gmres(S, x, { precond = lm.precond.ilu0(S) }); lm.precond.jacobi(S)(x); lm.precond.block_jacobi(S, 2)(x)
 lm.precond.block_jacobi(A, 2); lm.precond.ilu0(A); lm.precond.jacobi(A); lm.lasso(tall, x, { alpha = 0.1 })
 lm.loop(shrink, { max = 9 }); lm.record(shrink)(); lm.record(function() return lm.inv(lm.eye(3) * 2) end)()
-lm.pointer_mode('device', lm.sum, A); lm.chunked(lm.inv, batch, { size = 1 }); lm.chunked(twice, saved('a.npy', batch))
-lm.chunked(twice, batch, { size = 1, out = 'b.npy' }); lm.save('b.npy', A); lm.save('b.npz', { A = A, x = x })
+lm.pointer_mode('device', lm.sum, A); lm.chunked(lm.inv, home, { size = 1 }); lm.chunked(twice, saved('a.npy', batch))
+lm.chunked(twice, home, { size = 1, out = 'b.npy' }); lm.save('b.npy', A); lm.save('b.npz', { A = A, x = x })
 lm.save('b.npz', S, { compress = true }); lm.save('b.mtx', A); lm.save('b.mtx.gz', S); lm.save('b.csv', tall)
 lm.load(saved('a.npy', A.T), { dtype = 'f32' }); lm.load(saved('a.npz', { A = A })); lm.load(saved('a.npz', S))
 lm.load(saved('a.csv', tall / 2, { decimal = ',' }))
