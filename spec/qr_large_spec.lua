@@ -34,6 +34,15 @@ describe("qr and lstsq of large members", function()
     end
   end)
 
+  it("may have more rows than cuSOLVER can count a workspace for #large", function()
+    local A = lm.random({ 20000000, 2 }, { seed = 1 })
+    local Q, R = lm.qr(A)
+    assert.is_true(lm.abs(Q:matmul(R) - A):max() < 1e-10)
+    assert.is_true(lm.abs(Q.T:matmul(Q) - lm.eye(2)):max() < 1e-10)
+    local wanted = lm.array { 1, 2 }
+    assert.is_true(lm.abs(lm.lstsq(A, A:matvec(wanted)) - wanted):max() < 1e-10)
+  end)
+
   it("keep their workspace below the size of the input #large", function()
     local count = checks.on_gpu and 6000 or 600
     local A = lm.random({ count, 9000, 4 }, { dtype = "f32", seed = 1 })

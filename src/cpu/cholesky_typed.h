@@ -98,15 +98,12 @@ static void LM_FN(substitute)(const TRIANGLE *l, int n, bool backward, LM_T *pan
   LM_T one = 1;
 #endif
   if (l->tiny_pivot)
-    for (int64_t j = 0; j < width; j++)
-      LM_FN(divide_through)
-      (l, n, backward, panel + (l->by_rows ? j : j * n), l->by_rows ? width : 1);
+    for (int64_t j = 0; j < width; j++) LM_FN(divide_through)
+  (l, n, backward, panel + (l->by_rows ? j : j * n), l->by_rows ? width : 1);
   else if (width == 1)
-    BLAS(trsv)(order, CblasLower, trans, CblasNonUnit, n, l->elements, n, panel, 1);
-  else
-    BLAS(trsm)
-    (order, CblasLeft, CblasLower, trans, CblasNonUnit, n, width, one, l->elements, n, panel,
-     l->by_rows ? width : n);
+      BLAS(trsv)(order, CblasLower, trans, CblasNonUnit, n, l->elements, n, panel, 1);
+  else BLAS(trsm)(order, CblasLeft, CblasLower, trans, CblasNonUnit, n, width, one, l->elements, n,
+                  panel, l->by_rows ? width : n);
 }
 
 /* Solves for the columns from `first` on, and says whether they are finite. */

@@ -97,6 +97,19 @@ lm_qr_memory lm_qr_lay_out(const lm_qr_variant *variant) {
   return memory;
 }
 
+/* cuSOLVER counts its workspaces in 32 bits: about m n elements to factor, 128 m to form Q, and
+ * 2 m n to apply it. Past that a query may wrap around, and the routine then writes out of bounds.
+ */
+static bool fits_vendor(const lm_qr_problem *problem) {
+  double n = (double)problem->n, width = fmax(problem->job == LM_QR_FACTOR ? n : 2 * n, 128);
+  return fmax((double)problem->m, 128) * fmax(width, (double)problem->columns) <= 2e9;
+}
+
+bool lm_qr_is_too_large(const lm_qr_problem *problem) {
+  double m = (double)problem->m, n = (double)problem->n;
+  return !fits_vendor(problem) && m * n * fmin(m, n) > LM_QR_MOST_BLOCK_WORK;
+}
+
 /* Both estimates are in microseconds. A block is bound by its share of the second-level cache, and
  * cuSOLVER by the latency of each column's step until the member is large. They are rough fits to
  * 256 by 256 for a block, and to 2,048 and 4,096 columns for cuSOLVER, on an H200. */
@@ -106,6 +119,6 @@ bool lm_qr_prefers_vendor(const lm_card *card, const lm_qr_problem *problem) {
   double bytes = m * steps * (n / 2 + columns) * (double)lm_dtype_size(problem->dtype);
   double of_block = 3 * steps + bytes / 15e3, of_vendor = 100 + 6 * steps + bytes / 20e6;
   double rounds = (double)lm_ceil_div(problem->count, card->multiprocessors);
-  return steps > 0 && problem->m <= INT32_MAX && problem->n <= INT32_MAX &&
-         problem->columns <= INT32_MAX && of_vendor * (double)problem->count < of_block * rounds;
+  return steps > 0 && fits_vendor(problem) &&
+         of_vendor * (double)problem->count < of_block * rounds;
 }

@@ -34,5 +34,11 @@ bool lm_qr_choose_variant(const lm_qr_problem *problem, lm_mesh trial, lm_qr_var
 
 lm_qr_memory lm_qr_lay_out(const lm_qr_variant *variant);
 
+/* m n min(m, n) of a member that takes one block minutes. */
+#define LM_QR_MOST_BLOCK_WORK 2.5e11
+
+/* Whether a member is beyond both cuSOLVER and that. */
+bool lm_qr_is_too_large(const lm_qr_problem *problem);
+
 /* Of the rest: whether cuSOLVER, a member at a time, beats a block for each member. */
 bool lm_qr_prefers_vendor(const lm_card *card, const lm_qr_problem *problem);

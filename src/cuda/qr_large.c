@@ -4,6 +4,8 @@
 #include "cuda/qr.h"
 #include "cuda/scratch.h"
 
+#include <inttypes.h>
+
 typedef struct workspace {
   const lm_qr_command *command;
   const lm_qr_plan *plan;
@@ -54,6 +56,11 @@ lm_status lm_qr_large_prepare(lm_qr_command *command) {
   plan->chunk_members =
       lm_scratch_chunk_members(problem.count, (own_rows * own_columns + 1) * size, input_bytes);
   if (problem.shares_a) problem.columns *= plan->chunk_members, problem.count = 1;
+  if (lm_qr_is_too_large(&problem))
+    return lm_refuse(cuda->base.context,
+                     "members with sides of %" PRId64 " and %" PRId64
+                     " are too large for a GPU's QR factorisation; use the CPU",
+                     problem.m, problem.n);
   plan->by_vendor = lm_qr_prefers_vendor(&cuda->card, &problem);
   LM_TRY(lm_scratch_find(cuda, command->dtype, &plan->scratch));
   LM_TRY(lm_kernel_find(cuda, &family, &command->dtype, sizeof command->dtype, &plan->block));

@@ -35,6 +35,8 @@ lm_status lm_qr_vendor_prepare(lm_qr_command *command, int64_t columns) {
   if (columns > 0)
     LM_TRY(SOLVER(command, ormqr_bufferSize, unmqr_bufferSize, CUBLAS_SIDE_LEFT,
                   operation_on_q(command), m, (int)columns, n, NULL, m, NULL, NULL, m, &to_use));
+  if (to_factor < 0 || to_use < 0)
+    return lm_refuse(cuda->base.context, "cuSOLVER cannot count the workspace for %d by %d", m, n);
   lm_qr_plan_of(command)->solver_elements = (int)lm_max(to_factor, to_use);
   return LM_OK;
 }

@@ -64,8 +64,17 @@ static void check_methods(void) {
   CHECK(!choose((lm_qr_problem){LM_F32, LM_QR_LEAST_SQUARES, 1, 20, 4, 100000}, &variant));
   CHECK(lm_qr_prefers_vendor(&hopper, &(lm_qr_problem){LM_F32, LM_QR_FACTOR, 2, 4096, 4096}));
   CHECK(!lm_qr_prefers_vendor(&hopper, &(lm_qr_problem){LM_F32, LM_QR_FACTOR, 500, 256, 256}));
-  CHECK(!lm_qr_prefers_vendor(&hopper,
-                              &(lm_qr_problem){LM_F32, LM_QR_FACTOR, 1, (int64_t)1 << 31, 1}));
+}
+
+static void check_vendor_limits(void) {
+  lm_qr_problem tall = {LM_F32, LM_QR_FACTOR, 1, 20000000, 2},
+                wide = {LM_F32, LM_QR_FACTOR, 1, 2, (int64_t)1 << 31};
+  CHECK(!lm_qr_prefers_vendor(&hopper, &tall) && !lm_qr_is_too_large(&tall));
+  CHECK(!lm_qr_prefers_vendor(&hopper, &wide) && !lm_qr_is_too_large(&wide));
+  lm_qr_problem square = {LM_F32, LM_QR_FACTOR, 1, 40000, 40000};
+  CHECK(lm_qr_prefers_vendor(&hopper, &square) && !lm_qr_is_too_large(&square));
+  square.job = LM_QR_LEAST_SQUARES;
+  CHECK(lm_qr_is_too_large(&square));
 }
 
 int main(void) {
@@ -73,4 +82,5 @@ int main(void) {
     for (lm_qr_job job = LM_QR_FACTOR; job <= LM_QR_LEAST_NORM; job++) check_all_shapes(dtype, job);
   check_classes_of_rows();
   check_methods();
+  check_vendor_limits();
 }
