@@ -8,9 +8,10 @@
 #include <stdlib.h>
 
 enum {
-  BOX_ELEMENTS = 1024, /* a few f32 buffers of this length fit a 32 KiB cache */
-  CROSSING_SIDE = 64,  /* the side of a box when an operand runs along another axis */
-  SHORTEST_RUN = 8,    /* a shorter axis is not worth an inner loop */
+  BOX_ELEMENTS = 1024,     /* a few f32 buffers of this length fit a 32 KiB cache */
+  CROSSING_SIDE = 64,      /* the side of a box when an operand runs along another axis */
+  PIECE_BYTES = 256 << 10, /* of a plain copy */
+  SHORTEST_RUN = 8,        /* a shorter axis is not worth an inner loop */
   /* On each thread's stack: one group of the largest type for every step and operand. */
   SCRATCH_BYTES = (LM_MAX_STEPS + LM_MAX_MAP_OPERANDS) * LM_LANES * sizeof(lm_c128),
 };
@@ -150,9 +151,30 @@ static void run_share(const job *work, int share, int shares) {
   for (int64_t number = share * each; number < end; number++) run_box(work, number, scratch);
 }
 
+/* The bytes of a map that only copies one stretch of memory to another; else 0. */
+static int64_t plain_copy_bytes(const lm_map_command *command) {
+  const lm_tape *tape = &command->formula.tape;
+  bool plain = lm_tape_operands(tape) == 2 && tape->steps[tape->results[0]].op == LM_OP_INPUT &&
+               command->shape.ndim == 1 && command->operands[0].strides[0] == 1 &&
+               command->operands[1].strides[0] == 1;
+  return plain ? command->shape.extents[0] * lm_dtype_size(lm_tape_dtype(tape, 0)) : 0;
+}
+
+/* Threads draw their pieces, so that one that is held up does not hold up the copy. */
+static void copy_plainly(char *target, const char *source, int64_t bytes) {
+#pragma omp parallel for schedule(dynamic)
+  for (int64_t at = 0; at < bytes; at += PIECE_BYTES)
+    memmove(target + at, source + at, (size_t)lm_min(PIECE_BYTES, bytes - at));
+}
+
 static lm_status run(const lm_command *base) {
   job work;
   work.command = (const lm_map_command *)base;
+  int64_t bytes = plain_copy_bytes(work.command);
+  if (bytes >= (int64_t)4 * PIECE_BYTES) {
+    copy_plainly(work.command->operands[1].data, work.command->operands[0].data, bytes);
+    return LM_OK;
+  }
   lm_program_plan(&work.command->formula, &work.program);
   choose_boxes(&work);
   /* A step is one vector operation for several elements. */
