@@ -37,6 +37,20 @@ describe("lm.chunked", function()
     assert.equal(55, total:item())
   end)
 
+  it("copies pinned arrays directly, and views of them with gaps through the host #sanitize", function()
+    local A, b, expected = systems(1001)
+    local pinned_A, pinned_b, x = lm.pinned(A.shape):assign(A), lm.pinned(b.shape):assign(b), lm.pinned(b.shape)
+    assert.same({ "cpu", "f64", false, "bool" }, { x.device, x.dtype, x:any(), lm.pinned(0, { dtype = "bool" }).dtype })
+    for _, members in ipairs { { 1, 1001 }, { 8, 900 }, { 1001, 1, -3 } } do
+      local options = { size = 100, out = x:fill(0):slice(members) }
+      lm.chunked(lm.solve, pinned_A:slice(members), pinned_b:slice(members), options)
+      assert.is_true(lm.allclose(x:slice(members), expected:slice(members), { rtol = 1e-14 }))
+      assert.equal(2 * #x:slice(members), x:ne(0):sum())
+    end
+    lm.chunked(lm.solve, A, pinned_b, { size = 7, out = pinned_b })
+    assert.is_true(lm.allclose(pinned_b, expected, { rtol = 1e-14 }))
+  end)
+
   it("keeps a result that the next chunk overwrites", function()
     local v, reused = lm.range(1, 4000, HOST), lm.empty({ 100 }, { dtype = "i64" })
     assert.is_true(lm.chunked(function(chunk) return reused:assign(chunk) end, v, { size = 100 }):eq(v):all())

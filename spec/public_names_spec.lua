@@ -29,7 +29,7 @@ local LUA_NAMES = {
     chunked complex concat copy cumsum det device diag diagonal diagonal_blocks dist dot dtype eigh eigvalsh empty
     expand expm eye fill format_packed free full get gmres heatmap help incomplete_lu info inv is_array is_recording
     is_sparse item lapack lasso linspace load loop lstsq lu make_diagonally_dominant matmul matvec max mean min norm
-    ones pack permute pinv plot pointer_mode precond prod prune qr randn random range record reshape save
+    ones pack permute pinned pinv plot pointer_mode precond prod prune qr randn random range record reshape save
     scatter_add seed set set_device slice slogdet solve solve_triangular sparse spy squeeze stack stats std sum svd
     svdvals sync take time to tocsc tocsr todense totable trace tril triplets triu unpack unsqueeze var zeros
   ]],

@@ -43,11 +43,14 @@ local count = 2 ^ 25
 local A, b = systems(count)
 local x = lm.zeros(b.shape, HOST)
 local function check() return residual(A, b, x) end
-for _, size in ipairs { 2 ^ 15, 2 ^ 18 } do
-  local options = { out = x, size = size }
-  report("chunks of " .. size, count, function() lm.chunked(lm.solve, A, b, options) end, check)
-end
-report("9.7 GB from memory", count, function() lm.chunked(lm.solve, A, b, { out = x }) end, check, 0.8)
+local function solve() lm.chunked(lm.solve, A, b, { out = x }) end
+report("9.7 GB from plain arrays", count, solve, check, 0.8)
+
+local function pinned(batch) return lm.pinned(batch.shape, { dtype = "f32" }):assign(batch) end
+local plain = { A, b, x }
+A, b, x = pinned(A), pinned(b), pinned(x):fill(0)
+report("9.7 GB from pinned arrays", count, solve, check, 0.8)
+A, b, x = unpack(plain)
 
 local path = os.tmpname()
 A, b, x = A:slice { 1, count / 4 }, b:slice { 1, count / 4 }, x:slice { 1, count / 4 }:fill(0)

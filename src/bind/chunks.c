@@ -1,6 +1,8 @@
-/* The steps of lm.chunked, which lua/lumat/chunked.lua takes. It keeps the paths' strings alive. */
+/* lm.pinned, and the steps of lm.chunked. chunked.lua takes them, and keeps the paths' strings
+ * alive. */
 #include "io/chunks.h"
 #include "bind/bind.h"
+#include "ops/pinned.h"
 
 #define CHUNKS_META "lumat.chunks"
 
@@ -101,8 +103,18 @@ static int finish_chunks(const lm_call *call) {
   return 1;
 }
 
+static int pinned(const lm_call *call) {
+  lm_shape shape = lm_check_shape(call, 1, "the shape");
+  int options = lm_check_options(call, 2, "dtype");
+  lm_dtype dtype = lm_option_dtype(call, options, LM_F64);
+  lm_device *device = lm_option_device(call, 0);
+  lm_check(call, lm_pinned_new(device, dtype, &shape, lm_push_array(call)));
+  return 1;
+}
+
 void lm_bind_chunks(lua_State *L) {
   static const lm_binding bindings[] = {
+      {"pinned", pinned, LM_FUNCTION},
       {"new_chunks", new_chunks, LM_INTERNAL, 0, "chunked"},
       {"open_chunks", open_chunks, LM_INTERNAL, 0, "chunked"},
       {"next_chunk", next_chunk, LM_INTERNAL, 0, "chunked"},

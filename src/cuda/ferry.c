@@ -16,7 +16,7 @@ static void close_stream(lm_device *device, void *stream) {
 
 /* On huge pages this ran at 22 GB/s beside an H200, and cuMemHostAlloc at 1.5 GB/s. */
 static lm_status pin(lm_device *device, void *block, size_t bytes) {
-  return LM_ON_CARD(device, cuMemHostRegister, block, bytes, 0);
+  return LM_ON_CARD(device, cuMemHostRegister, block, bytes, CU_MEMHOSTREGISTER_PORTABLE);
 }
 
 static void unpin(lm_device *device, void *block) {

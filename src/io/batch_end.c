@@ -2,6 +2,7 @@
 
 #include "io/npy_rows.h"
 #include "ops/copy.h"
+#include "ops/pinned.h"
 
 #include <strings.h>
 
@@ -63,4 +64,9 @@ lm_status lm_target_write(lm_batch_end *target, int64_t first, const lm_array *m
 
 lm_status lm_target_close(lm_batch_end *target, lm_status status) {
   return lm_draft_close(&target->draft, status);
+}
+
+char *lm_batch_end_direct(const lm_batch_end *end, const lm_device *device, int64_t first) {
+  if (device->is_host || !lm_is_pinned(&end->array)) return NULL;
+  return lm_array_sliced(&end->array, 0, first, lm_min(1, end->array.shape.extents[0]), 1).data;
 }

@@ -24,3 +24,6 @@ lm_status lm_target_open(lm_context *context, lm_dtype dtype, const lm_shape *sh
 lm_status lm_target_write(lm_batch_end *target, int64_t first, const lm_array *members);
 /* A file takes its place if `status` is LM_OK. Returns the outcome, and leaves `array` alone. */
 lm_status lm_target_close(lm_batch_end *target, lm_status status);
+
+/* The address of member `first` if a card can copy the members directly, and else NULL. */
+char *lm_batch_end_direct(const lm_batch_end *end, const lm_device *device, int64_t first);

@@ -27,8 +27,11 @@ static lm_status send(lm_chunks *chunks, int64_t chunk) {
   for (int i = 0; i < chunks->source_count; i++) {
     lm_batch_end *source = &chunks->sources[i];
     lm_shape shape = with_members(source->header.shape, members_in(chunks, chunk));
+    seat->inputs[i].direct =
+        lm_batch_end_direct(source, chunks->conveyor.device, chunk * chunks->size);
     LM_TRY(lm_conveyor_prepare(&chunks->conveyor, seat, i, source->header.dtype, &shape));
-    LM_TRY(lm_source_read(source, chunk * chunks->size, &seat->inputs[i].on_host));
+    if (!seat->inputs[i].direct)
+      LM_TRY(lm_source_read(source, chunk * chunks->size, &seat->inputs[i].on_host));
   }
   return lm_conveyor_send(&chunks->conveyor, seat, chunks->source_count);
 }
@@ -103,8 +106,9 @@ static lm_status store_oldest(lm_chunks *chunks) {
   lm_conveyor_receive(&chunks->conveyor, seat);
   if (*chunks->conveyor.device->raised) LM_TRY(wait_naming_chunk(chunks));
   for (int i = 0; i < chunks->target_count; i++)
-    LM_TRY(lm_target_write(&chunks->targets[i], chunks->stored * chunks->size,
-                           &seat->results[i].on_host));
+    if (!seat->results[i].direct)
+      LM_TRY(lm_target_write(&chunks->targets[i], chunks->stored * chunks->size,
+                             &seat->results[i].on_host));
   chunks->stored++;
   return LM_OK;
 }
@@ -135,8 +139,13 @@ lm_status lm_chunks_put(lm_chunks *chunks, const lm_array results[], int count) 
   if (count != chunks->target_count)
     return lm_refuse(context, "fn returned %d results, but %s %d", count,
                      chunk == 0 ? "out has" : "the first chunk had", chunks->target_count);
-  for (int i = 0; i < count; i++) LM_TRY(admit(chunks, i, &results[i]));
-  LM_TRY(lm_conveyor_fetch(&chunks->conveyor, seat_of(chunks, chunk), results, count));
+  lm_seat *seat = seat_of(chunks, chunk);
+  for (int i = 0; i < count; i++) {
+    LM_TRY(admit(chunks, i, &results[i]));
+    seat->results[i].direct =
+        lm_batch_end_direct(&chunks->targets[i], chunks->conveyor.device, chunk * chunks->size);
+  }
+  LM_TRY(lm_conveyor_fetch(&chunks->conveyor, seat, results, count));
   chunks->tickets[chunks->computed++ % LM_SEATS] = context->tickets;
   return chunks->computed - chunks->stored == LM_SEATS ? store_oldest(chunks) : LM_OK;
 }

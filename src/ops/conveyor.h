@@ -11,8 +11,8 @@ enum { LM_SEATS = 3, LM_MOST_PARCELS = 16 };
 
 /* One array of a chunk, or one of its results. */
 typedef struct lm_parcel {
-  lm_array on_host, on_device; /* both contiguous */
-  void *pinned;                /* behind `on_host`, whose first use is its largest */
+  lm_array on_host, on_device; /* both contiguous; the first use of `on_host` is its largest */
+  char *direct; /* if the caller sets it, pinned memory that takes the place of `on_host` */
 } lm_parcel;
 
 typedef struct lm_seat {
@@ -21,7 +21,7 @@ typedef struct lm_seat {
 } lm_seat;
 
 typedef struct lm_conveyor {
-  lm_device *device, *cpu;
+  lm_device *device;
   void *outward, *homeward; /* streams */
   lm_seat seats[LM_SEATS];
 } lm_conveyor;

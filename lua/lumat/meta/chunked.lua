@@ -21,6 +21,20 @@ local lm = {}
 ---@return any ... Each result for the whole batch, on the CPU, or what `out` gave for it.
 function lm.chunked(fn, ...) end
 
+---@class lumat.PinnedOptions
+---@field dtype? lumat.DType The elements' type; `f64` by default.
+
+---Zeros on the CPU in pinned memory, which `lm.chunked` copies to and from a card with no work by the host. If the
+---default device is the CPU, they are a plain array.
+---```lua
+---local x = lm.pinned({ 1000 }, { dtype = "f32" }):fill(3)
+---print(lm.chunked(lm.neg, x, { out = x }):sum()) --> -3000
+---```
+---@param shape lumat.Shape
+---@param options? lumat.PinnedOptions
+---@return lumat.Array
+function lm.pinned(shape, options) end
+
 ---@class lumat.internal
 local internal = {}
 
