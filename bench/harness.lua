@@ -69,6 +69,13 @@ local function discard(...)
   end
 end
 
+---@param times number[] which are sorted in place
+---@return number
+function harness.median(times)
+  table.sort(times)
+  return times[math.ceil(#times / 2)]
+end
+
 ---@param measure fun(): number
 ---@return number
 local function median_of(measure)
@@ -78,8 +85,25 @@ local function median_of(measure)
     times[#times + 1] = measure()
     local spent = internal.now() - start
   until spent > 1 or #times == MOST_RUNS or (#times >= 3 and spent > TIME_BUDGET)
-  table.sort(times)
-  return times[math.ceil(#times / 2)]
+  return harness.median(times)
+end
+
+--- The median times of both sides, which take turns because a host's speed drifts.
+---@param turns integer
+---@param clock fun(call: function): number
+---@param ours function
+---@param theirs? function without it, `ours` is timed once
+---@return number, number?
+function harness.in_turns(turns, clock, ours, theirs)
+  if not theirs then
+    return clock(ours)
+  end
+  local our_times, their_times = {}, {}
+  for turn = 1, turns do
+    our_times[turn] = clock(ours)
+    their_times[turn] = clock(theirs)
+  end
+  return harness.median(our_times), harness.median(their_times)
 end
 
 --- The median wall time of a call and a wait. Whatever fn returns is freed, so it returns no `out`.

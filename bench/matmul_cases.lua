@@ -26,7 +26,7 @@ local CHECKED_ENTRIES, QUEUED_CALLS, TURNS = 2 ^ 19, 100, 15
 ---@field target_share? number
 ---@field clock? bench.Clock the device time by default
 
----@alias bench.Clock fun(ours: function, theirs: function): number, number
+---@alias bench.Clock fun(ours: function, theirs: function): number, number?
 
 ---@param fn function
 ---@return number
@@ -38,18 +38,10 @@ local function queued_time(fn)
   end) / QUEUED_CALLS
 end
 
---- The median time of each of many queued calls: the host's or the card's, whichever is slower. A
---- host's speed drifts, so the two sides take turns.
+--- The median time of each of many queued calls: the host's or the card's, whichever is slower.
 ---@type bench.Clock
 function cases.queued(ours, theirs)
-  local our_times, their_times = {}, {}
-  for turn = 1, TURNS do
-    our_times[turn] = queued_time(ours)
-    their_times[turn] = queued_time(theirs)
-  end
-  table.sort(our_times)
-  table.sort(their_times)
-  return our_times[(TURNS + 1) / 2], their_times[(TURNS + 1) / 2]
+  return harness.in_turns(TURNS, queued_time, ours, theirs)
 end
 
 --- For calls of milliseconds, of which one is enough for a sample.

@@ -24,13 +24,6 @@ local SCRIPT = [[
 ]]
 local CALLS, SECONDS = 20, 0.4
 
----@param times number[]
----@return number
-local function median(times)
-  table.sort(times)
-  return times[math.ceil(#times / 2)]
-end
-
 --- The two take turns, so that both meet the same state of the machine.
 ---@param first function
 ---@param second function
@@ -45,7 +38,7 @@ local function time_in_turns(first, second)
     end
     start = start or internal.now()
   until #times[1] >= 5 and internal.now() - start > SECONDS
-  return median(times[1]), median(times[2])
+  return harness.median(times[1]), harness.median(times[2])
 end
 
 ---@param stream any the host's, or nil

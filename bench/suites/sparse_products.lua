@@ -46,25 +46,6 @@ local function error_of(S, trans, x, y)
   return (y - expected):norm { ord = math.huge } / expected:norm { ord = math.huge }
 end
 
---- The median times of both sides, which take turns because a host's speed drifts.
----@param clock fun(call: function): number
----@param ours function
----@param theirs? function
----@return number, number?
-local function in_turns(clock, ours, theirs)
-  if not theirs then
-    return clock(ours)
-  end
-  local our_times, their_times = {}, {}
-  for turn = 1, TURNS do
-    our_times[turn] = clock(ours)
-    their_times[turn] = clock(theirs)
-  end
-  table.sort(our_times)
-  table.sort(their_times)
-  return our_times[(TURNS + 1) / 2], their_times[(TURNS + 1) / 2]
-end
-
 --- On a small matrix, queues enough calls for the host's share to show.
 ---@param S lumat.Sparse
 ---@param ours function
@@ -74,7 +55,7 @@ local function time(S, ours, theirs)
   if S.nnz >= 2 ^ 20 then
     return harness.device_time(ours), theirs and harness.device_time(theirs)
   end
-  return in_turns(function(call) return harness.device_time(call, 100) end, ours, theirs)
+  return harness.in_turns(TURNS, function(call) return harness.device_time(call, 100) end, ours, theirs)
 end
 
 ---@param name string
@@ -151,7 +132,7 @@ local function spgemm(name, S)
   local function theirs() vendor.vendor_spgemm(algorithm) end
   row.peer = "cuSPARSE ALG" .. algorithm
   if count < 2 ^ 26 then
-    row.seconds, row.peer_seconds = in_turns(harness.wall, ours, theirs)
+    row.seconds, row.peer_seconds = harness.in_turns(TURNS, harness.wall, ours, theirs)
   else
     row.seconds, row.peer_seconds = harness.wall(ours), harness.wall(theirs)
   end
