@@ -51,6 +51,14 @@ describe("lm.chunked", function()
     assert.is_true(lm.allclose(pinned_b, expected, { rtol = 1e-14 }))
   end)
 
+  it("has read a pinned array by the time that a copy to the device returns", function()
+    local count = 2 ^ 23
+    local source = lm.pinned { count }
+    local copy = checks.on_gpu and source:to(lm.device()) or source:copy()
+    source[count] = 1
+    assert.equal(0, copy:get(count))
+  end)
+
   it("keeps a result that the next chunk overwrites", function()
     local v, reused = lm.range(1, 4000, HOST), lm.empty({ 100 }, { dtype = "i64" })
     assert.is_true(lm.chunked(function(chunk) return reused:assign(chunk) end, v, { size = 100 }):eq(v):all())

@@ -262,9 +262,24 @@ static void trim(lm_device *device) {
     (void)LM_ON_CARD(device, cuMemPoolTrimTo, ((lm_cuda *)device)->memory, 0);
 }
 
-/* The driver stages pageable memory in its own pinned buffers before it returns. */
+/* The driver stages pageable memory in its own buffers before it returns. Memory that it knows,
+ * pinned or managed, it reads only when the stream gets there. */
+static lm_status await_reading(lm_cuda *cuda, const void *source) {
+  unsigned type = 0;
+  CUpointer_attribute name = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  void *answer = &type;
+  LM_TRY(LM_CU(cuda, cuPointerGetAttributes, 1, &name, &answer, (CUdeviceptr)source));
+  if (type == 0) return LM_OK;
+  cuda->base.context->stats.waits++;
+  return LM_CU(cuda, cuStreamSynchronize, cuda->base.stream);
+}
+
 static lm_status upload(lm_device *device, void *target, const void *source, size_t bytes) {
-  return LM_ON_CARD(device, cuMemcpyHtoDAsync, (CUdeviceptr)target, source, bytes, device->stream);
+  lm_cuda *cuda = (lm_cuda *)device;
+  LM_TRY(enter(device));
+  lm_status status =
+      LM_CU(cuda, cuMemcpyHtoDAsync, (CUdeviceptr)target, source, bytes, device->stream);
+  return lm_cuda_leave_with(device, status == LM_OK ? await_reading(cuda, source) : status);
 }
 
 static lm_status download(lm_device *device, void *target, const void *source, size_t bytes) {
