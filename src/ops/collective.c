@@ -36,15 +36,9 @@ static lm_status new_on_host(const lm_array *like, lm_array *result) {
   return lm_array_new(cpu, like->dtype, &like->shape, result);
 }
 
-static lm_status packed(const lm_array *array, lm_array *result) {
-  if (!lm_array_is_contiguous(array)) return lm_copy(array, array->dtype, (lm_layout){0}, result);
-  *result = lm_array_share(array);
-  return LM_OK;
-}
-
 lm_status lm_on_host(const lm_array *array, lm_array *result) {
   if (lm_array_device(array)->is_host) {
-    LM_TRY(packed(array, result));
+    LM_TRY(lm_contiguous(array, result));
     return lm_wait(lm_array_device(array));
   }
   LM_TRY(new_on_host(array, result));
@@ -53,12 +47,13 @@ lm_status lm_on_host(const lm_array *array, lm_array *result) {
 
 /* The array as the transport can read it. */
 static lm_status stage_source(const route *way, const lm_array *array, lm_array *staged) {
-  return way->link ? packed(array, staged) : lm_on_host(array, staged);
+  return way->link ? lm_contiguous(array, staged) : lm_on_host(array, staged);
 }
 
 /* Where the transport can write a contiguous array's elements, for `deliver` to put them there. */
 static lm_status stage_target(const route *way, const lm_array *array, lm_array *staged) {
-  return way->link || way->device->is_host ? packed(array, staged) : new_on_host(array, staged);
+  return way->link || way->device->is_host ? lm_contiguous(array, staged)
+                                           : new_on_host(array, staged);
 }
 
 static lm_status deliver(const lm_array *staged, const lm_array *array) {

@@ -28,7 +28,7 @@ lm_status lm_upload(const lm_array *target, const void *source) {
   return lm_assign(target, &packed);
 }
 
-static lm_status pack(const lm_array *source, lm_array *result) {
+lm_status lm_contiguous(const lm_array *source, lm_array *result) {
   if (!lm_array_is_contiguous(source))
     return lm_copy(source, source->dtype, (lm_layout){0}, result);
   *result = lm_array_share(source);
@@ -39,7 +39,7 @@ lm_status lm_queue_download(const lm_array *source, void *target) {
   lm_device *device = lm_array_device(source);
   LM_SCOPED lm_array packed = {0};
   LM_TRY(lm_require_no_wait(device->context));
-  LM_TRY(pack(source, &packed));
+  LM_TRY(lm_contiguous(source, &packed));
   if (lm_array_size(source) == 0) return LM_OK;
   return device->backend->download(device, target, packed.data, packed_bytes(source));
 }
@@ -64,7 +64,7 @@ static lm_status transfer_row_major(const lm_array *source, lm_device *device, l
   if (device->is_host) return lm_download(source, result->data);
   LM_SCOPED lm_array on_host = {0};
   if (origin->is_host) {
-    LM_TRY(pack(source, &on_host));
+    LM_TRY(lm_contiguous(source, &on_host));
   } else {
     LM_TRY(lm_context_device(device->context, "cpu", &cpu));
     LM_TRY(lm_array_new(cpu, source->dtype, &source->shape, &on_host));

@@ -4,6 +4,9 @@
 
 #include "core/array.h"
 
+/* The same elements if they lie like that already, or else a copy on the same device that does. */
+lm_status lm_contiguous(const lm_array *source, lm_array *result);
+
 /* `source` may change as soon as this returns. A recording keeps a copy, and each replay writes it.
  */
 lm_status lm_upload(const lm_array *target, const void *source);
