@@ -125,6 +125,23 @@ describe("lm.dist as one rank", function()
     checks.raises(function() lm.dist.sparse(lm.sparse.eye { 2, 3 }) end, "the whole must be square")
   end)
 
+  it("checks the arguments of a split matrix's methods", function()
+    local A, x, freed = lm.dist.sparse(lm.sparse.eye(2)), lm.ones { 2 }, lm.ones { 2 }
+    freed:free()
+    checks.raises(function() A:norm(x, 1) end, "norm: takes one argument")
+    checks.raises(function() A:matvec(x, { out = x }) end, "matvec: takes one argument")
+    checks.raises(function() A:dot(x, x, { axis = 1 }) end, "dot: takes at most 2 arguments")
+    checks.raises(function() A.matvec(x) end, "matvec: A must be a split matrix", "A:matvec(")
+    checks.raises(function() A:dot(x, freed) end, "dot: y must be", "an array that has been freed")
+  end)
+
+  it("copies the values of a split matrix", function()
+    local S = lm.sparse.eye(2)
+    local A = lm.dist.sparse(S)
+    S.values:fill(5)
+    assert.equal(2, A:matvec(lm.ones { 2 }):sum())
+  end)
+
   it("solves with a split matrix inside a recording", function()
     local A, b = lm.dist.sparse(2 * lm.sparse.eye(3)), lm.ones { 3 }
     local x = lm.record(function() return lm.cg(A, b) end)()

@@ -1,5 +1,6 @@
 -- What the functions of lm.dist share.
 local core = require "lumat.core"
+local arguments = require "lumat.arguments"
 local lm, steps = core.lm, core.internal.dist
 
 local collective = {}
@@ -22,6 +23,16 @@ end
 ---@return F
 function collective.guarded(fn)
   return function(...) return conclude(pcall(fn, ...)) end
+end
+
+---Refuses an argument after the last.
+---@param name string
+---@param most integer how many the function takes
+function collective.check_end(name, most, ...)
+  if (...) ~= nil then
+    local count = most == 0 and "no arguments" or most == 1 and "one argument" or ("at most %d arguments"):format(most)
+    arguments.refuse(name, "takes %s", count)
+  end
 end
 
 ---Tells every rank how many rows each has.

@@ -3,18 +3,10 @@ local core = require "lumat.core"
 local collective = require "lumat.collective"
 local arguments = require "lumat.arguments"
 local lm, steps = core.lm, core.internal.dist
-local describe, refuse = arguments.describe, arguments.refuse
+local describe, refuse, check_end = arguments.describe, arguments.refuse, collective.check_end
 
 local DTYPES = { "bool", "i8", "u8", "i32", "u32", "i64", "f16", "bf16", "f32", "f64", "c64", "c128" }
 local MOST_AXES = 8
-
----@param name string
----@param most integer
-local function check_end(name, most, ...)
-  if (...) ~= nil then
-    refuse(name, "takes %s arguments", most == 0 and "no" or "at most " .. most)
-  end
-end
 
 ---@param name string
 ---@param A any
@@ -104,14 +96,14 @@ function dist.barrier(...)
   steps.agree("dist.barrier", "barrier")
 end
 
----@param A lumat.Array|number
+---@param A lumat.Array|lumat.Scalar
 ---@param op? string
----@return lumat.Array|number
+---@return lumat.Array|lumat.Scalar
 function dist.allreduce(A, op, ...)
   local name = "dist.allreduce"
   check_end(name, 2, ...)
   op = op == nil and "sum" or op
-  if type(A) == "number" then
+  if type(A) == "number" or type(A) == "boolean" or getmetatable(A) == "lumat.complex" then
     return steps.allreduce(name, "allreduce", lm.array(A, { device = "cpu" }), op):item()
   end
   return steps.allreduce(name, "allreduce", A, op)

@@ -5,7 +5,7 @@ local collective = require "lumat.collective"
 local arguments = require "lumat.arguments"
 local iteration = require "lumat.iteration"
 local lm, steps = core.lm, core.internal.dist
-local describe, refuse = arguments.describe, arguments.refuse
+local describe, refuse, check_end = arguments.describe, arguments.refuse, collective.check_end
 
 local NAME = "dist.sparse"
 ---A norm is squared at three scales, of which one neither overflows nor underflows.
@@ -111,9 +111,8 @@ end
 local function new(S, ...)
   if not lm.is_sparse(S) then
     refuse(NAME, "S must be a sparse matrix of this rank's rows, not %s", describe(S))
-  elseif (...) ~= nil then
-    refuse(NAME, "takes only S")
   end
+  check_end(NAME, 1, ...)
   local n, dtype = S.shape[2], iteration.working_dtype(S.device, { S.dtype })
   local what = ("sparse of %s (n, %d) on %s"):format(S.dtype, n, S.device == "cpu" and "the cpu" or "a card")
   local shares, total = collective.census(NAME, what, S.shape[1])
@@ -142,26 +141,30 @@ end
 ---@param x any
 ---@param most_axes integer
 local function check_part(self, name, operand, x, most_axes)
+  if getmetatable(self) ~= Split then
+    refuse(name, "A must be a split matrix, not %s; call it as A:%s(...)", describe(self), name)
+  end
   local rows = self.last - self.first + 1
-  if not lm.is_array(x) or x.ndim < 1 or x.ndim > most_axes or x.shape[x.ndim] ~= rows then
+  if not arguments.is_array(x) or x.ndim < 1 or x.ndim > most_axes or x.shape[x.ndim] ~= rows then
     refuse(name, "%s must be this rank's part of a vector, of shape (%d), not %s", operand, rows, describe(x))
   elseif x.device ~= self.device then
     refuse(name, "%s is on %s, but A is on %s", operand, x.device, self.device)
   end
 end
 
+---The block's product comes first: a card works on it while the hosts agree, and its failure is this call's on all.
 ---@param x lumat.Array
 ---@return lumat.Array
-function Split:matvec(x)
+function Split:matvec(x, ...)
   check_part(self, "matvec", "x", x, 1)
-  local boundary = self.boundary
+  check_end("matvec", 1, ...)
+  local boundary, y = self.boundary, self.block:matvec(x)
   if not boundary then
-    return self.block:matvec(x)
+    return y
   end
   local ghosts = lm.empty({ boundary.entries.shape[2] }, { dtype = x.dtype, device = self.device })
   local outgoing = lm.pointer_mode("device", lm.take, x, boundary.wanted)
   steps.trade("matvec", self.pledge, outgoing, boundary.sends, ghosts, boundary.receives)
-  local y = self.block:matvec(x)
   if #ghosts > 0 then
     lm.pointer_mode("device", lm.scatter_add, y, boundary.rows, boundary.entries:matvec(ghosts))
   end
@@ -177,9 +180,10 @@ end
 ---@param x lumat.Array
 ---@param y lumat.Array
 ---@return any
-function Split:dot(x, y)
+function Split:dot(x, y, ...)
   check_part(self, "dot", "x", x, 2)
   check_part(self, "dot", "y", y, 1)
+  check_end("dot", 2, ...)
   local own = lm.pointer_mode("device", iteration.plain_dot, x, y)
   return in_pointer_mode(self.boundary and steps.allreduce("dot", "an inner product", own, "sum") or own)
 end
@@ -195,8 +199,9 @@ end
 
 ---@param x lumat.Array
 ---@return any
-function Split:norm(x)
+function Split:norm(x, ...)
   check_part(self, "norm", "x", x, 1)
+  check_end("norm", 1, ...)
   local own = lm.pointer_mode("device", lm.norm, x)
   if not self.boundary then
     return in_pointer_mode(own)

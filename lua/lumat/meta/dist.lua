@@ -42,8 +42,8 @@ function lm.dist.barrier() end
 ---```lua
 ---print(lm.dist.allreduce(lm.ones { 3 }), lm.dist.allreduce(lm.dist.rank(), "max"))
 ---```
----@generic T: lumat.Array|number
----@param A T An array of the same shape and type on each rank, or a number.
+---@generic T: lumat.Array|lumat.Scalar
+---@param A T An array of the same shape and type on each rank, or a number, a complex number or a boolean.
 ---@param op? "sum"|"prod"|"min"|"max" By default the sum.
 ---@return T
 function lm.dist.allreduce(A, op) end

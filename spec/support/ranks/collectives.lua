@@ -53,6 +53,9 @@ cases.run {
     local z = lm.array { lm.complex(0, 1) }
     same(z * size, lm.dist.allreduce(z))
     same(({ z, z * z, z * z * z })[size], lm.dist.allreduce(z, "prod"))
+    equal(lm.complex(0, size), lm.dist.allreduce(z:sum()))
+    equal(true, lm.dist.allreduce(rank == 0))
+    equal(size == 1, lm.dist.allreduce(rank == 0, "min"))
     equal(200 * size % 256, lm.dist.allreduce(lm.full({}, 200, { dtype = "u8" })):item())
     for holder = 0, size - 1 do
       local values = lm.full({ 100 }, rank == holder and 0 / 0 or 1)

@@ -77,6 +77,10 @@ cases.run {
     all_raise(function() (odd and B or A):matvec(7 * x) end, "the ranks differ")
     all_raise(function() lm.cg(A, odd and lm.ones { 4 } or x) end, "not an array of shape (4)")
     cases.equal(2, A:dot(x, A:matvec(x)))
+    if odd then
+      B.block:free()
+    end
+    all_raise(function() B:matvec(x) end, "A has been freed")
     local wide = dist.sparse(cases.share(lm.sparse.eye(1e5 * size, { k = 1e5 }), {}))
     all_raise(function() wide:matvec(lm.ones { cases.rank == 0 and 1 or 1e5 }) end, "not an array of shape (1)")
     cases.equal(odd and 0 or 2e5, wide:matvec(lm.full({ 1e5 }, 2)):sum())
