@@ -48,7 +48,7 @@ describe("a job", function()
   end)
 
   with_mpi("fails if a rank finishes while another waits for it", function()
-    for _, ending in ipairs { "return", "os.exit(0)" } do
+    for _, ending in ipairs { "return", "os.exit(0)", "os.exit(256)" } do
       assert_ends(run(2, script(ending)), 1, "rank 0 is at allreduce.*rank 1 is at the end of its script")
     end
   end)

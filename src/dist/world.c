@@ -58,6 +58,7 @@ static void end_job(int status, void *unused) {
   MPI_Finalized(&finalized);
   if (finalized) return;
   fflush(NULL);
+  status &= 0xff; /* all that the launcher sees: an abort with 256 would pass for success */
   if (status != 0 && dist.size > 1) MPI_Abort(MPI_COMM_WORLD, status);
   MPI_Finalize();
 }
