@@ -150,11 +150,18 @@ static lm_status add_while(lm_cuda *cuda, uint64_t handle, CUgraphNode *node, CU
   return LM_OK;
 }
 
+static lm_status run_seal(const lm_command *command) {
+  return control(command, LM_SEAL_FAULT, &(lm_loop_test){.on.fault = command->device->fault});
+}
+
+/* A body gets two kernels at least. With one, driver 580 fails every few seconds while other
+ * processes share the card, in a plain CUDA program too. A seal is harmless at any time. */
 static lm_status capture_body(const lm_loop_command *loop, const lm_loop_test *test,
                               CUgraph graph) {
   lm_cuda *cuda = lm_cuda_of(&loop->base);
   LM_TRY(begin(cuda, graph, NULL));
-  lm_status status = capture_commands(cuda, loop->body, test);
+  lm_status status = loop->body->count < 2 ? run_seal(&loop->base) : LM_OK;
+  if (status == LM_OK) status = capture_commands(cuda, loop->body, test);
   if (lm_graph_take_test(cuda) && status == LM_OK)
     status = control(&loop->base, LM_END_ROUND, test);
   LM_TRY(end(cuda, status));
@@ -176,10 +183,6 @@ static lm_status run_loop(const lm_command *base) {
   LM_TRY(capture_body(loop, &test, body));
   capture->test = outer_test;
   return begin(cuda, graph, &node);
-}
-
-static lm_status run_seal(const lm_command *command) {
-  return control(command, LM_SEAL_FAULT, &(lm_loop_test){.on.fault = command->device->fault});
 }
 
 const lm_executor lm_cuda_loop = {prepare, run_loop};
