@@ -120,9 +120,10 @@ STEP void LM_FN(store_lanes)(const GROUP *group) {
   const lm_cholesky_operands *on = &group->command->on;
   const ELEMENT zero = {0};
   for (int i = 0; i < group->n; i++)
-    for (int j = 0; j < (on->keeps_upper ? i + 1 : group->n); j++) LM_FN(scatter)
-  (j <= i ? LM_FN(row)(group, i) + j : &zero, group->x,
-   i * on->x.row_stride + j * on->x.col_stride);
+    for (int j = 0; j < (on->keeps_upper ? i + 1 : group->n); j++) {
+      const ELEMENT *element = j <= i ? LM_FN(row)(group, i) + j : &zero;
+      LM_FN(scatter)(element, group->x, i * on->x.row_stride + j * on->x.col_stride);
+    }
 }
 
 STEP void LM_FN(substitute_lanes)(const GROUP *group) {

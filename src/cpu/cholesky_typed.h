@@ -97,13 +97,17 @@ static void LM_FN(substitute)(const TRIANGLE *l, int n, bool backward, LM_T *pan
 #else
   LM_T one = 1;
 #endif
-  if (l->tiny_pivot)
-    for (int64_t j = 0; j < width; j++) LM_FN(divide_through)
-  (l, n, backward, panel + (l->by_rows ? j : j * n), l->by_rows ? width : 1);
-  else if (width == 1)
-      BLAS(trsv)(order, CblasLower, trans, CblasNonUnit, n, l->elements, n, panel, 1);
-  else BLAS(trsm)(order, CblasLeft, CblasLower, trans, CblasNonUnit, n, width, one, l->elements, n,
-                  panel, l->by_rows ? width : n);
+  int64_t across = l->by_rows ? 1 : n, down = l->by_rows ? width : 1, lead = l->by_rows ? width : n;
+  const LM_T *a = l->elements;
+  if (l->tiny_pivot) {
+    for (int64_t j = 0; j < width; j++) {
+      LM_FN(divide_through)(l, n, backward, panel + j * across, down);
+    }
+  } else if (width == 1) {
+    BLAS(trsv)(order, CblasLower, trans, CblasNonUnit, n, a, n, panel, 1);
+  } else {
+    BLAS(trsm)(order, CblasLeft, CblasLower, trans, CblasNonUnit, n, width, one, a, n, panel, lead);
+  }
 }
 
 /* Solves for the columns from `first` on, and says whether they are finite. */
