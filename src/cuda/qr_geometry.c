@@ -101,7 +101,8 @@ lm_qr_memory lm_qr_lay_out(const lm_qr_variant *variant) {
  * 2 m n to apply it. Past that a query may wrap around, and the routine then writes out of bounds.
  */
 static bool fits_vendor(const lm_qr_problem *problem) {
-  double n = (double)problem->n, width = fmax(problem->job == LM_QR_FACTOR ? n : 2 * n, 128);
+  double n = (double)problem->n,
+         width = problem->job == LM_QR_FACTOR ? fmax(n, 128) : fmax(2 * n, 256);
   return fmax((double)problem->m, 128) * fmax(width, (double)problem->columns) <= 2e9;
 }
 
