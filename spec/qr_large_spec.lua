@@ -36,6 +36,9 @@ describe("qr and lstsq of large members", function()
 
   it("may have more rows than cuSOLVER can count a workspace for #large", function()
     local A = lm.random({ 20000000, 2 }, { seed = 1 })
+    for _, rows in ipairs { 7700000, 9000000 } do
+      assert.near(1, lm.lstsq(A:slice { 1, rows }, A:slice({ 1, rows }, 2))[2], 1e-10)
+    end
     local Q, R = lm.qr(A)
     assert.is_true(lm.abs(Q:matmul(R) - A):max() < 1e-10)
     assert.is_true(lm.abs(Q.T:matmul(Q) - lm.eye(2)):max() < 1e-10)

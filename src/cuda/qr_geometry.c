@@ -97,12 +97,11 @@ lm_qr_memory lm_qr_lay_out(const lm_qr_variant *variant) {
   return memory;
 }
 
-/* cuSOLVER counts its workspaces in 32 bits: about m n elements to factor, 128 m to form Q, and
- * 2 m n to apply it. Past that a query may wrap around, and the routine then writes out of bounds.
- */
+/* cuSOLVER counts its workspaces in 32 bits. Applying Q takes (n + 256) m elements in CUDA 13.0,
+ * and up to 2 m n for a square. Past that a query may wrap around, and the routine then writes out
+ * of bounds. */
 static bool fits_vendor(const lm_qr_problem *problem) {
-  double n = (double)problem->n,
-         width = problem->job == LM_QR_FACTOR ? fmax(n, 128) : fmax(2 * n, 256);
+  double n = (double)problem->n, width = n + fmax(problem->job == LM_QR_FACTOR ? 0 : n, 256);
   return fmax((double)problem->m, 128) * fmax(width, (double)problem->columns) <= 2e9;
 }
 
