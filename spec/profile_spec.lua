@@ -37,7 +37,7 @@ print(lm.loop(add_one, {max = 9}))]]
   end)
 
   it("reports after an error and at os.exit too", function()
-    local failed, left = profiled "x:sum() x:solve(x)", profiled "x:sum() os.exit(3)"
+    local failed, left = profiled "x:sum() x:solve(x)", profiled "x:sum() os.exit(3, true)"
     assert.same({ 1, 3 }, { failed.status, left.status })
     assert.matches("s.lua:3: solve: ", failed.errors)
     assert.same({ { 1, 1, 1 }, { 1, 1, 1 } }, { row(failed.errors, "sum"), row(left.errors, "sum") })

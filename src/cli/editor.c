@@ -108,9 +108,10 @@ static void bind_keys(EditLine *line) {
       {"\033[1;3C", "em-next-word"},      {"\033[1;3D", "ed-prev-word"},
       {"\033[200~", "lumat-start-paste"}, {"\033[201~", "lumat-end-paste"}};
   el_set(line, EL_EDITOR, "emacs");
-  el_set(line, EL_ADDFN, "lumat-complete", "Complete a name", complete_word);
-  el_set(line, EL_ADDFN, "lumat-start-paste", "Take Tab as text", start_paste);
-  el_set(line, EL_ADDFN, "lumat-end-paste", "Let Tab complete again", end_paste);
+  /* The narrow form leaks its copies of these names. */
+  el_wset(line, EL_ADDFN, L"lumat-complete", L"Complete a name", complete_word);
+  el_wset(line, EL_ADDFN, L"lumat-start-paste", L"Take Tab as text", start_paste);
+  el_wset(line, EL_ADDFN, L"lumat-end-paste", L"Let Tab complete again", end_paste);
   for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
     el_set(line, EL_BIND, keys[i][0], keys[i][1], NULL);
 }
