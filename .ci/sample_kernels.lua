@@ -2,7 +2,7 @@
 --
 -- Each pair of a family's settings, the architecture among them, occurs in some variant that is chosen. Beyond that,
 -- each source is chosen for one architecture, except in the families that are too slow for it.
-local SLOW = { jacobi = true, lu = true }
+local SLOW = { cholesky = true, expm = true, jacobi = true, lu = true, qr = true }
 
 -- A setting with more values than this is a size or an offset, which selects no code.
 local MOST_VALUES = 9
