@@ -40,9 +40,12 @@ LM_INLINE int dispatch(lua_State *L, const closure *self) {
   lm_call call = call_of(L, self);
   lm_collect_if_due(L, call.lua);
   lm_resume_call(&call);
-  if (!self->overload.function || !has_sparse_argument(&call)) return self->binding.function(&call);
-  call.tag = self->overload.tag;
-  return self->overload.function(&call);
+  const lm_binding *chosen =
+      self->overload.function && has_sparse_argument(&call) ? &self->overload : &self->binding;
+  call.tag = chosen->tag;
+  int results = chosen->function(&call);
+  if (call.lua->has_long_lists) lm_end_lists(&call);
+  return results;
 }
 
 static int enter_profiled(lua_State *L) {

@@ -16,7 +16,10 @@ struct lm_lua {
   int profiler;      /* a reference to the function that makes every call, or 0 */
   int host_calls;    /* lumat_call and its like that are running */
   bool stopping;     /* an interrupt has been raised, and is raised again until those have ended */
-  int device_modes;  /* a reference to the weak set of coroutines that are in device mode */
+  int spare_bundles,
+      last_spare;      /* a reference to a weak table, and the slot that was filled last */
+  bool has_long_lists; /* the running call may have bundles that are worth keeping */
+  int device_modes;    /* a reference to the weak set of coroutines that are in device mode */
 };
 
 /* The state's lm_lua, which luaopen_lumat has made. */
@@ -28,6 +31,11 @@ int lm_new_weak_table(lua_State *L, const char *mode);
 /* Makes the metatables of arrays and complex numbers, and of the lists' owner. */
 void lm_open_values(lua_State *L, lm_lua *lua);
 void lm_open_lists(lua_State *L, lm_lua *lua);
+
+/* The array at `index`, or NULL if it is freed or something else is there. */
+const lm_array *lm_to_live_array(const lm_call *call, int index);
+/* Keeps the bundles on the stack of a binding that has returned, for later calls. */
+void lm_end_lists(const lm_call *call);
 
 /* Whether the running binding was called by a finalizer that interrupted another binding. */
 bool lm_interrupts_call(const lm_call *call);

@@ -30,7 +30,10 @@ static void *push_userdata(lua_State *L, size_t size, int meta) {
 static int finalize_array(lua_State *L) {
   const lm_lua *lua = lua_touserdata(L, lua_upvalueindex(1));
   boxed_array *box = to_userdata(L, 1, lua->array_identity);
-  if (box) lm_array_release(&box->array);
+  if (!box) return 0;
+  /* The rest of the box is seldom in the cache, so it is not zeroed. */
+  lm_storage_release(box->array.storage);
+  box->array.storage = NULL;
   return 0;
 }
 
@@ -71,6 +74,11 @@ static boxed_array *to_box(const lm_call *call, int index) {
 bool lm_is_freed_array(const lm_call *call, int index) {
   const boxed_array *box = to_box(call, index);
   return box && (box->freed || !box->array.storage);
+}
+
+const lm_array *lm_to_live_array(const lm_call *call, int index) {
+  const boxed_array *box = to_box(call, index);
+  return box && !box->freed && box->array.storage ? &box->array : NULL;
 }
 
 const lm_array *lm_to_array(const lm_call *call, int index, const char *name) {

@@ -210,42 +210,47 @@ lm_status lm_rows_as_list(const lm_array *array, lm_operand *list) {
 }
 
 void lm_group_scatter(const lm_group *group, const lm_array *batch, lm_array results[]) {
+  lm_array first = lm_array_indexed(batch, 0, 0);
+  int64_t step = lm_array_size(&first) > 0 ? batch->strides[0] * lm_dtype_size(batch->dtype) : 0;
+  batch->storage->references += group->count;
   for (int64_t i = 0; i < group->count; i++) {
-    lm_array row = lm_array_indexed(batch, 0, i);
-    results[group->places[i]] = lm_array_share(&row);
+    results[group->places[i]] = first;
+    results[group->places[i]].data += i * step;
   }
 }
 
 /* --- Overlap --- */
 
-typedef struct access {
-  lm_span span;
-  bool written;
-} access;
-
 static int compare_starts(const void *a, const void *b) {
-  uintptr_t first = ((const access *)a)->span.start, second = ((const access *)b)->span.start;
+  uintptr_t first = ((const lm_span *)a)->start, second = ((const lm_span *)b)->start;
   return (first > second) - (first < second);
 }
 
+static bool are_apart_and_in_order(const lm_span spans[], int64_t count) {
+  for (int64_t i = 1; i < count; i++)
+    if (spans[i].start < spans[i - 1].end) return false;
+  return true;
+}
+
+/* There is at least one of `spans`, and they are apart and in order. */
+static bool meets_any(lm_span span, const lm_span spans[], int64_t count) {
+  if (span.end <= spans[0].start || span.start >= spans[count - 1].end) return false;
+  for (; count > 1; count -= count / 2) spans += spans[count / 2].start < span.end ? count / 2 : 0;
+  return span.start < spans->end;
+}
+
 lm_status lm_operands_overlap(const lm_operand *written, const lm_operand *read, bool *overlap) {
-  int64_t count = written->count + (read && read->arrays ? read->count : 0);
+  int64_t count = written->count;
   *overlap = false;
-  if (written->count == 0) return LM_OK;
-  LM_AUTO_FREE access *accesses = malloc((size_t)count * sizeof *accesses);
-  if (!accesses) return lm_no_host_memory(lm_array_context(written->arrays));
-  for (int64_t i = 0; i < count; i++) {
-    bool writes = i < written->count;
-    const lm_array *array = writes ? &written->arrays[i] : &read->arrays[i - written->count];
-    accesses[i] = (access){lm_array_span(array), writes};
+  if (count == 0) return LM_OK;
+  LM_AUTO_FREE lm_span *spans = malloc((size_t)count * sizeof *spans);
+  if (!spans) return lm_no_host_memory(lm_array_context(written->arrays));
+  for (int64_t i = 0; i < count; i++) spans[i] = lm_array_span(&written->arrays[i]);
+  if (!are_apart_and_in_order(spans, count)) {
+    qsort(spans, (size_t)count, sizeof *spans, compare_starts);
+    *overlap = !are_apart_and_in_order(spans, count);
   }
-  qsort(accesses, (size_t)count, sizeof *accesses, compare_starts);
-  uintptr_t any_end = 0, written_end = 0;
-  for (int64_t i = 0; i < count && !*overlap; i++) {
-    lm_span span = accesses[i].span;
-    *overlap = span.start < (accesses[i].written ? any_end : written_end);
-    if (span.end > any_end) any_end = span.end;
-    if (accesses[i].written && span.end > written_end) written_end = span.end;
-  }
+  for (int64_t i = 0; read && read->arrays && i < read->count && !*overlap; i++)
+    *overlap = meets_any(lm_array_span(&read->arrays[i]), spans, count);
   return LM_OK;
 }

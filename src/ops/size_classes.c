@@ -165,9 +165,10 @@ lm_status lm_allocate_members(lm_device *device, const lm_operand *list) {
   LM_SCOPED lm_array all = {0};
   lm_dtype dtype = list->arrays->dtype;
   LM_TRY(lm_array_new(device, dtype, &LM_SHAPE((int64_t)fmin(total, 0x1p60)), &all));
+  all.storage->references += list->count;
   for (int64_t i = 0, done = 0; i < list->count; i++) {
     lm_array *member = &list->arrays[i];
-    lm_storage_retain(member->storage = all.storage);
+    member->storage = all.storage;
     member->data = all.data + done * lm_dtype_size(dtype);
     done += lm_array_size(member);
   }
