@@ -1,6 +1,18 @@
--- Data, operations and errors for the Cholesky suite and its tuning script.
+-- Data, operations, errors and the vendor's times for Cholesky factors and triangular solves.
+local harness = require "harness"
 local lm = require "lumat"
 local residual = require("lu_cases").residual
+
+local vendor = harness.vendor [[
+  void vendor_potrf_batched(int letter, int n, void *a, int *info, int count);
+  void vendor_potrs_batched(int letter, int n, void *a, void *b, int *info, int count);
+  void vendor_lower_trsm_batched(int letter, int n, int columns, void *a, void *b, int count);
+  int vendor_potrf_workspace(int letter, int n);
+  void vendor_potrf(int letter, int n, void *a, void *workspace, int elements, int *info);
+  void vendor_potrs(int letter, int n, int columns, void *a, void *b, int *info);
+  void vendor_lower_trsv(int letter, int n, void *a, void *b);
+]]
+local pointer = harness.pointer
 
 local cases = {}
 
@@ -60,6 +72,65 @@ function cases.error(case, data)
   end
   local part = ({ solve_triangular = lm.tril, solve_upper = lm.triu })[case.operation]
   return residual(part and part(A) or A, X, B)
+end
+
+---@param case bench.FactorisationCase
+---@param copies bench.CholeskyData
+---@return string, function
+local function batched_routine(case, copies)
+  local letter, n, count = harness.letters[case.dtype], case.rows, case.count
+  local a, b, info = harness.addresses(copies.A), harness.addresses(copies.B), lm.empty({ count }, { dtype = "i32" })
+  if case.operation == "solve_triangular" then
+    return "cuBLAS trsmBatched", function()
+      vendor.vendor_lower_trsm_batched(letter, n, case.columns or 1, pointer(a), pointer(b), count)
+    end
+  end
+  return "cuSOLVER batched", function()
+    vendor.vendor_potrf_batched(letter, n, pointer(a), pointer(info), count)
+    if case.operation == "spd_solve" then
+      vendor.vendor_potrs_batched(letter, n, pointer(a), pointer(b), pointer(info), count)
+    end
+  end
+end
+
+---@param case bench.FactorisationCase
+---@param copies bench.CholeskyData
+---@return string, function
+local function single_routine(case, copies)
+  local letter, n, info = harness.letters[case.dtype], case.rows, lm.empty({ 1 }, { dtype = "i32" })
+  local workspace = lm.empty({ vendor.vendor_potrf_workspace(letter, n) }, { dtype = case.dtype })
+  local a, b = pointer(copies.A), pointer(copies.B)
+  if case.operation == "solve_triangular" then
+    return "cuBLAS trsv", function() vendor.vendor_lower_trsv(letter, n, a, b) end
+  end
+  return "cuSOLVER", function()
+    vendor.vendor_potrf(letter, n, a, pointer(workspace), workspace.size, pointer(info))
+    if case.operation == "spd_solve" then
+      vendor.vendor_potrs(letter, n, case.columns or 1, a, b, pointer(info))
+    end
+  end
+end
+
+--- The wall times of the vendor's routines, by name. They overwrite column-major copies, which are
+--- restored outside the time.
+---@param case bench.FactorisationCase
+---@param data bench.CholeskyData
+---@return table<string, number>
+function cases.vendor_seconds(case, data)
+  local copies, seconds = { A = data.A:copy { order = "F" }, B = data.B:copy { order = "F" } }, {}
+  local function time(name, routine)
+    seconds[name] = harness.wall(routine, function()
+      copies.A:assign(data.A)
+      copies.B:assign(data.B)
+    end)
+  end
+  if case.count == 1 then
+    time(single_routine(case, copies))
+  end
+  if case.count > 1 or case.rows <= 1024 then
+    time(batched_routine(case, copies))
+  end
+  return seconds
 end
 
 return cases

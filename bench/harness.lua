@@ -21,7 +21,10 @@ harness.wrong, harness.missed = 0, 0
 --- BLAS's letter for each type, as the vendor functions take it.
 harness.letters = { f32 = ("S"):byte(), f64 = ("D"):byte(), c64 = ("C"):byte(), c128 = ("Z"):byte() }
 
-local TIME_BUDGET, MOST_RUNS = 0.02, 200
+local MOST_RUNS = 200
+
+--- A time is the median of at least this many runs, which take at least this long in all.
+harness.effort = { runs = 3, seconds = 0.02 }
 
 ---@type any
 local library
@@ -84,7 +87,7 @@ local function median_of(measure)
   repeat
     times[#times + 1] = measure()
     local spent = internal.now() - start
-  until spent > 1 or #times == MOST_RUNS or (#times >= 3 and spent > TIME_BUDGET)
+  until spent > 1 or #times == MOST_RUNS or (#times >= harness.effort.runs and spent > harness.effort.seconds)
   return harness.median(times)
 end
 
@@ -167,6 +170,18 @@ end
 ---@return string
 function harness.quote(word)
   return "'" .. word:gsub("'", "'\\''") .. "'"
+end
+
+--- Runs bench/<name>.lua on all cores, with no card, on a few of the arguments at a time. The kernels
+--- that it needs are then in the cache; compiling them one by one takes longer than timing them.
+---@param name string
+---@param arguments string[]
+function harness.precompile(name, arguments)
+  local command = "LUMAT_COMPILE_FOR=sm_%s xargs -r -d '\\n' -n 2 -P $(nproc) env OMP_NUM_THREADS=1 %s --device cpu %s"
+  local pipe = assert(io.popen(command:format(tostring(lm.info().capability):gsub("%.", ""),
+    harness.quote(harness.program), harness.quote(("%s/%s.lua"):format(harness.folder, name))), "w"))
+  pipe:write(table.concat(arguments, "\n"))
+  pipe:close()
 end
 
 --- The shell command for bench/peers/<name>.py.

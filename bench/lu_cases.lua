@@ -99,12 +99,18 @@ local function vendor_for(data)
   function calls.matinv()
     vendor.vendor_matinv_batched(letter, n, pointer(As), pointer(Bs), pointer(info), count)
   end
-  function calls.cusolver()
+  local function each_by_cusolver(sides)
     workspace = workspace or lm.empty({ vendor.vendor_getrf_workspace(letter, n) }, like)
     for i = 1, count do
-      vendor.vendor_getrf_getrs(letter, n, columns, pointer(A:at(i)), pointer(workspace), pointer(pivots),
+      vendor.vendor_getrf_getrs(letter, n, sides, pointer(A:at(i)), pointer(workspace), pointer(pivots),
         pointer(B:at(i)), pointer(info))
     end
+  end
+  function calls.cusolver()
+    each_by_cusolver(columns)
+  end
+  function calls.cusolver_getrf()
+    each_by_cusolver(0)
   end
   return calls
 end
@@ -135,6 +141,13 @@ local function fastest(calls, peers)
   return best, best_seconds
 end
 
+--- Whether cuSOLVER, which takes one member at a time, has a chance.
+---@param case bench.LuCase
+---@return boolean
+local function is_few(case)
+  return (case.count or math.huge) <= 64
+end
+
 ---@type table<string, bench.LuOperation>
 cases.operations = {
   solve = {
@@ -149,7 +162,7 @@ cases.operations = {
       if case.n <= 1024 then
         peers[1] = { "getrf+getrsBatched", "getrf", "getrs" }
       end
-      if case.count and case.count <= 64 then
+      if is_few(case) then
         peers[#peers + 1] = { "cuSOLVER getrf+getrs", "cusolver" }
       end
       return fastest(calls, peers)
@@ -162,7 +175,10 @@ cases.operations = {
       return function() return lm.lu(data.A, options) end
     end,
     solution = function(F, data) return F:solve(data.B) end,
-    peer = function(calls) return fastest(calls, { { "getrfBatched", "getrf" } }) end,
+    peer = function(calls, case)
+      local single = is_few(case) and { "cuSOLVER getrf", "cusolver_getrf" } or nil
+      return fastest(calls, { { "getrfBatched", "getrf" }, single })
+    end,
   },
   ["F:solve"] = {
     matrices = 1,
@@ -188,17 +204,18 @@ cases.operations = {
     peer = function(calls, case)
       local peers = { { "getrf+getriBatched", "getrf", "getri" } }
       peers[2] = case.n <= 32 and { "matinvBatched", "matinv" } or nil
+      peers[#peers + 1] = is_few(case) and { "cuSOLVER getrf+getrs", "cusolver" } or nil
       return fastest(calls, peers)
     end,
   },
 }
 
---- The fastest vendor routine for an operation on many small members, and its time.
+--- The fastest vendor routine for an operation on these members, and its time.
 ---@param operation string
 ---@param data bench.LuData
 ---@return string, number
 function cases.peer(operation, data)
-  local case = { operation = operation, dtype = data.A.dtype, n = data.A.shape[2] }
+  local case = { operation = operation, dtype = data.A.dtype, n = data.A.shape[2], count = #data.A }
   return cases.operations[operation].peer(vendor_for(data), case)
 end
 
@@ -256,19 +273,16 @@ local function run(case)
   harness.report(row)
 end
 
---- Compiles the cases' kernels on all cores, which takes longer than timing them.
 ---@param list bench.LuCase[]
 function cases.precompile(list)
-  local arch = tostring(lm.info().capability):gsub("%.", "")
-  local pipe = assert(io.popen(("LUMAT_COMPILE_FOR=sm_%s xargs -r -d '\\n' -n 2 -P $(nproc) %s --device cpu %s"):format(
-    arch, harness.quote(harness.program), harness.quote(harness.folder .. "/lu_precompile.lua")), "w"))
+  local arguments = {}
   for _, case in ipairs(list) do
     if case.n <= 128 then
-      pipe:write(("%s,%s,%d,%d,%s,%s,%s\n"):format(case.operation, case.dtype, case.n,
-        math.min(case.columns or 1, 256), case.order or "C", case.sized and case.n or "", case.tuning or ""))
+      arguments[#arguments + 1] = ("%s,%s,%d,%d,%s,%s,%s"):format(case.operation, case.dtype, case.n,
+        math.min(case.columns or 1, 256), case.order or "C", case.sized and case.n or "", case.tuning or "")
     end
   end
-  pipe:close()
+  harness.precompile("lu_precompile", arguments)
 end
 
 --- Prints a table of these cases.

@@ -98,6 +98,19 @@ local function random(shape, dtype)
   return lm.random(shape, { dtype = dtype })
 end
 
+--- The wall time of the vendor's product of two batches.
+---@param A lumat.Array
+---@param B lumat.Array
+---@return number
+function cases.vendor_seconds(A, B)
+  local count, m, k = unpack(A.shape)
+  local C = lm.empty({ count, m, B.shape[3] }, { dtype = A.dtype })
+  vendor.vendor_set_matmul(A.dtype, m, B.shape[3], k, count, harness.pointer(A), harness.pointer(B), harness.pointer(C))
+  local seconds = harness.wall(function() vendor.vendor_matmul() end)
+  C:free()
+  return seconds
+end
+
 ---@param case bench.Product
 ---@return number seconds
 function cases.run(case)

@@ -17,6 +17,8 @@ local cases = {}
 cases.ERROR = "error: the worst |A - Q R|, |I - Q'Q|, |A'r| or |I - exp(A) exp(-A)|, relative, over m eps"
 cases.LIMIT = 30
 local UNCHECKED = { check = false }
+-- cuSOLVER takes one member at a time, and has no chance with more.
+local FEW = 10
 
 ---@param matrices lumat.Array
 ---@return lumat.Array
@@ -86,7 +88,7 @@ function cases.vendors(case, A, b)
   local a, sides, taus = lm.empty(A.shape, like), lm.empty(b.shape, like), lm.empty({ count, n, 1 }, like)
   local lists = { harness.addresses(a), harness.addresses(sides), harness.addresses(taus) }
   local codes = lm.empty({ count }, { dtype = "i32" })
-  local elements = count == 1 and vendor.vendor_qr_workspace(letter, m, n) or 0
+  local elements = count <= FEW and vendor.vendor_qr_workspace(letter, m, n) or 0
   local work = lm.empty({ elements }, like)
   local routines = {
     ["qr batched"] = { "cuBLAS geqrf, no Q", function()
@@ -96,18 +98,29 @@ function cases.vendors(case, A, b)
       vendor.vendor_gels_batched(letter, m, n, pointer(lists[1]), pointer(lists[2]), pointer(codes), count)
     end },
     qr = { "cuSOLVER geqrf+orgqr", function()
-      vendor.vendor_geqrf_orgqr(letter, m, n, pointer(a), pointer(taus), pointer(work), elements, pointer(codes))
+      for i = 1, count do
+        vendor.vendor_geqrf_orgqr(letter, m, n, pointer(a[i]), pointer(taus), pointer(work), elements, pointer(codes))
+      end
     end },
     lstsq = { "cuSOLVER geqrf+ormqr", function()
-      vendor.vendor_geqrf_ormqr_trsv(letter, m, n, pointer(a), pointer(sides), pointer(taus), pointer(work), elements,
-        pointer(codes))
+      for i = 1, count do
+        vendor.vendor_geqrf_ormqr_trsv(letter, m, n, pointer(a[i]), pointer(sides[i]), pointer(taus), pointer(work),
+          elements, pointer(codes))
+      end
     end },
   }
-  local routine = routines[case.operation .. (count > 1 and " batched" or "")]
-  return routine and { [routine[1]] = harness.wall(routine[2], function()
-    a:assign(A)
-    sides:assign(b)
-  end) } or {}
+  local seconds = {}
+  local function time(routine)
+    if routine then
+      seconds[routine[1]] = harness.wall(routine[2], function()
+        a:assign(A)
+        sides:assign(b)
+      end)
+    end
+  end
+  time(count <= FEW and routines[case.operation])
+  time((count > 1 or m <= 64) and routines[case.operation .. " batched"])
+  return seconds
 end
 
 ---@param case bench.FactorisationCase

@@ -39,8 +39,8 @@ end
 ---@param values lumat.Array
 ---@param Vh lumat.Array
 ---@return number
-local function worst_ratio(A, U, values, Vh)
-  local identity = lm.eye(values.shape[2], { dtype = A.dtype })
+function cases.worst_ratio(A, U, values, Vh)
+  local identity = lm.eye(values.shape[2], { dtype = A.dtype, device = A.device })
   local errors = lm.stack {
     norms(lm.matmul(U * values:unsqueeze(2), Vh) - A) / norms(A),
     norms(lm.matmul(U.H, U) - identity),
@@ -57,10 +57,10 @@ function cases.measure(case, A)
   local decompose = lm[case.operation]
   local seconds = harness.wall(function() return { decompose(A, UNCHECKED) } end)
   if case.operation == "svd" then
-    return seconds, worst_ratio(A, lm.svd(A))
+    return seconds, cases.worst_ratio(A, lm.svd(A))
   end
   local w, V = lm.eigh(A)
-  return seconds, worst_ratio(A, V, w, V.H)
+  return seconds, cases.worst_ratio(A, V, w, V.H)
 end
 
 --- The wall times of cuSOLVER's routines that take the case, by name. Its members are square.
@@ -74,21 +74,22 @@ function cases.vendor_seconds(case, A)
   local codes = lm.empty({ count }, { dtype = "i32" })
   local a, w, u, vh, info = pointer(copy), pointer(values), pointer(U), pointer(Vh), pointer(codes)
   local routines = {}
-  if case.operation == "svd" and (count == 1 or n > 32) then
-    function routines.gesvd(work)
+  if case.operation == "svd" then
+    routines.gesvd = (count == 1 or n > 32) and function(work)
       local bytes
       for member = 1, work and count or 1 do
         bytes = vendor.vendor_gesvd(letter, n, pointer(copy[member]), w, u, vh, info, work)
       end
       return bytes
-    end
-  elseif case.operation == "svd" then
-    function routines.gesvdjBatched(work)
+    end or nil
+    routines.gesvdjBatched = n <= 32 and function(work)
       return vendor.vendor_gesvdj_batched(letter, n, count, a, w, u, vh, info, work)
-    end
-  elseif count == 1 then
+    end or nil
+  end
+  if case.operation == "eigh" and count == 1 then
     function routines.syevd(work) return vendor.vendor_syevd(letter, n, a, w, info, work) end
-  else
+  end
+  if case.operation == "eigh" and (count > 1 or n <= 256) then
     function routines.XsyevBatched(work)
       local bytes
       for first = 1, work and count or 1, LONGEST_PIECE do

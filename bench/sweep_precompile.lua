@@ -1,0 +1,23 @@
+-- Puts the kernels of some rows of the suite `sweep` into the cache, with no card. Each argument is
+-- "operation,type,n".
+package.path = arg[0]:match "^(.*)/[^/]*$" .. "/?.lua;" .. package.path
+
+local operations = {}
+for _, operation in ipairs(require "sweep_cases") do
+  operations[operation.name] = operation
+end
+
+for _, row in ipairs(arg) do
+  local name, dtype, size = row:match "^(.-),(.-),(%d+)$"
+  local operation, n = operations[name], tonumber(size)
+  -- Only long batches of small products have a kernel for their size.
+  local count = name == "matmul" and n <= 64 and 256 or 2
+  local A, B = operation.data {
+    operation = name, dtype = dtype, rows = operation.tall and 2 * n or n, cols = n, count = count,
+  }
+  operation.ours(A:slice { 1, 1 }, B:slice { 1, 1 })
+  local result = operation.ours(A, B)
+  if operation.results then
+    operation.results(result, B)
+  end
+end
