@@ -173,6 +173,11 @@ bool lm_option_flag(const lm_call *call, int options, const char *name, bool oth
   return lua_toboolean(call->L, index);
 }
 
+int64_t lm_option_integer(const lm_call *call, int options, const char *name, int64_t otherwise) {
+  int index = lm_option(call, options, name);
+  return index ? lm_check_integer(call, index, name) : otherwise;
+}
+
 int lm_option_choice(const lm_call *call, int options, const char *name, const char *choices) {
   int index = lm_option(call, options, name);
   return index ? lm_check_choice(call, index, name, choices) : 0;

@@ -11,23 +11,14 @@ static const lm_array *check_alone(const lm_call *call) {
   return lm_check_array(call, 1, "A");
 }
 
-static int push_counts(lua_State *L, const int64_t counts[], int length) {
-  lua_createtable(L, length, 0);
-  for (int i = 0; i < length; i++) {
-    lua_pushnumber(L, (double)counts[i]);
-    lua_rawseti(L, -2, i + 1);
-  }
-  return 1;
-}
-
 static int shape(const lm_call *call) {
   const lm_array *array = check_alone(call);
-  return push_counts(call->L, array->shape.extents, array->shape.ndim);
+  return lm_push_counts(call->L, array->shape.extents, array->shape.ndim);
 }
 
 static int strides(const lm_call *call) {
   const lm_array *array = check_alone(call);
-  return push_counts(call->L, array->strides, array->shape.ndim);
+  return lm_push_counts(call->L, array->strides, array->shape.ndim);
 }
 
 static int ndim(const lm_call *call) {

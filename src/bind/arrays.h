@@ -20,10 +20,6 @@ lm_array *lm_push_host_table(const lm_call *call, int index, const char *name, l
  * since a Lua number may round them. Waits, once (tables.c). */
 void lm_push_as_table(const lm_call *call, const lm_array *array, bool exact);
 
-/* The type of a new array that nothing but a value of this kind decides. */
-LM_INLINE lm_dtype lm_default_dtype(lm_kind kind) {
-  return kind == LM_KIND_BOOL ? LM_BOOL : kind == LM_KIND_COMPLEX ? LM_C128 : LM_F64;
-}
 /* Raises unless the type holds the value (tables.c). */
 void lm_check_fits(const lm_call *call, lm_value value, lm_dtype dtype, const char *name);
 

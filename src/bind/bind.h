@@ -29,10 +29,9 @@ enum {
   LM_INTERNAL = 16,  /* require("lumat.core").internal.name, for lumat's own Lua code and tests */
   LM_SPARSE_METHOD = 32,
   LM_SPARSE_PROPERTY = 64,
-  LM_SPARSE_METAMETHOD = 128,
   /* Runs instead of an earlier family's lm.name, or its metamethod of arrays, whenever an argument
    * is a sparse matrix. If there is none of that name, it becomes lm.name. */
-  LM_SPARSE_OVERLOAD = 256,
+  LM_SPARSE_OVERLOAD = 128,
   LM_FUNCTION_AND_METHOD = LM_FUNCTION | LM_METHOD,
   LM_SPARSE_OVERLOAD_AND_METHOD = LM_SPARSE_OVERLOAD | LM_SPARSE_METHOD,
 };
@@ -148,7 +147,18 @@ lm_operand lm_push_results(const lm_call *call, const lm_operand *like);
 /* Turns that value, at `index`, into what Lua sees: an array, or a table of arrays. */
 void lm_finish_results(const lm_call *call, int index, const lm_operand *results);
 
+/* --- Plain tables (plain.c) --- */
+
+/* Pushes a list of numbers, and returns 1. */
+int lm_push_counts(lua_State *L, const int64_t counts[], int length);
+/* Both set a field of the table on top of the stack. */
+void lm_set_number(lua_State *L, const char *field, double number);
+void lm_set_finalizer(lua_State *L, lua_CFunction finalize);
+
 /* --- Plain arguments (arguments.c) --- */
+
+/* In the order of lm_trans and its like. */
+#define LM_TRANS_CHOICES "N T C"
 
 /* A whole number of at most 2^53 in size. */
 int64_t lm_check_integer(const lm_call *call, int index, const char *name);
@@ -179,6 +189,7 @@ int lm_check_options(const lm_call *call, int index, const char *known);
  * readers below leave what they read on the stack too, so read options before pushing results. */
 int lm_option(const lm_call *call, int options, const char *name);
 bool lm_option_flag(const lm_call *call, int options, const char *name, bool otherwise);
+int64_t lm_option_integer(const lm_call *call, int options, const char *name, int64_t otherwise);
 /* 0, the first choice, if it is not set. */
 int lm_option_choice(const lm_call *call, int options, const char *name, const char *choices);
 /* NULL if it is not set. */

@@ -134,8 +134,8 @@ static void overload(lua_State *L, const lm_binding *binding) {
 
 void lm_register(lua_State *L, const lm_binding bindings[], int count) {
   static const char *const tables[] = {
-      "lm",       "methods",        "properties",        "array_meta",
-      "internal", "sparse_methods", "sparse_properties", "sparse_meta"};
+      "lm",       "methods",        "properties",       "array_meta",
+      "internal", "sparse_methods", "sparse_properties"};
   for (int i = 0; i < count; i++) {
     lm_push_binding(L, &bindings[i]);
     for (int bit = 0; bit < LM_COUNT(tables); bit++)

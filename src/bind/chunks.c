@@ -123,6 +123,5 @@ void lm_bind_chunks(lua_State *L) {
   };
   lm_register(L, bindings, LM_COUNT(bindings));
   luaL_newmetatable(L, CHUNKS_META);
-  lua_pushcfunction(L, close_chunks);
-  lua_setfield(L, -2, "__gc");
+  lm_set_finalizer(L, close_chunks);
 }

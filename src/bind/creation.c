@@ -1,5 +1,6 @@
 /* The functions that make arrays. */
 #include "bind/arrays.h"
+#include "expr/types.h"
 #include "ops/assemble.h"
 #include "ops/copy.h"
 #include "ops/generate.h"
@@ -99,8 +100,7 @@ static int eye(const lm_call *call) {
   int64_t rows = check_count(call, 1, "n");
   int64_t columns = has_operand(call, 2) ? check_count(call, 2, "the number of columns") : rows;
   int options = lm_check_options(call, 3, NEW_OPTIONS " k");
-  int k = lm_option(call, options, "k");
-  int64_t offset = k ? lm_check_integer(call, k, "k") : 0;
+  int64_t offset = lm_option_integer(call, options, "k", 0);
   lm_dtype dtype = lm_option_dtype(call, options, LM_F64);
   lm_placement where = option_placement(call, options, NULL);
   lm_check(call, lm_eye(where.device, dtype, &LM_SHAPE(rows, columns), where.layout, offset,

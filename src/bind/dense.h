@@ -4,8 +4,6 @@
 #include "bind/bind.h"
 #include "ops/dense.h"
 
-#define LM_TRANS_CHOICES "N T C"
-
 /* Like lm_check_operand, but left out if `index` is 0 or nil is there. */
 lm_operand lm_optional_operand(const lm_call *call, int index, const char *name);
 

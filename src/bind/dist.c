@@ -24,8 +24,7 @@ static lm_job *job_of(const lm_call *call) {
   job = lua_newuserdata(L, sizeof *job);
   *job = (lm_job){call->context};
   lua_newtable(L);
-  lua_pushcfunction(L, close_job);
-  lua_setfield(L, -2, "__gc");
+  lm_set_finalizer(L, close_job);
   lua_setmetatable(L, -2);
   lm_context_retain(call->context);
   lua_setfield(L, LUA_REGISTRYINDEX, JOB_KEY);
@@ -71,15 +70,13 @@ static int share(const lm_call *call) {
 }
 
 static int stats(const lm_call *call) {
-  static const char *const names[] = {"sent_bytes", "messages", "collectives", "nccl_calls"};
   lm_check_count(call, 0);
   const lm_job *job = job_of(call);
-  int64_t counts[] = {job->sent_bytes, job->messages, job->collectives, job->nccl_calls};
   lua_newtable(call->L);
-  for (int i = 0; i < LM_COUNT(names); i++) {
-    lua_pushnumber(call->L, (double)counts[i]);
-    lua_setfield(call->L, -2, names[i]);
-  }
+  lm_set_number(call->L, "sent_bytes", (double)job->sent_bytes);
+  lm_set_number(call->L, "messages", (double)job->messages);
+  lm_set_number(call->L, "collectives", (double)job->collectives);
+  lm_set_number(call->L, "nccl_calls", (double)job->nccl_calls);
   return 1;
 }
 

@@ -31,11 +31,6 @@ static void set_text(lua_State *L, const char *field, const char *text) {
   lua_setfield(L, -2, field);
 }
 
-static void set_number(lua_State *L, const char *field, double number) {
-  lua_pushnumber(L, number);
-  lua_setfield(L, -2, field);
-}
-
 static int describe(const lm_call *call) {
   lua_State *L = call->L;
   lm_check_count(call, 1);
@@ -48,10 +43,10 @@ static int describe(const lm_call *call) {
   set_text(L, "name", info.name);
   set_text(L, "cuda_name", info.cuda_name);
   set_text(L, "real", lm_dtype_name(info.real));
-  set_number(L, "size", info.size);
+  lm_set_number(L, "size", info.size);
   /* A card moves a complex number in one access. */
-  set_number(L, "alignment", info.size);
-  set_number(L, "eps", info.eps);
+  lm_set_number(L, "alignment", info.size);
+  lm_set_number(L, "eps", info.eps);
   return 1;
 }
 

@@ -167,11 +167,12 @@ static void bind_functions(lua_State *L) {
   int tables = lua_gettop(L) + 1;
   lm_push_core(L, "lm");
   lm_push_core(L, "methods");
+  lm_push_core(L, "sparse_methods");
   lua_newtable(L);
   for (int op = 0; op < LM_OPS; op++)
-    set_in_tables(L, tables, 3, &(lm_binding){lm_operators[op].name, function, 0, op});
-  for (int i = 0; i < LM_COUNT(numpy_names); i++) set_in_tables(L, tables, 3, &numpy_names[i]);
-  set_in_tables(L, tables + 2, 1, &(lm_binding){"astype", lm_trace_astype});
+    set_in_tables(L, tables, 4, &(lm_binding){lm_operators[op].name, function, 0, op});
+  for (int i = 0; i < LM_COUNT(numpy_names); i++) set_in_tables(L, tables, 4, &numpy_names[i]);
+  set_in_tables(L, tables + 3, 1, &(lm_binding){"astype", lm_trace_astype});
 
   lm_push_binding(L, &(lm_binding){"broadcast", traced_field});
   lua_pushcclosure(L, index_traced, 2);
@@ -204,7 +205,8 @@ static void bind_operators(lua_State *L) {
   lm_push_traced_meta(L);
   lm_push_core(L, "array_meta");
   lm_push_core(L, "complex_meta");
-  for (int i = 0; i < LM_COUNT(arithmetic); i++) set_in_tables(L, tables, 3, &arithmetic[i]);
+  lm_push_core(L, "sparse_meta");
+  for (int i = 0; i < LM_COUNT(arithmetic); i++) set_in_tables(L, tables, 4, &arithmetic[i]);
   for (int i = 0; i < LM_COUNT(comparisons); i++) set_in_tables(L, tables, 2, &comparisons[i]);
   for (int i = 0; i < LM_COUNT(of_complex); i++) set_in_tables(L, tables + 2, 1, &of_complex[i]);
   set_in_tables(L, tables, 1, &(lm_binding){"__tostring", traced_text});

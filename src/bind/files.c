@@ -57,9 +57,8 @@ static lm_table_options option_table(const lm_call *call, int options) {
   if (lm_option(call, options, "header"))
     table.header =
         lm_option_flag(call, options, "header", true) ? LM_HEADER_PRESENT : LM_HEADER_ABSENT;
-  int skip = lm_option(call, options, "skip");
-  table.skip = skip ? lm_check_integer(call, skip, "skip") : 0;
-  if (table.skip < 0) lm_raise_expected(call, skip, "skip", "0 or more");
+  table.skip = lm_option_integer(call, options, "skip", 0);
+  if (table.skip < 0) lm_raise_expected(call, -1, "skip", "0 or more");
   option_columns(call, options, "columns", true, &table);
   option_columns(call, options, "names", false, &table);
   return table;
@@ -96,8 +95,7 @@ static lm_archive *push_archive(lua_State *L) {
   lm_archive *archive = lua_newuserdata(L, sizeof *archive);
   *archive = (lm_archive){0};
   if (luaL_newmetatable(L, "lumat.archive")) {
-    lua_pushcfunction(L, release_archive);
-    lua_setfield(L, -2, "__gc");
+    lm_set_finalizer(L, release_archive);
   }
   lua_setmetatable(L, -2);
   return archive;

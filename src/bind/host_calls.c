@@ -1,5 +1,6 @@
 /* Running Lua code for a host, and the values that cross. */
 #include "bind/host.h"
+#include "bind/traceback.h"
 
 /* --- Errors --- */
 
@@ -27,14 +28,6 @@ static lumat_status fail(lumat_context *host, lua_State *L, lumat_status blame) 
 lumat_status lm_host_protect(lumat_context *host, lua_State *L, lua_CFunction step, void *data,
                              const lumat_status *blame) {
   return lua_cpcall(L, step, data) == 0 ? LUMAT_OK : fail(host, L, *blame);
-}
-
-static int add_traceback(lua_State *L) {
-  const char *message = lua_tostring(L, 1);
-  if (!message && luaL_callmeta(L, 1, "__tostring")) message = lua_tostring(L, -1);
-  if (!message) message = lua_pushfstring(L, "an error that is a %s value", luaL_typename(L, 1));
-  luaL_traceback(L, L, message, 1);
-  return 1;
 }
 
 /* --- Values --- */
@@ -175,7 +168,7 @@ static void call_traced(request *self, int argument_count) {
   const lm_call *call = &self->entry.call;
   lua_State *L = call->L;
   int handler = lua_gettop(L) - argument_count;
-  lua_pushcfunction(L, add_traceback);
+  lua_pushcfunction(L, lm_add_traceback);
   lua_insert(L, handler);
   self->blame = LUMAT_ERROR_SCRIPT;
   if (call_within_limit(self->entry.host, L, argument_count, self->result_count, handler) != 0)

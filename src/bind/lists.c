@@ -21,8 +21,7 @@ static int finalize_bundle(lua_State *L) {
 
 void lm_open_lists(lua_State *L, lm_lua *lua) {
   lua_newtable(L);
-  lua_pushcfunction(L, finalize_bundle);
-  lua_setfield(L, -2, "__gc");
+  lm_set_finalizer(L, finalize_bundle);
   lua->bundle_meta = luaL_ref(L, LUA_REGISTRYINDEX);
   lua->spare_bundles = lm_new_weak_table(L, "v");
 }

@@ -3,8 +3,6 @@
 #include "bind/coefficient.h"
 #include "bind/sizes.h"
 
-#define TRANS_CHOICES "N T C"
-
 static int product(const lm_call *call) {
   int options = lm_check_options(call, 3, "out sizes tf32");
   const char *const *names = lm_matmul_names(call->tag);
@@ -37,8 +35,8 @@ static int update(const lm_call *call) {
   int options = lm_check_options(call, flags + 6, "tf32");
   const char *const *names = lm_matmul_names(call->tag);
   lm_matmul_request request = {.form = call->tag};
-  request.op_a = lm_check_choice(call, 1, flags == 2 ? "transa" : "trans", TRANS_CHOICES);
-  if (flags == 2) request.op_b = lm_check_choice(call, 2, "transb", TRANS_CHOICES);
+  request.op_a = lm_check_choice(call, 1, flags == 2 ? "transa" : "trans", LM_TRANS_CHOICES);
+  if (flags == 2) request.op_b = lm_check_choice(call, 2, "transb", LM_TRANS_CHOICES);
   request.alpha = lm_check_scalar(call, flags + 1, "alpha");
   request.a = lm_check_operand(call, flags + 2, names[0]);
   request.b = lm_check_operand(call, flags + 3, names[1]);

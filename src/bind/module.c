@@ -46,8 +46,7 @@ static lm_lua *open_state(lua_State *L) {
   lm_lua *lua = lua_newuserdata(L, sizeof *lua);
   *lua = (lm_lua){.device_modes = lm_new_weak_table(L, "k")};
   lua_newtable(L);
-  lua_pushcfunction(L, close_state);
-  lua_setfield(L, -2, "__gc");
+  lm_set_finalizer(L, close_state);
   lua_setmetatable(L, -2);
   lua->context = lm_context_new(&lm_cpu_backend, CUDA_BACKEND);
   if (!lua->context) lm_raise_text(L, "lumat: out of host memory");

@@ -175,8 +175,7 @@ void lm_bind_recording(lua_State *L) {
       {"interrupt", interrupt, LM_INTERNAL},
   };
   luaL_newmetatable(L, RECORDING_META);
-  lua_pushcfunction(L, finalize);
-  lua_setfield(L, -2, "__gc");
+  lm_set_finalizer(L, finalize);
   lua_pushliteral(L, RECORDING_META);
   lua_setfield(L, -2, "__metatable");
   lm_register(L, bindings, LM_COUNT(bindings));

@@ -25,20 +25,15 @@ static int synchronise(const lm_call *call) {
   return 0;
 }
 
-static void set_count(lua_State *L, const char *name, int64_t count) {
-  lua_pushnumber(L, (double)count);
-  lua_setfield(L, -2, name);
-}
-
 static int stats(const lm_call *call) {
   lm_check_count(call, 0);
   const lm_stats *counts = &call->context->stats;
   lua_createtable(call->L, 0, 5);
-  set_count(call->L, "launches", counts->launches);
-  set_count(call->L, "waits", counts->waits);
-  set_count(call->L, "compiles", counts->compiles);
-  set_count(call->L, "bytes", counts->bytes);
-  set_count(call->L, "peak_bytes", counts->peak_bytes);
+  lm_set_number(call->L, "launches", (double)counts->launches);
+  lm_set_number(call->L, "waits", (double)counts->waits);
+  lm_set_number(call->L, "compiles", (double)counts->compiles);
+  lm_set_number(call->L, "bytes", (double)counts->bytes);
+  lm_set_number(call->L, "peak_bytes", (double)counts->peak_bytes);
   return 1;
 }
 

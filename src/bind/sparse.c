@@ -16,12 +16,7 @@ static lm_sparse *check_settled(const lm_call *call) {
 
 static int shape(const lm_call *call) {
   lm_shape both = lm_sparse_shape(check_alone(call));
-  lua_createtable(call->L, 2, 0);
-  for (int axis = 0; axis < 2; axis++) {
-    lua_pushinteger(call->L, both.extents[axis]);
-    lua_rawseti(call->L, -2, axis + 1);
-  }
-  return 1;
+  return lm_push_counts(call->L, both.extents, both.ndim);
 }
 
 static int ndim(const lm_call *call) {

@@ -1,6 +1,7 @@
 /* lm.sparse and the functions in it. An operand may be a table or an array. */
 #include "bind/arrays.h"
 #include "bind/sparse.h"
+#include "expr/types.h"
 #include "ops/copy.h"
 #include "ops/sparse.h"
 #include "ops/sparse_make.h"
@@ -11,9 +12,8 @@
 /* --- Operands and options --- */
 
 int lm_option_base(const lm_call *call, int options) {
-  int index = lm_option(call, options, "base");
-  int64_t base = index ? lm_check_integer(call, index, "base") : 1;
-  if (base != 0 && base != 1) lm_raise_expected(call, index, "base", "0 or 1");
+  int64_t base = lm_option_integer(call, options, "base", 1);
+  if (base != 0 && base != 1) lm_raise_expected(call, -1, "base", "0 or 1");
   return (int)base;
 }
 
@@ -43,7 +43,7 @@ static const lm_array *check_given(const lm_call *call, int index, const char *n
   const lm_array *array = lm_to_array(call, index, name);
   if (array) return array;
   if (!lua_istable(call->L, index)) lm_raise_expected(call, index, name, "a table or an array");
-  lm_check(call, lm_require_no_recording(call->context));
+  lm_check(call, lm_require_new_pattern_allowed(call->context));
   return lm_push_host_table(call, index, name, dtype);
 }
 
@@ -237,8 +237,7 @@ static lm_shape check_square_or_shape(const lm_call *call, int index, const char
 static int eye(const lm_call *call) {
   int options = lm_check_options(call, 2, "format dtype device k");
   lm_sparse_form form = read_form(call, options, check_square_or_shape(call, 1, "n"));
-  int index = lm_option(call, options, "k");
-  int64_t offset = index ? lm_check_integer(call, index, "k") : 0;
+  int64_t offset = lm_option_integer(call, options, "k", 0);
   lm_array *one = lm_push_array(call);
   lm_check(call, lm_array_new(form.device, form.dtype, &(lm_shape){0}, one));
   lm_check(call, lm_fill(one, lm_number(1)));
@@ -263,7 +262,7 @@ static int random_matrix(const lm_call *call) {
 /* Pushes the offsets, one or a list, as an i64 array on the CPU. */
 static const lm_array *check_offsets(const lm_call *call, const lm_shape *shape) {
   if (!lua_istable(call->L, 2)) lm_check_integer(call, 2, "offsets");
-  lm_check(call, lm_require_no_recording(call->context));
+  lm_check(call, lm_require_new_pattern_allowed(call->context));
   const lm_array *offsets = lm_push_host_table(call, 2, "offsets", LM_I64);
   if (offsets->shape.ndim > 1) lm_raise(call, "offsets must be a number or a list of numbers");
   const int64_t *entries = (const int64_t *)offsets->data;

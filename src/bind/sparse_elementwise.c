@@ -95,24 +95,7 @@ static int conjugate_transpose(const lm_call *call) {
   return 1;
 }
 
-/* Copies a field from the table below the top of the stack to the one on top. */
-static void share_field(lua_State *L, const char *name) {
-  lua_getfield(L, -2, name);
-  lua_setfield(L, -2, name);
-}
-
-/* Sparse matrices get the very functions that arrays have. */
+/* The rest are the very functions that arrays have. */
 void lm_bind_sparse_elementwise(lua_State *L) {
-  static const char *const numpy_names[] = {"subtract", "multiply", "divide",
-                                            "power",    "negative", "remainder"};
-  static const char *const operators[] = {"__add", "__sub", "__mul", "__div",
-                                          "__mod", "__pow", "__unm"};
   lm_register(L, &(lm_binding){"H", conjugate_transpose, LM_SPARSE_PROPERTY, LM_OP_conj}, 1);
-  lm_push_core(L, "methods");
-  lm_push_core(L, "sparse_methods");
-  for (int op = 0; op < LM_OPS; op++) share_field(L, lm_operators[op].name);
-  for (int i = 0; i < LM_COUNT(numpy_names); i++) share_field(L, numpy_names[i]);
-  lm_push_core(L, "array_meta");
-  lm_push_core(L, "sparse_meta");
-  for (int i = 0; i < LM_COUNT(operators); i++) share_field(L, operators[i]);
 }

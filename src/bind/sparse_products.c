@@ -2,8 +2,6 @@
 #include "bind/coefficient.h"
 #include "ops/sparse_product.h"
 
-#define TRANS_CHOICES "N T C"
-
 /* Room for the dense operands, to which a request points. */
 typedef struct operands {
   lm_array factor, target;
@@ -59,8 +57,8 @@ static int update(const lm_call *call) {
   (void)lm_option_flag(call, lm_check_options(call, flags + 6, "tf32"), "tf32", false);
   operands room;
   lm_matmul_request request = {.form = call->tag};
-  request.op_a = lm_check_choice(call, 1, flags == 2 ? "transa" : "trans", TRANS_CHOICES);
-  if (flags == 2) request.op_b = lm_check_choice(call, 2, "transb", TRANS_CHOICES);
+  request.op_a = lm_check_choice(call, 1, flags == 2 ? "transa" : "trans", LM_TRANS_CHOICES);
+  if (flags == 2) request.op_b = lm_check_choice(call, 2, "transb", LM_TRANS_CHOICES);
   request.alpha = lm_check_scalar(call, flags + 1, "alpha");
   request.beta = lm_check_scalar(call, flags + 4, "beta");
   request.c = check_dense(call, flags + 5, lm_matmul_names(call->tag)[2], &room.target);
@@ -72,7 +70,7 @@ static int update(const lm_call *call) {
 
 static int solve_triangular(const lm_call *call) {
   int options = lm_check_options(call, 3, "lower trans unit");
-  lm_sparse_triangle triangle = {lm_option_choice(call, options, "trans", TRANS_CHOICES),
+  lm_sparse_triangle triangle = {lm_option_choice(call, options, "trans", LM_TRANS_CHOICES),
                                  lm_option_flag(call, options, "lower", false),
                                  lm_option_flag(call, options, "unit", false)};
   lm_sparse *a = lm_check_sparse(call, 1, "A");

@@ -1,5 +1,6 @@
 /* Nested Lua tables to arrays, and back. Both go through a row-major array on the CPU. */
 #include "bind/arrays.h"
+#include "expr/types.h"
 #include "ops/transfer.h"
 #include "ops/views.h"
 

@@ -210,7 +210,7 @@ static void add_output(const tracer *self, int index, const lm_array *out) {
       own && own->owner == self->trace ? own->term : check_term(self, index, "a result of f");
   if (term.is_number) {
     bool fits = out && lm_value_fits(term.value, out->dtype);
-    lm_dtype dtype = fits ? out->dtype : lm_default_dtype(term.value);
+    lm_dtype dtype = fits ? out->dtype : lm_default_dtype(term.value.kind);
     lm_check(call, lm_formula_convert(call->context, formula, dtype, &term));
   }
   lm_check(call, lm_formula_output(call->context, formula, term));

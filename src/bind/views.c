@@ -19,9 +19,8 @@ lm_array lm_check_indices(const lm_call *call, const lm_array *array, int last) 
 int64_t lm_check_offset(const lm_call *call, int index, const char *name) {
   lm_check_count(call, index);
   if (lua_isnoneornil(call->L, index)) return 0;
-  if (lua_istable(call->L, index))
-    index = lm_option(call, lm_check_options(call, index, name), name);
-  return index ? lm_check_integer(call, index, name) : 0;
+  if (!lua_istable(call->L, index)) return lm_check_integer(call, index, name);
+  return lm_option_integer(call, lm_check_options(call, index, name), name, 0);
 }
 
 static int at(const lm_call *call) {

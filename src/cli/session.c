@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "bind/traceback.h"
 #include "cli/interrupt.h"
 #include "cli/prompt.h"
 #include "core/launch.h"
@@ -34,18 +35,10 @@ static void report(const char *message) {
   fprintf(stderr, "lumat: %s%s\n", rank, message ? message : "an error with no message");
 }
 
-static int add_traceback(lua_State *L) {
-  const char *message = lua_tostring(L, 1);
-  if (!message && luaL_callmeta(L, 1, "__tostring")) message = lua_tostring(L, -1);
-  if (!message) message = lua_pushfstring(L, "an error that is a %s value", luaL_typename(L, 1));
-  luaL_traceback(L, L, message, 1);
-  return 1;
-}
-
 /* Calls the function that lies below `count` arguments, and raises its error with a traceback. */
 static void call_traced(lua_State *L, int count) {
   int handler = lua_gettop(L) - count;
-  lua_pushcfunction(L, add_traceback);
+  lua_pushcfunction(L, lm_add_traceback);
   lua_insert(L, handler);
   if (lua_pcall(L, count, 0, handler) != 0) lua_error(L);
   lua_pop(L, 1);

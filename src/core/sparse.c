@@ -20,14 +20,14 @@ lm_status lm_require_sparse_count(lm_context *context, double count) {
                    LM_SPARSE_LIMIT);
 }
 
-lm_status lm_require_no_recording(lm_context *context) {
+lm_status lm_require_new_pattern_allowed(lm_context *context) {
   return lm_require_not_recording(context, "a new sparse pattern cannot be made");
 }
 
 lm_status lm_pattern_new(lm_device *device, int64_t lines, int64_t width, int64_t capacity,
                          lm_pattern **result) {
   lm_context *context = device->context;
-  LM_TRY(lm_require_no_recording(context));
+  LM_TRY(lm_require_new_pattern_allowed(context));
   LM_TRY(lm_require_sparse_shape(context, &LM_SHAPE(lines, width)));
   LM_TRY(lm_require_sparse_count(context, (double)capacity));
   lm_pattern *pattern = *result = malloc(sizeof *pattern);

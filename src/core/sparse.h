@@ -55,7 +55,7 @@ lm_status lm_pattern_slot(lm_pattern *pattern, const lm_array **slot);
 /* The checks of lm_pattern_new, for those who have work to do before it. */
 lm_status lm_require_sparse_shape(lm_context *context, const lm_shape *shape);
 lm_status lm_require_sparse_count(lm_context *context, double count);
-lm_status lm_require_no_recording(lm_context *context);
+lm_status lm_require_new_pattern_allowed(lm_context *context);
 
 /* A matrix on a new pattern, all undefined; and one with undefined values on a given pattern. */
 lm_status lm_sparse_new(lm_device *device, lm_dtype dtype, const lm_shape *shape, lm_format format,

@@ -1,7 +1,7 @@
 #include "expr/types.h"
 
-lm_dtype lm_default_dtype(lm_value value) {
-  return value.kind == LM_KIND_BOOL ? LM_BOOL : value.kind == LM_KIND_COMPLEX ? LM_C128 : LM_F64;
+lm_dtype lm_default_dtype(lm_kind kind) {
+  return kind == LM_KIND_BOOL ? LM_BOOL : kind == LM_KIND_COMPLEX ? LM_C128 : LM_F64;
 }
 
 /* A number takes the array's type where it fits, and otherwise widens it. */
@@ -18,7 +18,7 @@ static lm_dtype of_numbers(const lm_operator *row, const lm_term *first, const l
   lm_dtype dtype = LM_BOOL;
   for (const lm_term *term = first; term < end; term++) {
     bool counts = term->value.kind == LM_KIND_INTEGER && !row->forms[LM_KIND_REAL];
-    dtype = lm_dtype_promote(dtype, counts ? LM_I64 : lm_default_dtype(term->value));
+    dtype = lm_dtype_promote(dtype, counts ? LM_I64 : lm_default_dtype(term->value.kind));
   }
   return dtype;
 }

@@ -9,7 +9,7 @@ typedef struct lm_signature {
 } lm_signature;
 
 /* The type of a number that meets no array: bool, f64 or c128. */
-lm_dtype lm_default_dtype(lm_value value);
+lm_dtype lm_default_dtype(lm_kind kind);
 
 /* Fails if the operator does not take these types. */
 lm_status lm_signature_of(lm_context *context, lm_op op, const lm_term operands[],

@@ -31,7 +31,7 @@ static lm_status require_length(const lm_array *vector, const char *name, const 
 static lm_status require_entries(const lm_array *indices, const char *name, const lm_array *values,
                                  const lm_shape *shape) {
   lm_context *context = lm_array_context(indices);
-  LM_TRY(lm_require_no_recording(context));
+  LM_TRY(lm_require_new_pattern_allowed(context));
   LM_TRY(lm_require_sparse_shape(context, shape));
   LM_TRY(require_indices(indices, name, indices));
   if (values) LM_TRY(require_vector(values, "values", indices));

@@ -48,7 +48,7 @@ lm_status lm_sparse_from_diagonals(const lm_array *values, const int64_t offsets
 lm_status lm_sparse_random(const lm_sparse_form *form, double density, const uint64_t *seed,
                            lm_sparse *result) {
   lm_context *context = form->device->context;
-  LM_TRY(lm_require_no_recording(context));
+  LM_TRY(lm_require_new_pattern_allowed(context));
   LM_TRY(lm_require_sparse_shape(context, &form->shape));
   int64_t elements = lm_shape_size(&form->shape);
   double wanted = rint(density * (double)elements);

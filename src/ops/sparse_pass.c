@@ -106,7 +106,7 @@ static lm_status put_in_order(const lm_array *lines, lm_sparse *matrix) {
 lm_status lm_collect(lm_pass *pass, lm_collection what, lm_sparse *result) {
   LM_SCOPED lm_array masks = {0}, ranks = {0}, lines = {0};
   int64_t capacity = pass->on.candidates = what.candidates;
-  LM_TRY(lm_require_no_recording(pass->base.device->context));
+  LM_TRY(lm_require_new_pattern_allowed(pass->base.device->context));
   if (capacity == 0) {
     LM_TRY(allocate(pass, what, 0, result));
     return lm_fill(&result->pattern->starts, lm_number(0));
