@@ -134,8 +134,7 @@ static void push_members(const lm_call *call, const lm_array *array, const char 
 static void push_downloaded(const lm_call *call, lm_array *const arrays[], int count) {
   char *values[2];
   for (int i = 0; i < count; i++)
-    values[i] = lua_newuserdata(
-        call->L, (size_t)(lm_array_size(arrays[i]) * lm_dtype_size(arrays[i]->dtype)));
+    values[i] = lua_newuserdata(call->L, (size_t)lm_array_bytes(arrays[i]));
   for (int i = 0; i < count; i++) lm_check(call, lm_queue_download(arrays[i], values[i]));
   lm_check(call, lm_wait(lm_array_device(arrays[0])));
   for (int i = 0; i < count; i++) {

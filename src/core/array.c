@@ -2,9 +2,6 @@
 
 #include "core/recording.h"
 
-/* Keeps every product of extents, strides and sizes far from overflow. */
-#define MAX_ARRAY_BYTES 0x1p56
-
 lm_status lm_array_new(lm_device *device, lm_dtype dtype, const lm_shape *shape, lm_array *result) {
   return lm_array_new_laid(device, dtype, shape, (lm_layout){0}, result);
 }
@@ -23,7 +20,7 @@ lm_status lm_array_new_laid(lm_device *device, lm_dtype dtype, const lm_shape *s
   bool swapped = layout.column_major && last >= 1;
   int64_t align = last >= 1 ? lm_max(layout.align, 1) : 1;
   double bytes = nominal_bytes(dtype, shape, last - swapped, align);
-  if (bytes > MAX_ARRAY_BYTES)
+  if (bytes > LM_MAX_ARRAY_BYTES)
     return lm_fail(device->context, LM_ERROR_MEMORY, "out of memory on %s: %s of shape %s is %s",
                    device->name, lm_dtype_name(dtype), lm_shape_text(shape).text,
                    lm_bytes_text(bytes).text);

@@ -9,6 +9,9 @@
 #include "core/device.h"
 #include "core/dtype.h"
 
+/* Keeps every product of extents, strides and sizes far from overflow. */
+#define LM_MAX_ARRAY_BYTES 0x1p56
+
 typedef struct lm_array {
   lm_storage *storage; /* NULL in a zeroed or released array */
   char *data;          /* the first element; never NULL in a live array, even an empty one */
@@ -40,6 +43,10 @@ LM_INLINE lm_context *lm_array_context(const lm_array *array) {
   return array->storage->device->context;
 }
 LM_INLINE int64_t lm_array_size(const lm_array *array) { return lm_shape_size(&array->shape); }
+/* Of the elements, if they lay side by side. */
+LM_INLINE int64_t lm_array_bytes(const lm_array *array) {
+  return lm_array_size(array) * lm_dtype_size(array->dtype);
+}
 /* Extents and strides counted from the end: 1 is the last axis. */
 LM_INLINE int64_t lm_extent_back(const lm_array *array, int back) {
   return array->shape.extents[array->shape.ndim - back];

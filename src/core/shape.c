@@ -40,6 +40,11 @@ bool lm_shape_broadcast(lm_shape *shape, const lm_shape *other) {
   return true;
 }
 
+bool lm_shape_broadcasts_to(const lm_shape *from, const lm_shape *to) {
+  lm_shape both = *to;
+  return lm_shape_broadcast(&both, from) && lm_shape_equal(&both, to);
+}
+
 lm_label lm_shape_text(const lm_shape *shape) {
   lm_label label = {"("};
   size_t length = 1;

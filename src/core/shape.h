@@ -23,6 +23,8 @@ lm_status lm_shape_append(lm_context *context, lm_shape *shape, int64_t extent);
 
 /* Widens `shape` to hold `other` by NumPy's rules. False, with no change, if they conflict. */
 bool lm_shape_broadcast(lm_shape *shape, const lm_shape *other);
+/* Whether that would leave `to` as it is. */
+bool lm_shape_broadcasts_to(const lm_shape *from, const lm_shape *to);
 
 /* "(3, 5, 5)", for messages: `lm_shape_text(&shape).text` lasts to the end of the statement. */
 typedef struct lm_label {

@@ -31,7 +31,7 @@ static lm_status read_dense(lm_mtx_reader *reader, lm_array *matrix) {
   LM_TRY(lm_context_device(file->context, "cpu", &cpu));
   if (lm_array_new(cpu, header->dtype, &LM_SHAPE(header->rows, header->columns), matrix) != LM_OK)
     return lm_bad_file(file, "as a dense array, %s", file->context->message);
-  memset(matrix->data, 0, (size_t)(lm_array_size(matrix) * lm_dtype_size(matrix->dtype)));
+  memset(matrix->data, 0, (size_t)lm_array_bytes(matrix));
   for (;;) {
     lm_mtx_entry entry;
     bool found = false;

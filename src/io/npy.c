@@ -106,7 +106,7 @@ lm_status lm_npy_load(lm_file *file, const lm_load_options *options, lm_array *r
 /* --- Saving --- */
 
 static lm_status write_chunk(lm_file *file, const lm_array *view, char *chunk) {
-  size_t bytes = (size_t)(lm_array_size(view) * lm_dtype_size(view->dtype));
+  size_t bytes = (size_t)lm_array_bytes(view);
   LM_TRY(lm_download(view, chunk));
   if (fwrite(chunk, 1, bytes, file->stream) == bytes) return LM_OK;
   return lm_bad_file(file, "%s", strerror(errno));

@@ -56,7 +56,7 @@ lm_status lm_npy_read_rows(lm_file *file, const lm_npy_header *header, int64_t f
 }
 
 lm_status lm_npy_write_rows(lm_file *file, int64_t first, const lm_array *rows) {
-  int64_t bytes = lm_array_size(rows) * lm_dtype_size(rows->dtype);
+  int64_t bytes = lm_array_bytes(rows);
   if (bytes == 0) return LM_OK;
   int64_t start = ftello(file->stream) + first * (bytes / rows->shape.extents[0]);
   for (int64_t done = 0; done < bytes;) {

@@ -66,7 +66,7 @@ static lm_status write_head(const lm_file *file, const char *word, source *self)
             : lm_npy_write_word(&head, word);
   if (fclose(head.stream) != 0) return lm_no_host_memory(file->context);
   self->bytes = self->head_bytes;
-  if (array) self->bytes += (size_t)(lm_array_size(array) * lm_dtype_size(array->dtype));
+  if (array) self->bytes += (size_t)lm_array_bytes(array);
   return status;
 }
 

@@ -81,7 +81,7 @@ static lm_status host_axpy(const lm_scalar *alpha, const lm_array *x, const lm_a
 lm_status lm_axpy(const lm_scalar *alpha, const lm_array *x, const lm_array *y) {
   LM_TRY(lm_require_blas_pair(x, y, -1));
   LM_TRY(lm_require_writable(y, "y"));
-  if (!alpha->array && alpha->value.re == 0 && alpha->value.im == 0) return LM_OK;
+  if (lm_scalar_is(alpha, 0)) return LM_OK;
   if (suits_host_blas(x, y)) return host_axpy(alpha, x, y);
   builder self;
   start(&self, x);

@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-/* As for new arrays, this keeps every product of extents, strides and sizes far from overflow. */
-#define MAX_BYTES 0x1p56
-
 static lm_status require_sane_extents(lm_context *context, const lm_array *layout) {
   double size = (double)lm_dtype_size(layout->dtype), bytes = size, reach = 0;
   for (int axis = 0; axis < layout->shape.ndim; axis++) {
@@ -18,7 +15,7 @@ static lm_status require_sane_extents(lm_context *context, const lm_array *layou
     bytes *= fmax(extent, 1);
     reach += fmax(extent - 1, 0) * fabs((double)layout->strides[axis]) * size;
   }
-  if (bytes <= MAX_BYTES && reach <= MAX_BYTES) return LM_OK;
+  if (bytes <= LM_MAX_ARRAY_BYTES && reach <= LM_MAX_ARRAY_BYTES) return LM_OK;
   return lm_refuse(context, "the shape %s or its strides are too large",
                    lm_shape_text(&layout->shape).text);
 }

@@ -11,6 +11,11 @@ typedef struct lm_scalar {
   lm_value value;
 } lm_scalar;
 
+/* Whether the host knows it to be this number. */
+LM_INLINE bool lm_scalar_is(const lm_scalar *scalar, double number) {
+  return !scalar->array && scalar->value.re == number && scalar->value.im == 0;
+}
+
 /* Refuses a scalar that is on another device, or that cannot become a `dtype`. */
 lm_status lm_require_scalar(const lm_scalar *scalar, lm_dtype dtype, const lm_device *device);
 

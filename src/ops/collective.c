@@ -26,10 +26,6 @@ static lm_status find_route(lm_job *job, const char *what, const lm_array *array
   return lm_job_link(job, way->pledge, device, &way->link);
 }
 
-static int64_t bytes_of(const lm_array *array) {
-  return lm_array_size(array) * lm_dtype_size(array->dtype);
-}
-
 static lm_status new_on_host(const lm_array *like, lm_array *result) {
   lm_device *cpu = NULL;
   LM_TRY(lm_context_device(lm_array_context(like), "cpu", &cpu));
@@ -86,20 +82,15 @@ static lm_status combine(route *way, const lm_array *totals, lm_combination how)
   if (!nccl_combines(totals->dtype, how)) way->link = NULL;
   LM_TRY(stage_source(way, totals, &staged));
   lm_terms terms = {staged.data, lm_array_size(totals), totals->dtype, how};
-  if (!way->link && bytes_of(totals) <= LM_PLEDGE_TERM_BYTES) {
+  if (!way->link && lm_array_bytes(totals) <= LM_PLEDGE_TERM_BYTES) {
     job->collectives++;
     LM_TRY(lm_job_check(job, job->transport->agree(&(lm_pledge){way->pledge, .terms = terms})));
   } else {
     LM_TRY(set_out(way));
     LM_TRY(arrive(way, job->transport->allreduce(way->link, terms)));
   }
-  job->sent_bytes += bytes_of(totals);
+  job->sent_bytes += lm_array_bytes(totals);
   return deliver(&staged, totals);
-}
-
-static lm_dtype combining_type(lm_dtype dtype) {
-  if (lm_dtype_size(dtype) >= 4) return dtype;
-  return lm_dtype_kind(dtype) == LM_KIND_REAL ? LM_F32 : LM_I32;
 }
 
 lm_status lm_allreduce(lm_job *job, const char *what, const lm_array *terms, lm_combination how,
@@ -110,7 +101,7 @@ lm_status lm_allreduce(lm_job *job, const char *what, const lm_array *terms, lm_
   if (!job->transport) return lm_copy(terms, terms->dtype, (lm_layout){0}, result);
   route way;
   LM_SCOPED lm_array totals = {0};
-  LM_TRY(lm_copy(terms, combining_type(terms->dtype), (lm_layout){0}, &totals));
+  LM_TRY(lm_copy(terms, lm_adding_dtype(terms->dtype), (lm_layout){0}, &totals));
   LM_TRY(find_route(job, what, terms, &way));
   LM_TRY(combine(&way, &totals, how));
   return lm_converted(&totals, terms->dtype, result);
@@ -125,9 +116,10 @@ lm_status lm_bcast(lm_job *job, const char *what, const lm_array *array, int roo
   LM_TRY(find_route(job, what, array, &way));
   LM_TRY((job->rank == root ? stage_source : stage_target)(&way, array, &staged));
   LM_TRY(set_out(&way));
-  LM_TRY(arrive(&way, job->transport->broadcast(way.link, staged.data, bytes_of(array), root)));
+  LM_TRY(
+      arrive(&way, job->transport->broadcast(way.link, staged.data, lm_array_bytes(array), root)));
   if (job->rank != root) return deliver(&staged, array);
-  job->sent_bytes += bytes_of(array);
+  job->sent_bytes += lm_array_bytes(array);
   return LM_OK;
 }
 
@@ -140,8 +132,8 @@ static int address_messages(lm_exchange_plan plan, const lm_array *source, const
   for (int i = 0; i < plan.count; i++) {
     lm_consignment rows = plan.consignments[i];
     const lm_array *array = rows.outgoing ? source : target;
-    if (rows.count == 0 || bytes_of(array) == 0) continue;
-    int64_t row_bytes = bytes_of(array) / array->shape.extents[0];
+    if (rows.count == 0 || lm_array_bytes(array) == 0) continue;
+    int64_t row_bytes = lm_array_bytes(array) / array->shape.extents[0];
     messages[count++] = (lm_message){rows.peer, rows.outgoing, array->data + rows.first * row_bytes,
                                      rows.count * row_bytes};
   }

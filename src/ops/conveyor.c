@@ -5,10 +5,6 @@
 #include "ops/copy.h"
 #include "ops/pinned.h"
 
-static size_t bytes_of(const lm_array *array) {
-  return (size_t)(lm_array_size(array) * lm_dtype_size(array->dtype));
-}
-
 static void pass(lm_device *device, void **mark) {
   if (*mark) device->backend->passed(device, *mark, true);
   *mark = NULL;
@@ -73,7 +69,7 @@ static lm_status carry(lm_device *device, const lm_parcel parcels[], int count, 
     char *host = parcel->direct ? parcel->direct : parcel->on_host.data,
          *card = parcel->on_device.data;
     LM_TRY(device->backend->ferry->copy(device, outward ? card : host, outward ? host : card,
-                                        bytes_of(&parcel->on_device), stream));
+                                        (size_t)lm_array_bytes(&parcel->on_device), stream));
   }
   *mark = device->backend->mark(device, stream);
   return LM_OK;

@@ -2,6 +2,7 @@
 
 #include "expr/types.h"
 #include "ops/map.h"
+#include "ops/views.h"
 
 lm_dtype lm_bits_dtype(lm_dtype dtype) {
   static const lm_dtype by_size[] = {
@@ -9,17 +10,9 @@ lm_dtype lm_bits_dtype(lm_dtype dtype) {
   return by_size[lm_dtype_size(dtype)];
 }
 
-/* The source with no more axes than the target, if it then broadcasts to it. */
-static lm_status fit_source(const lm_array *target, const lm_array *source, lm_array *view) {
-  *view = *source;
-  while (view->shape.ndim > target->shape.ndim && view->shape.extents[0] == 1)
-    *view = lm_array_indexed(view, 0, 0);
-  lm_shape both = target->shape;
-  if (lm_shape_broadcast(&both, &view->shape) && lm_shape_equal(&both, &target->shape))
-    return LM_OK;
-  return lm_refuse(lm_array_context(target),
-                   "the source has shape %s, which does not broadcast to %s",
-                   lm_shape_text(&source->shape).text, lm_shape_text(&target->shape).text);
+lm_dtype lm_adding_dtype(lm_dtype dtype) {
+  if (lm_dtype_size(dtype) >= 4) return dtype;
+  return lm_dtype_kind(dtype) == LM_KIND_REAL ? LM_F32 : LM_I32;
 }
 
 lm_status lm_assign(const lm_array *target, const lm_array *source) {
@@ -27,7 +20,7 @@ lm_status lm_assign(const lm_array *target, const lm_array *source) {
   lm_array to = *target, from;
   LM_TRY(lm_require_device(source, "the source", lm_array_device(target)));
   LM_TRY(lm_require_writable(target, "the target"));
-  LM_TRY(fit_source(target, source, &from));
+  LM_TRY(lm_view_assigned(source, "the source", &target->shape, &from));
   if (lm_array_same_view(&to, &from)) return LM_OK;
   if (to.dtype == from.dtype) to.dtype = from.dtype = lm_bits_dtype(to.dtype);
 

@@ -17,3 +17,5 @@ lm_status lm_converted(const lm_array *source, lm_dtype dtype, lm_array *result)
 
 /* A plain copy moves bits, so the types of one size share the kernels of this one. */
 lm_dtype lm_bits_dtype(lm_dtype dtype);
+/* Atomic additions and those between ranks need four bytes: f32 for a half type, i32 for a byte. */
+lm_dtype lm_adding_dtype(lm_dtype dtype);

@@ -135,16 +135,10 @@ static lm_status keep_apart(const lm_array *source, lm_dtype dtype, const lm_arr
   return lm_converted(source, dtype, result);
 }
 
-/* Half types sum in f32, and bytes, which a card cannot add atomically, in i32. */
-static lm_dtype summing_type(lm_dtype dtype) {
-  if (lm_dtype_size(dtype) >= 4) return dtype;
-  return lm_dtype_kind(dtype) == LM_KIND_REAL ? LM_F32 : LM_I32;
-}
-
 static lm_status add(const lm_array *array, lm_selection where, const lm_array *values,
                      const lm_shape *shape) {
   LM_SCOPED lm_array sums = {0}, indices = {0}, terms = {0};
-  LM_TRY(lm_converted(array, summing_type(array->dtype), &sums));
+  LM_TRY(lm_converted(array, lm_adding_dtype(array->dtype), &sums));
   LM_TRY(keep_apart(where.indices, where.indices->dtype, &sums, &indices));
   LM_TRY(keep_apart(values, sums.dtype, &sums, &terms));
   where.indices = &indices;

@@ -114,10 +114,6 @@ static void join_members(lm_matmul_command *command) {
   on->shape = (lm_batch_shape){1, {1}, 1};
 }
 
-static bool is_the_number_zero(const lm_scalar *scalar) {
-  return !scalar->array && scalar->value.re == 0 && scalar->value.im == 0;
-}
-
 static lm_status submit(const lm_matmul_request *request, const lm_product *product,
                         const oriented *work) {
   const lm_array *c = &work->c.array;
@@ -142,10 +138,9 @@ static lm_status submit(const lm_matmul_request *request, const lm_product *prod
     join_members(&command);
   }
   /* cuBLAS would read the factors, and pass their NaNs on. */
-  if (is_the_number_zero(&request->alpha)) on->k = 0;
+  if (lm_scalar_is(&request->alpha, 0)) on->k = 0;
 
-  LM_SCOPED lm_array alpha = {0};
-  LM_SCOPED lm_array beta = {0};
+  LM_SCOPED lm_array alpha = {0}, beta = {0};
   lm_dtype dtype = lm_matmul_sum_dtype(product->dtype);
   int64_t written = lm_stack_is_list(&work->c) ? 0 : 1;
   LM_TRY(
@@ -158,16 +153,14 @@ static lm_status submit(const lm_matmul_request *request, const lm_product *prod
  */
 static lm_status stand_in(const lm_scalar *beta, const lm_array *c, lm_array *held) {
   lm_layout by_columns = {.column_major = true};
-  if (!is_the_number_zero(beta)) return lm_copy(c, c->dtype, by_columns, held);
+  if (!lm_scalar_is(beta, 0)) return lm_copy(c, c->dtype, by_columns, held);
   return lm_array_new_laid(lm_array_device(c), c->dtype, &c->shape, by_columns, held);
 }
 
 lm_status lm_product_submit(const lm_matmul_request *request, const lm_product *product) {
   if (lm_array_size(&product->c.array) == 0) return LM_OK;
   oriented work = orient(product);
-  LM_SCOPED lm_array a = {0};
-  LM_SCOPED lm_array b = {0};
-  LM_SCOPED lm_array c = {0};
+  LM_SCOPED lm_array a = {0}, b = {0}, c = {0};
   const lm_array target = work.c.array;
   if (!lies_by_columns(matrix_of(&work.c))) {
     LM_TRY(stand_in(&request->beta, &target, &c));

@@ -36,7 +36,7 @@ static lm_status pin(lm_device *card, lm_storage *storage, void *pages, int64_t 
 static lm_status move_to_pinned(lm_device *card, lm_array *array) {
   lm_device *cpu = lm_array_device(array);
   lm_array view = *array;
-  int64_t bytes = lm_round_up(lm_array_size(array) * lm_dtype_size(array->dtype) + 1, PAGE_BYTES);
+  int64_t bytes = lm_round_up(lm_array_bytes(array) + 1, PAGE_BYTES);
   lm_array_release(array);
   LM_TRY(lm_array_new(cpu, LM_U8, &LM_SHAPE(bytes + PAGE_BYTES), array));
   LM_TRY(lm_fill(array, lm_number(0)));

@@ -1,6 +1,7 @@
 #include "ops/reduce.h"
 
 #include "ops/reduce_axes.h"
+#include "ops/views.h"
 
 /* NumPy's result types. The rules from FRACTION on work on integers as f64. */
 typedef enum type_rule {
@@ -141,13 +142,8 @@ lm_status lm_reduce(lm_reduction reduction, const lm_array *x, const lm_array *y
 }
 
 lm_status lm_trace(const lm_array *a, const lm_array *out, lm_array *result) {
-  if (a->shape.ndim < 2)
-    return lm_refuse(lm_array_context(a), "A has shape %s, but needs at least 2 axes",
-                     lm_shape_text(&a->shape).text);
-  lm_array diagonal = *a;
-  int last = --diagonal.shape.ndim - 1;
-  diagonal.shape.extents[last] = lm_min(lm_extent_back(a, 1), lm_extent_back(a, 2));
-  diagonal.strides[last] = lm_stride_back(a, 1) + lm_stride_back(a, 2);
-  lm_reduce_options options = {.axes = 1u << last, .out = out};
+  lm_array diagonal;
+  LM_TRY(lm_view_diagonal(a, 0, &diagonal));
+  lm_reduce_options options = {.axes = 1u << (diagonal.shape.ndim - 1), .out = out};
   return lm_reduce(LM_REDUCE_SUM, &diagonal, NULL, &options, result);
 }

@@ -13,8 +13,7 @@ lm_status lm_require_sizes(const lm_array *sizes, const lm_device *device, const
     return lm_refuse(device->context,
                      "sizes has type %s, but needs an integer type; convert it with astype",
                      lm_dtype_name(sizes->dtype));
-  lm_shape widened = *batch;
-  if (lm_shape_broadcast(&widened, &sizes->shape) && lm_shape_equal(&widened, batch)) return LM_OK;
+  if (lm_shape_broadcasts_to(&sizes->shape, batch)) return LM_OK;
   return lm_refuse(device->context, "sizes has shape %s, but the batch has %s",
                    lm_shape_text(&sizes->shape).text, lm_shape_text(batch).text);
 }
@@ -89,7 +88,7 @@ lm_status lm_mixed_of_list(const lm_operand *list, bool transposed, lm_mixed *mi
   return lm_keep_members(&mixed->storage, list, NULL, list->count);
 }
 
-void lm_mixed_use(lm_command *command, const lm_mixed *mixed) {
+static void use_mixed(lm_command *command, const lm_mixed *mixed) {
   lm_command_use(command, &mixed->storage);
   if (mixed->sizes) lm_command_use(command, mixed->sizes);
 }
@@ -109,7 +108,7 @@ static lm_size_classes_command new_move(const lm_mixed *mixed, lm_size_job job) 
   lm_size_classes_command command = new_command(lm_array_device(&mixed->storage), job);
   command.element_size = (int)lm_dtype_size(mixed->dtype);
   command.move = (lm_size_move){.mixed = mixed->described, .shape = mixed->shape};
-  lm_mixed_use(&command.base, mixed);
+  use_mixed(&command.base, mixed);
   return command;
 }
 

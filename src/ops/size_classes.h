@@ -42,9 +42,6 @@ lm_mixed lm_mixed_of_array(const lm_array *array, int axes, const lm_shape *batc
  * it is transposed. */
 lm_status lm_mixed_of_list(const lm_operand *list, bool transposed, lm_mixed *mixed);
 
-/* Notes the operand in a command. */
-void lm_mixed_use(lm_command *command, const lm_mixed *mixed);
-
 /* Move the members at `places`, an i64 vector, to and from the rows of a contiguous batch. */
 lm_status lm_pad(const lm_mixed *mixed, const lm_array *places, lm_padding padding,
                  const lm_array *padded);
@@ -63,8 +60,7 @@ int64_t lm_chunk_length(int64_t count, double member_bytes, double input_bytes);
 /* The memory that an array takes, which for an expanded view is less than its size suggests. */
 LM_INLINE double lm_bytes_in_use(const lm_array *array) {
   lm_span span = lm_array_span(array);
-  return (double)lm_min(lm_array_size(array) * lm_dtype_size(array->dtype),
-                        (int64_t)(span.end - span.start));
+  return (double)lm_min(lm_array_bytes(array), (int64_t)(span.end - span.start));
 }
 
 /* Zeroes all that the sizes cut off. */

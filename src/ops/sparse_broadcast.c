@@ -53,9 +53,8 @@ static lm_status check_sparse(const lm_broadcast_work *work, const lm_sparse *ma
 
 static lm_status check_dense(const lm_broadcast_work *work, const lm_array *array,
                              const char *name) {
-  lm_shape both = work->shape;
   LM_TRY(lm_require_device(array, name, work->device));
-  if (lm_shape_broadcast(&both, &array->shape) && lm_shape_equal(&both, &work->shape)) return LM_OK;
+  if (lm_shape_broadcasts_to(&array->shape, &work->shape)) return LM_OK;
   return lm_refuse(work->device->context,
                    "%s has shape %s, which does not broadcast to the sparse shape %s", name,
                    lm_shape_text(&array->shape).text, lm_shape_text(&work->shape).text);

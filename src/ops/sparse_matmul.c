@@ -25,10 +25,6 @@ typedef struct equation {
   int64_t columns;
 } equation;
 
-static bool is_number(const lm_scalar *scalar, double number) {
-  return !scalar->array && scalar->value.re == number && scalar->value.im == 0;
-}
-
 /* Joins all axes but the first into one. False if the strides do not allow it. */
 static bool view_as_matrix(const lm_array *array, lm_array *matrix) {
   *matrix = *array;
@@ -87,8 +83,7 @@ static lm_status submit_small(const equation *work, const lm_array *x, const lm_
       {.columns = (int32_t)work->columns, .conjugated = work->conjugates_a}};
   lm_command *base = &command.head.base;
   LM_SCOPED_SPARSE lm_sparse a = {0};
-  LM_SCOPED lm_array alpha = {0};
-  LM_SCOPED lm_array beta = {0};
+  LM_SCOPED lm_array alpha = {0}, beta = {0};
   LM_TRY(lm_sparse_factor(&work->a, work->a.format, work->dtype, false, &a));
   lm_sparse by_rows = a;
   if (a.format == LM_CSC) {
@@ -128,13 +123,12 @@ static lm_status submit(const equation *work, lm_product_job job, const lm_array
     command.columns = lm_min(step, work->columns - first);
     command.x = columns_from(base, x, first);
     command.y = columns_from(base, y, first);
-    LM_SCOPED lm_array alpha = {0};
-    LM_SCOPED lm_array beta = {0};
+    LM_SCOPED lm_array alpha = {0}, beta = {0};
     LM_TRY(lm_coefficient_of(work->alpha, work->dtype, base, NULL, 0, &alpha, &command.by.alpha));
     LM_TRY(lm_coefficient_of(work->beta, work->dtype, base, NULL, 0, &beta, &command.by.beta));
     LM_TRY(lm_command_factor(&command, &a));
     if (base->device->context->recording && job == LM_SPARSE_TIMES_VECTOR && !transposed &&
-        is_number(work->alpha, 1) && is_number(work->beta, 0))
+        lm_scalar_is(work->alpha, 1) && lm_scalar_is(work->beta, 0))
       LM_TRY(lm_check_short_lines(a.pattern, &command.fuses));
     LM_TRY(lm_submit(base));
   }
@@ -146,7 +140,7 @@ static lm_status submit_staged(const equation *work, lm_product_job job, const l
   LM_SCOPED lm_array staged = {0};
   lm_array y;
   LM_TRY(lm_array_new(lm_array_device(x), work->dtype, &work->y.shape, &staged));
-  if (!is_number(work->beta, 0)) LM_TRY(lm_assign(&staged, &work->y));
+  if (!lm_scalar_is(work->beta, 0)) LM_TRY(lm_assign(&staged, &work->y));
   (void)view_as_matrix(&staged, &y);
   LM_TRY(submit(work, job, x, &y));
   return lm_assign(&work->y, &staged);
@@ -230,7 +224,8 @@ lm_status lm_sparse_matmul(lm_sparse *sparse, const lm_matmul_request *request, 
   if (!request->c.arrays) LM_TRY(lm_product_new_result(&product, result));
   if (lm_array_size(&product.c.array) == 0) return LM_OK;
   LM_TRY(lm_sparse_settle(sparse));
-  if (sparse->pattern->count == 0 || is_number(&request->alpha, 0)) return scale(request, &product);
+  if (sparse->pattern->count == 0 || lm_scalar_is(&request->alpha, 0))
+    return scale(request, &product);
   equation work;
   state(sparse, request, &product, &work);
   return is_small(&work) ? multiply_small(&work) : multiply(&work);

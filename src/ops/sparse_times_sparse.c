@@ -94,9 +94,7 @@ lm_status lm_sparse_times_sparse(lm_sparse *a, lm_sparse *b, lm_sparse *result) 
   LM_TRY(check(a, b, &dtype));
   lm_dtype sums = lm_sparse_sum_dtype(dtype);
   lm_shape shape = LM_SHAPE(lm_sparse_shape(a).extents[0], lm_sparse_shape(b).extents[1]);
-  LM_SCOPED_SPARSE lm_sparse left = {0};
-  LM_SCOPED_SPARSE lm_sparse right = {0};
-  LM_SCOPED_SPARSE lm_sparse product = {0};
+  LM_SCOPED_SPARSE lm_sparse left = {0}, right = {0}, product = {0};
   LM_TRY(lm_sparse_new(lm_sparse_device(a), sums, &shape, a->format, 0, &product));
   LM_TRY(lm_sparse_settle(a));
   LM_TRY(lm_sparse_settle(b));

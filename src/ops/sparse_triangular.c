@@ -51,8 +51,7 @@ static lm_status solve(const lm_sparse *a, lm_sparse_triangle triangle, const lm
                        const lm_array *x) {
   lm_dtype dtype = a->values.dtype;
   lm_array given = lm_rows_first(b), wanted = lm_rows_first(x);
-  LM_SCOPED lm_array copy = {0};
-  LM_SCOPED lm_array staged = {0};
+  LM_SCOPED lm_array copy = {0}, staged = {0};
   if (given.dtype != dtype || !lm_array_is_contiguous(&given)) {
     LM_TRY(lm_copy(&given, dtype, (lm_layout){0}, &copy));
     given = copy;

@@ -4,10 +4,6 @@
 #include "core/scalar.h"
 #include "ops/copy.h"
 
-static size_t packed_bytes(const lm_array *array) {
-  return (size_t)(lm_array_size(array) * lm_dtype_size(array->dtype));
-}
-
 lm_status lm_upload_constant(lm_device *device, lm_dtype dtype, const lm_shape *shape,
                              const void *source, lm_array *result) {
   lm_recording *recording = device->context->recording;
@@ -15,14 +11,14 @@ lm_status lm_upload_constant(lm_device *device, lm_dtype dtype, const lm_shape *
   lm_status status = lm_array_new(device, dtype, shape, result);
   device->context->recording = recording;
   if (status != LM_OK || lm_array_size(result) == 0) return status;
-  return device->backend->upload(device, result->data, source, packed_bytes(result));
+  return device->backend->upload(device, result->data, source, (size_t)lm_array_bytes(result));
 }
 
 lm_status lm_upload(const lm_array *target, const void *source) {
   lm_device *device = lm_array_device(target);
   if (lm_array_size(target) == 0) return LM_OK;
   if (lm_array_is_contiguous(target) && !device->context->recording)
-    return device->backend->upload(device, target->data, source, packed_bytes(target));
+    return device->backend->upload(device, target->data, source, (size_t)lm_array_bytes(target));
   LM_SCOPED lm_array packed = {0};
   LM_TRY(lm_upload_constant(device, target->dtype, &target->shape, source, &packed));
   return lm_assign(target, &packed);
@@ -41,7 +37,7 @@ lm_status lm_queue_download(const lm_array *source, void *target) {
   LM_TRY(lm_require_no_wait(device->context));
   LM_TRY(lm_contiguous(source, &packed));
   if (lm_array_size(source) == 0) return LM_OK;
-  return device->backend->download(device, target, packed.data, packed_bytes(source));
+  return device->backend->download(device, target, packed.data, (size_t)lm_array_bytes(source));
 }
 
 lm_status lm_download(const lm_array *source, void *target) {

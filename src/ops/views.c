@@ -67,18 +67,13 @@ lm_status lm_view_permuted(const lm_array *array, const int axes[], lm_array *vi
   return LM_OK;
 }
 
-static bool broadcasts_to(const lm_shape *from, const lm_shape *to) {
-  lm_shape both = *to;
-  return lm_shape_broadcast(&both, from) && lm_shape_equal(&both, to);
-}
-
 static lm_status refuse_broadcast(const lm_array *array, const char *name, const lm_shape *shape) {
   return lm_refuse(lm_array_context(array), "%s has shape %s, which does not broadcast to %s", name,
                    lm_shape_text(&array->shape).text, lm_shape_text(shape).text);
 }
 
 lm_status lm_view_expanded(const lm_array *array, const lm_shape *shape, lm_array *view) {
-  if (!broadcasts_to(&array->shape, shape)) return refuse_broadcast(array, "A", shape);
+  if (!lm_shape_broadcasts_to(&array->shape, shape)) return refuse_broadcast(array, "A", shape);
   LM_TRY(lm_require_countable(lm_array_context(array), shape));
   *view = lm_array_expanded(array, shape);
   return LM_OK;
@@ -89,7 +84,8 @@ lm_status lm_view_assigned(const lm_array *source, const char *name, const lm_sh
   *view = *source;
   while (view->shape.ndim > shape->ndim && view->shape.extents[0] == 1)
     *view = lm_array_indexed(view, 0, 0);
-  return broadcasts_to(&view->shape, shape) ? LM_OK : refuse_broadcast(source, name, shape);
+  return lm_shape_broadcasts_to(&view->shape, shape) ? LM_OK
+                                                     : refuse_broadcast(source, name, shape);
 }
 
 lm_status lm_require_matrices(const lm_array *array) {
