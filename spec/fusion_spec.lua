@@ -202,23 +202,44 @@ describe("a recording", function()
     assert.is_true(x:eq(expected):all())
   end)
 
-  it("multiplies rows that are empty, uneven or too long to fold", function()
-    local random, count = checks.generator(5), 4200
-    for longest, expected_commands in pairs { [128] = 1, [129] = 2 } do
+  for _, dtype in ipairs { "f32", "f64", "c64", "c128" } do
+    local tag = dtype == "f64" and " #sanitize" or ""
+    it(("multiplies rows that are empty, uneven or very long, in %s%s"):format(dtype, tag), function()
+      local random, count, width = checks.generator(5), 4203, 9000
+      local long = { [1] = 1536, [40] = 9000, [41] = 200, [64] = 4000, [65] = 3100, [count] = 5000 }
       local rows, columns, expected = {}, {}, {}
       for row = 1, count do
+        local clustered = row > 2000 and row <= 2070
         expected[row] = 0
-        for k = 1, row % 50 == 0 and longest or row % 1000 < 100 and 0 or random(0, 30) do
-          rows[#rows + 1], columns[#rows + 1] = row, (row + 2 * k) % 3000 + 1
-          expected[row] = expected[row] + 2 * columns[#rows]
+        for k = 1, long[row] or clustered and random(100, 400) or row % 1000 < 100 and 0 or random(0, 30) do
+          rows[#rows + 1], columns[#rows + 1] = row, (row + k) % width + 1
+          expected[row] = expected[row] + 2 * (row % 3 + 1) * (columns[#rows] % 7)
         end
       end
-      local A, x = lm.sparse.coo(rows, columns, lm.ones { #rows }, { count, 3000 }), ramp(3000)
+      local values = (lm.array(rows) % 3 + 1):astype(dtype)
+      local A, x = lm.sparse.coo(rows, columns, values, { count, width }), (ramp(width) % 7):astype(dtype)
       local function body()
         return lm.matmul(A, x) * 2
       end
-      assert.equal(expected_commands, commands(body))
-      assert.same(expected, lm.record(body)():totable())
+      assert.equal(1, commands(body))
+      local step = lm.record(body)
+      for _ = 1, 3 do
+        assert.same(expected, lm.real(step()):totable())
+        x:assign(-x)
+        assert.same(expected, lm.real(-step()):totable())
+        x:assign(-x)
+      end
+    end)
+  end
+
+  it("does not wait to learn a matrix's rows", function()
+    local A, x = tridiagonal(5000), lm.ones { 5000 }
+    assert.equal(14998, A.nnz)
+    local function sum_of_product()
+      return lm.matmul(A, x):sum()
     end
+    local step
+    assert.equal(0, checks.counted("waits", function() step = lm.record(sum_of_product) end))
+    assert.equal(5003, step():item())
   end)
 end)

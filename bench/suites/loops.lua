@@ -1,6 +1,7 @@
 -- What a round of lm.loop costs, and what recording one does.
 local harness = require "harness"
 local lm = require "lumat"
+local sparse_cases = require "sparse_cases"
 local internal = require("lumat.core").internal
 
 local vendor = harness.vendor "void vendor_dot_axpy(int steps, int n, void *x, void *y, void *z, void *scalar);"
@@ -84,6 +85,34 @@ local function recording(steps)
   report("a replay of %d calls", function() step() end)
 end
 
+--- A recording fuses the product with the sum; the eager calls use cuSPARSE.
+---@param name string
+---@param A lumat.Sparse
+local function product_then_sum(name, A)
+  local x = lm.random({ A.shape[2] }, { dtype = A.dtype, seed = 1 })
+  local function body()
+    local y = A:matvec(x)
+    return y, y:sum()
+  end
+  local function eager() return lm.pointer_mode("device", body) end
+  local step, expected = lm.record(body), eager()
+  harness.report {
+    case = "a replay of A x, " .. name, seconds = harness.device_time(function() step() end),
+    peer = "lumat, eager", peer_seconds = harness.device_time(eager),
+    error = lm.norm(step() - expected) / lm.norm(expected), limit = 1e-4,
+  }
+end
+
+local function products()
+  local n = 2 ^ 16
+  local band, all = sparse_cases.banded(n, 6), lm.range(1, n)
+  product_then_sum("2^16 rows x6", band)
+  product_then_sum("and one full row", band + lm.sparse.coo(all * 0 + 7, all, all:astype "f32" / n, { n, n }))
+  for _, case in ipairs(harness.on_gpu and { unpack(sparse_cases.all, 2) } or {}) do
+    product_then_sum(case.name, sparse_cases.matrix(case, 1))
+  end
+end
+
 local function memory()
   local peaks = {}
   for i, rounds in ipairs { 10, 10000 } do
@@ -103,4 +132,5 @@ dot_then_axpy(65536)
 bare_rounds()
 recording(3)
 recording(100)
+products()
 memory()

@@ -116,6 +116,7 @@ static void take_product(lm_group *group, const lm_member *member) {
   const lm_sparse_product_command *product = (const lm_sparse_product_command *)member->command;
   group->command.matrix = product->on.a;
   group->command.factor = product->x.data;
+  group->command.loose = product->on.loose;
   group->source_count = LM_PRODUCT_SOURCES;
   memcpy(group->sources, member->sources, sizeof group->sources);
 }

@@ -110,7 +110,7 @@ static bool read_axpy(const lm_blas_command *command, lm_member *self) {
 static bool read_product(const lm_sparse_product_command *command, lm_member *self) {
   const lm_command *base = &command->base;
   const lm_rows *a = &command->on.a;
-  if (!command->fuses) return false;
+  if (!command->on.loose || command->job != LM_SPARSE_TIMES_VECTOR) return false;
   self->part.kind = LM_PART_PRODUCT;
   self->count = a->rows;
   add_output(self, command->y.data, command->dtype, 1);
@@ -118,6 +118,7 @@ static bool read_product(const lm_sparse_product_command *command, lm_member *se
   self->sources[1] = touch_of(base, a->indices, LM_I32, a->count, 1);
   self->sources[2] = touch_of(base, a->values, command->dtype, a->count, 1);
   self->sources[3] = touch_of(base, command->x.data, command->dtype, a->columns, 1);
+  self->sources[4] = touch_of(base, command->on.loose, LM_I32, 1, 1);
   for (int i = 0; i < LM_PRODUCT_SOURCES; i++)
     if (!self->sources[i].storage) return false;
   return true;

@@ -11,7 +11,7 @@ typedef struct lm_touch {
   lm_dtype dtype;
 } lm_touch;
 
-enum { LM_PRODUCT_SOURCES = 4 };
+enum { LM_PRODUCT_SOURCES = 5 };
 
 typedef struct lm_member {
   const lm_command *command;

@@ -50,6 +50,7 @@ void lm_pattern_release(lm_pattern **pattern) {
   while (dropped && --dropped->references == 0) {
     lm_pattern *transpose = dropped->transpose;
     lm_array_release(&dropped->slot);
+    lm_array_release(&dropped->loose);
     lm_array_release(&dropped->permutation);
     lm_array_release(&dropped->indices);
     lm_array_release(&dropped->starts);

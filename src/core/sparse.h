@@ -22,14 +22,14 @@ struct lm_pattern {
   int64_t lines, width; /* an index is less than the width */
   int64_t count;        /* or LM_COUNT_UNKNOWN */
   int64_t basis;        /* if not 0, the largest known count among those that the capacity sums */
-  int64_t longest;      /* the entries of the longest line, or 0 until they were needed */
   lm_array starts;
   lm_array indices; /* its length is the capacity; settling makes that the count, and may move it */
   /* The same entries by the other axis, once they were needed: entry k of `transpose` is entry
    * permutation[k] of this one (i32, from 0). */
   lm_pattern *transpose;
   lm_array permutation;
-  lm_array slot; /* see lm_pattern_slot */
+  lm_array loose; /* its lm_loose_cells, once a recorded product needed them */
+  lm_array slot;  /* see lm_pattern_slot */
 };
 
 typedef struct lm_sparse {

@@ -196,7 +196,8 @@ static lm_status run(const lm_command *base) {
       share_rows(self, typed->times_vector);
     break;
   case LM_SPARSE_TIMES_MATRIX: share_rows(self, typed->times_matrix); break;
-  case LM_SPARSE_TIMES_SMALL: break; /* a card's job */
+  case LM_SPARSE_TIMES_SMALL:
+  case LM_SPARSE_LIST_CELLS: break; /* a card's jobs */
   case LM_SPARSE_CHECK_DIAGONAL: share_rows(self, typed->check_diagonal); break;
   case LM_SPARSE_SOLVE: share_columns(self, typed->solve); break;
   case LM_SPARSE_BOUND: bound(&self->on); break;

@@ -16,6 +16,7 @@ typedef struct fused_key {
 typedef struct prepared {
   const lm_kernel *kernel;
   lm_launch launch;
+  int64_t cell_bytes; /* of the workspace, in front of the blocks' partial results */
 } prepared;
 
 /* --- The source --- */
@@ -141,8 +142,12 @@ static lm_status prepare(lm_command *base) {
   lm_fused_plan plan = lm_plan_fused(&cuda->card, command);
   self->launch = (lm_launch){plan.blocks, LM_FUSED_THREADS,
                              .starts_early = cuda->card.arch >= 90 && command->follows_fused};
+  const lm_fused_part *product = lm_find_part(&command->program, LM_PART_PRODUCT);
+  int64_t cells = command->matrix.count / LM_CELL_ENTRIES;
+  self->cell_bytes = product ? cells * LM_BAND_ROWS * lm_dtype_size(product->dtypes[0]) : 0;
+  base->workspace_bytes = self->cell_bytes;
   if (plan.blocks > 1)
-    base->workspace_bytes =
+    base->workspace_bytes +=
         plan.blocks * lm_fused_total_words(&command->program) * (int64_t)sizeof(uint64_t);
   size_t program_bytes = lm_fused_program_bytes(&command->program);
   fused_key key;
@@ -159,8 +164,13 @@ static lm_status run(const lm_command *base) {
   struct {
     lm_fused_head head;
     char rest[sizeof command->views + sizeof command->numbers + sizeof(uint64_t)];
-  } arguments = {
-      {command->count, command->matrix, command->factor, base->workspace, cuda->arrivals}};
+  } arguments = {{.count = command->count,
+                  .matrix = command->matrix,
+                  .factor = command->factor,
+                  .loose = command->loose,
+                  .cell_sums = base->workspace,
+                  .arrivals = cuda->arrivals}};
+  if (base->workspace) arguments.head.partials = (char *)base->workspace + self->cell_bytes;
   const lm_loop_test *test = command->program.ends_round ? lm_graph_take_test(cuda) : NULL;
   if (test) arguments.head.test = *test;
   size_t view_bytes = command->program.variable_count * sizeof(lm_fused_view);

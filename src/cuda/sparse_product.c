@@ -46,8 +46,9 @@ static lm_status prepare(lm_command *base) {
   command *self = (command *)base;
   lm_cuda *cuda = lm_cuda_of(base);
   plan *chosen = LM_PLAN(plan, base);
-  if (self->job == LM_SPARSE_CHECK_DIAGONAL || self->job == LM_SPARSE_BOUND) {
-    variant key = {self->job, self->job == LM_SPARSE_BOUND ? LM_F32 : (int32_t)self->dtype};
+  bool reads_values = self->job == LM_SPARSE_CHECK_DIAGONAL;
+  if (reads_values || self->job == LM_SPARSE_BOUND || self->job == LM_SPARSE_LIST_CELLS) {
+    variant key = {self->job, reads_values ? (int32_t)self->dtype : LM_F32};
     return lm_kernel_find(cuda, &family, &key, sizeof key, &chosen->kernel);
   }
   if (self->job == LM_SPARSE_TIMES_SMALL) return find_small(cuda, self->dtype, chosen);

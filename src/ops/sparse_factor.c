@@ -2,12 +2,10 @@
 
 #include "ops/copy.h"
 #include "ops/map.h"
-#include "ops/reduce.h"
 #include "ops/sparse.h"
-#include "ops/transfer.h"
 
 /* A fused product gives each line to one thread, which suits a pattern within these bounds. */
-enum { MANY_LINES = 4096, SHORT_MEAN = 32, SHORT_LINE = 128 };
+enum { MANY_LINES = 4096, SHORT_MEAN = 32 };
 
 lm_dtype lm_sparse_sum_dtype(lm_dtype dtype) {
   return lm_dtype_is_blas(dtype) ? dtype : lm_dtype_kind(dtype) < LM_KIND_REAL ? LM_F64 : LM_F32;
@@ -65,36 +63,36 @@ lm_status lm_command_factor(lm_sparse_product_command *command, const lm_sparse 
   return LM_OK;
 }
 
-static lm_status measure_lines(lm_pattern *pattern) {
-  lm_context *context = lm_array_context(&pattern->starts);
-  lm_array ends = lm_array_sliced(&pattern->starts, 0, 1, pattern->lines, 1);
-  lm_array starts = lm_array_sliced(&pattern->starts, 0, 0, pattern->lines, 1);
-  LM_SCOPED lm_array lengths = {0}, most = {0};
-  lm_formula formula;
-  lm_term bounds[2], length;
-  int32_t longest = 0;
-  lm_formula_start(&formula);
-  for (int i = 0; i < 2; i++) LM_TRY(lm_formula_input(context, &formula, LM_I32, &bounds[i]));
-  LM_TRY(lm_formula_apply(context, &formula, LM_OP_sub, bounds, &length));
-  LM_TRY(lm_formula_output(context, &formula, length));
-  LM_TRY(lm_map(&formula, &(lm_map_arrays){{&ends, &starts}, {"", ""}, .results = {&lengths}}));
-  LM_TRY(lm_reduce(LM_REDUCE_MAX, &lengths, NULL, NULL, &most));
-  LM_TRY(lm_download(&most, &longest));
-  pattern->longest = longest;
+static lm_status list_loose_cells(const lm_sparse *matrix) {
+  lm_device *device = lm_sparse_device(matrix);
+  int64_t cells = matrix->pattern->count / LM_CELL_ENTRIES;
+  int64_t bytes = (int64_t)sizeof(lm_loose_cells) + cells * (int64_t)sizeof(lm_loose_cell);
+  LM_SCOPED lm_array loose = {0};
+  LM_TRY(lm_array_new(device, LM_I32, &LM_SHAPE(bytes / lm_dtype_size(LM_I32)), &loose));
+  LM_TRY(lm_fill(&loose, (lm_value){0}));
+  lm_sparse_product_command command =
+      LM_SPARSE_PRODUCT(LM_SPARSE_LIST_CELLS, matrix->values.dtype, device);
+  command.on.a = lm_command_rows(&command.base, matrix);
+  command.on.loose = (lm_loose_cells *)loose.data;
+  lm_command_use(&command.base, &loose);
+  LM_TRY(lm_submit(&command.base));
+  matrix->pattern->loose = lm_array_share(&loose);
   return LM_OK;
 }
 
-/* No recording makes a pattern, so the wait is for earlier work, and is sound inside one. */
-lm_status lm_check_short_lines(lm_pattern *pattern, bool *are_short) {
-  lm_context *context = lm_array_context(&pattern->starts);
+/* No recording makes a pattern, so its cells can be listed at once. */
+lm_status lm_offer_fusion(lm_sparse_product_command *command, const lm_sparse *matrix) {
+  const lm_pattern *pattern = matrix->pattern;
+  lm_context *context = lm_sparse_context(matrix);
   lm_recording *recording = context->recording;
-  *are_short = false;
   if (pattern->lines < MANY_LINES || pattern->count > SHORT_MEAN * pattern->lines) return LM_OK;
   context->recording = NULL;
-  lm_status status = pattern->longest > 0 ? LM_OK : measure_lines(pattern);
+  lm_status status = pattern->loose.storage ? LM_OK : list_loose_cells(matrix);
   context->recording = recording;
-  *are_short = status == LM_OK && pattern->longest <= SHORT_LINE;
-  return status;
+  LM_TRY(status);
+  lm_command_use(&command->base, &pattern->loose);
+  command->on.loose = (lm_loose_cells *)pattern->loose.data;
+  return LM_OK;
 }
 
 lm_array lm_rows_first(const lm_array *matrices) {

@@ -29,5 +29,6 @@ lm_array lm_rows_first(const lm_array *matrices);
 lm_status lm_dense_factor(const lm_array *source, lm_dtype dtype, bool conjugated,
                           lm_array *result);
 
-/* Whether a settled pattern has many lines that are all short. It may wait, once for a pattern. */
-lm_status lm_check_short_lines(lm_pattern *pattern, bool *are_short);
+/* Lets a recording fuse the command's y = a x, if the matrix has many lines that are mostly short.
+ */
+lm_status lm_offer_fusion(lm_sparse_product_command *command, const lm_sparse *matrix);

@@ -129,7 +129,7 @@ static lm_status submit(const equation *work, lm_product_job job, const lm_array
     LM_TRY(lm_command_factor(&command, &a));
     if (base->device->context->recording && job == LM_SPARSE_TIMES_VECTOR && !transposed &&
         lm_scalar_is(work->alpha, 1) && lm_scalar_is(work->beta, 0))
-      LM_TRY(lm_check_short_lines(a.pattern, &command.fuses));
+      LM_TRY(lm_offer_fusion(&command, &a));
     LM_TRY(lm_submit(base));
   }
   return LM_OK;

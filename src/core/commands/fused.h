@@ -68,6 +68,7 @@ typedef struct lm_fused_command {
   bool follows_fused; /* in its recording */
   lm_rows matrix;
   const void *factor; /* contiguous; no part writes it or the matrix */
+  lm_loose_cells *loose;
   lm_fused_view views[LM_FUSED_VARIABLES];
   uint64_t numbers[LM_FUSED_NUMBER_WORDS];
   lm_fused_program program;

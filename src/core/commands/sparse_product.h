@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/commands/coefficient.h"
+#include "core/commands/sparse_cells.h"
 #include "core/fault.h"
 #include "core/search.h"
 
@@ -9,6 +10,7 @@ typedef enum lm_product_job {
   LM_SPARSE_TIMES_VECTOR, /* y = alpha op(a) x + beta y, with one contiguous column each */
   LM_SPARSE_TIMES_MATRIX, /* y = alpha op(a) x + beta y; op transposes only on a card */
   LM_SPARSE_TIMES_SMALL,  /* an lm_small_product, only on a card */
+  LM_SPARSE_LIST_CELLS,   /* adds a's loose cells to their list; never recorded */
   LM_SPARSE_CHECK_DIAGONAL,
   LM_SPARSE_SOLVE, /* y = a \ x for a triangle of a; neither x nor y has gaps */
   /* The steps of c = a b. None is ever recorded. */
@@ -47,7 +49,8 @@ typedef struct lm_small_product {
 
 typedef struct lm_sparse_factors {
   lm_rows a, b;
-  uint64_t *least; /* on the device */
+  uint64_t *least;       /* on the device */
+  lm_loose_cells *loose; /* a's, if a recorded y = a x may be fused */
   lm_reporter reporter;
 } lm_sparse_factors;
 
@@ -80,7 +83,6 @@ typedef struct lm_sparse_product_command {
   lm_dtype dtype;              /* f32, f64, c64 or c128 */
   bool transposed, conjugated; /* op; it conjugates only if it transposes */
   bool lower, unit;
-  bool fuses; /* a recorded y = a x, of many rows that are all short */
   lm_sparse_factors on;
   lm_coefficients by;
   int64_t columns; /* of x and y */

@@ -263,6 +263,9 @@ LM_INLINE void run_body(const Arguments &a, int64_t block, int64_t blocks, Total
   int64_t packs = a.head.count / WIDTH;
   Scalars s = load_scalars(a);
 #ifdef PRODUCT
+#define X(k, T) sum_loose_cells<T>(a.head, blocks * WARPS);
+  PRODUCT(X)
+#undef X
   HEAD
   // A warp's lanes stay together.
 #pragma unroll 1

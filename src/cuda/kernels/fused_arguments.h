@@ -8,6 +8,8 @@ typedef struct lm_fused_head {
   int64_t count;
   lm_rows matrix;
   const void *factor;
+  lm_loose_cells *loose;
+  void *cell_sums;    /* one for each row of a band, for each cell */
   void *partials;     /* one for each block */
   unsigned *arrivals; /* zero between launches */
   uint64_t zero;      /* which the compiler cannot know */
