@@ -97,6 +97,18 @@ describe("lm.chunked", function()
     assert.same({ "old", { "x.npy" }, "host" }, { system.read(old), folder:names(), lm.pointer_mode() })
   end)
 
+  it("fills two columns of one array, and refuses two of out that share a place", function()
+    local v, X = lm.range(1, 3, { dtype = "f64", device = "cpu" }), lm.zeros({ 3, 2 }, HOST)
+    local function both(out) return lm.chunked(function(x) return x, -x end, v, { size = 2, out = out }) end
+    both { X:slice({}, 2), X:slice({}, 1) }
+    local line, path = X:reshape(-1), folder:path "twice.npy"
+    for _, out in ipairs { { v, v }, { line:slice { 1, 3 }, line:slice { 3, 5 } }, { path, path },
+      { line:slice { 1, 3 }, X:slice({}, 2) } } do
+      raises(function() both(out) end, "chunked: members 1 and 2 of out overlap")
+    end
+    assert.same({ { -1, 1 }, { -2, 2 }, { -3, 3 } }, X:totable())
+  end)
+
   it("refuses what it cannot split or join", function()
     local v, calls = lm.ones({ 6 }, HOST), 0
     raises(function() lm.chunked(v) end, "chunked: fn must be a function")
@@ -109,7 +121,7 @@ describe("lm.chunked", function()
     raises(function() lm.chunked(lm.neg, v, { chunk = 1 }) end, "chunk")
     raises(function() lm.chunked(lm.neg, v, { out = v:slice { 6, 1, -1 } }) end, "out overlaps batch 1")
     raises(function() lm.chunked(lm.neg, v, { out = lm.ones({ 5 }, HOST) }) end, "out", "(6)")
-    raises(function() lm.chunked(lm.neg, v, { out = { v, v } }) end, "fn returned 1 results, but out has 2")
+    raises(function() lm.chunked(lm.neg, v, { out = { v, v:copy() } }) end, "fn returned 1 results, but out has 2")
     raises(function() lm.chunked(lm.sum, v) end, "result 1 of fn has shape ()")
     raises(function() lm.record(function() lm.chunked(lm.neg, v) end) end, "chunked: ", "inside a recording")
     raises(function()

@@ -3,6 +3,7 @@
 #include "core/backend.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* A chunk's bytes, of all sources together. */
 #define CHUNK_BYTES (32.0 * (1 << 20))
@@ -65,11 +66,38 @@ static lm_status require_apart(lm_context *context, const lm_chunks *chunks) {
   return LM_OK;
 }
 
+/* Whether the two keep to separate places within each step of their first axis, as the columns of
+ * one array do. */
+static bool interleave(const lm_array *a, const lm_array *b) {
+  if (a->shape.ndim == 0 || b->shape.ndim == 0) return false;
+  int64_t step = a->strides[0] * lm_dtype_size(a->dtype);
+  lm_array first = lm_array_indexed(a, 0, 0), second = lm_array_indexed(b, 0, 0);
+  lm_span one = lm_array_span(&first), other = lm_array_span(&second);
+  uintptr_t reach = one.start < other.start ? other.end - one.start : one.end - other.start;
+  return step == b->strides[0] * lm_dtype_size(b->dtype) && !lm_array_overlaps(&first, &second) &&
+         reach <= (uintptr_t)llabs(step);
+}
+
+static bool share_a_place(const lm_batch_end *a, const lm_batch_end *b) {
+  const char *path = a->draft.file.path, *other_path = b->draft.file.path;
+  if (path || other_path) return path && other_path && strcmp(path, other_path) == 0;
+  return lm_array_overlaps(&a->array, &b->array) && !interleave(&a->array, &b->array);
+}
+
+static lm_status require_distinct_targets(lm_context *context, const lm_chunks *chunks) {
+  for (int i = 0; i < chunks->target_count; i++)
+    for (int j = 0; j < i; j++)
+      if (share_a_place(&chunks->targets[j], &chunks->targets[i]))
+        return lm_refuse(context, "members %d and %d of out overlap", j + 1, i + 1);
+  return LM_OK;
+}
+
 lm_status lm_chunks_open(lm_device *device, lm_chunks *chunks) {
   double bytes = 1;
   LM_TRY(lm_wait(device)); /* an earlier call's fault is no chunk's */
   LM_TRY(open_sources(device->context, chunks, &bytes));
   LM_TRY(require_apart(device->context, chunks));
+  LM_TRY(require_distinct_targets(device->context, chunks));
   if (chunks->size == 0) chunks->size = lm_max(1, (int64_t)(CHUNK_BYTES / bytes));
   chunks->count = lm_max(1, lm_ceil_div(chunks->members, chunks->size));
   LM_TRY(lm_conveyor_open(device, &chunks->conveyor));
