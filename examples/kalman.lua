@@ -1,6 +1,7 @@
 -- Tracks many targets at once with a bank of Kalman filters. Each target drifts across a plane, and has its own sensor,
 -- which reads its position with correlated noise. Every line of the filter works on the whole bank.
 local lm = require "lumat"
+local main = dofile(arg[0]:match "^(.-)[^/]*$" .. "support/main.lua")
 
 local usage = "usage: kalman.lua [targets [steps]]    10000 targets for 50 steps unless you say\n"
 
@@ -79,12 +80,7 @@ local function report(targets, steps)
   print(("mean squared surprise   %.4f, where the model says 1"):format((surprise * surprise):mean()))
 end
 
-local targets, steps = ...
-if targets == "--help" then
-  io.stdout:write(usage)
-elseif select("#", ...) > 2 or not ((targets or "1"):match "^[1-9]%d*$" and (steps or "1"):match "^[1-9]%d*$") then
-  io.stderr:write(usage)
-  os.exit(2, true)
-else
-  report(tonumber(targets) or 10000, tonumber(steps) or 50)
-end
+local targets, steps = arg[1] or "10000", arg[2] or "50"
+main(usage, #arg <= 2 and targets:match "^[1-9]%d*$" and steps:match "^[1-9]%d*$", function()
+  report(tonumber(targets) --[[@as integer]], tonumber(steps) --[[@as integer]])
+end)

@@ -1,5 +1,6 @@
 -- Which columns of a table predict its last one: the lasso's weights as the penalty falls.
 local lm = require "lumat"
+local main = dofile(arg[0]:match "^(.-)[^/]*$" .. "support/main.lua")
 
 local usage = [[
 usage: lasso.lua                    a generated table
@@ -63,17 +64,7 @@ local function report(alpha, data, names)
   print(table.concat(lines, "\n"))
 end
 
-local count, path, alpha = select("#", ...), ...
-if path == "--help" then
-  io.stdout:write(usage)
-elseif count > 2 or (alpha and not tonumber(alpha)) then
-  io.stderr:write(usage)
-  os.exit(2, true)
-else
-  -- An error here is about the user's file, so it needs no traceback and no line of this script.
-  local ok, message = pcall(function() report(tonumber(alpha), (path and lm.load or generated_table)(path)) end)
-  if not ok then
-    io.stderr:write("lasso: ", (tostring(message):gsub("^.-lasso%.lua:%d+: ", ""):gsub("^lasso: ", "")), "\n")
-    os.exit(1, true)
-  end
-end
+local path, alpha = ...
+main(usage, #arg <= 2 and tonumber(alpha or 1), function()
+  report(tonumber(alpha), (path and lm.load or generated_table)(path))
+end)

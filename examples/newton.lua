@@ -1,6 +1,7 @@
 -- Locates many receivers from their distances to three beacons, by Newton's method on a 3 by 3 nonlinear system for
 -- each. The whole iteration, with its test, is one lm.loop: one launch, and one wait at the end.
 local lm = require "lumat"
+local main = dofile(arg[0]:match "^(.-)[^/]*$" .. "support/main.lua")
 
 local usage = "usage: newton.lua [count]    how many receivers; by default a million on a GPU and 100000 on the CPU\n"
 
@@ -50,11 +51,6 @@ local function report(count)
 end
 
 local count = ...
-if count == "--help" then
-  io.stdout:write(usage)
-elseif select("#", ...) > 1 or not (count or "1"):match "^[1-9]%d*$" then
-  io.stderr:write(usage)
-  os.exit(2, true)
-else
+main(usage, #arg <= 1 and (count or "1"):match "^[1-9]%d*$", function()
   report(tonumber(count) or (lm.device() == "cpu" and 100000 or 1000000))
-end
+end)

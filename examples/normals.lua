@@ -1,6 +1,7 @@
 -- Estimates the surface normals of a point cloud. The points are sorted into the cubes of a grid, and the normal of a
 -- cube is the direction in which its points spread least: the first eigenvector of their 3x3 covariance.
 local lm = require "lumat"
+local main = dofile(arg[0]:match "^(.-)[^/]*$" .. "support/main.lua")
 
 local usage = [[
 usage: normals.lua                  points on a noisy torus, whose true normals are known
@@ -91,16 +92,4 @@ local function report(path, out)
   end
 end
 
-local path, out = ...
-if path == "--help" then
-  io.stdout:write(usage)
-elseif select("#", ...) > 2 then
-  io.stderr:write(usage)
-  os.exit(2, true)
-else
-  local ok, message = pcall(report, path, out)
-  if not ok then
-    io.stderr:write("normals: ", (tostring(message):gsub("^.-normals%.lua:%d+: ", "")), "\n")
-    os.exit(1, true)
-  end
-end
+main(usage, #arg <= 2, function() report(arg[1], arg[2]) end)

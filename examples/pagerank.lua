@@ -1,5 +1,6 @@
 -- A graph's normalised Laplacian and its PageRank. Entry (i, j) of the matrix is a link from i to j.
 local lm = require "lumat"
+local main = dofile(arg[0]:match "^(.-)[^/]*$" .. "support/main.lua")
 
 local usage = [[
 usage: pagerank.lua            a generated graph, sized for the device
@@ -97,17 +98,4 @@ local function report(A)
   end
 end
 
-local count, path = select("#", ...), ...
-if path == "--help" then
-  io.stdout:write(usage)
-elseif count > 1 then
-  io.stderr:write(usage)
-  os.exit(2, true)
-else
-  -- An error here is about the user's file, so it needs no traceback and no line of this script.
-  local ok, message = pcall(function() report(path and loaded_graph(path) or generated_graph()) end)
-  if not ok then
-    io.stderr:write("pagerank: ", (tostring(message):gsub("^.-pagerank%.lua:%d+: ", "")), "\n")
-    os.exit(1, true)
-  end
-end
+main(usage, #arg <= 1, function() report(arg[1] and loaded_graph(arg[1]) or generated_graph()) end)

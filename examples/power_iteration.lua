@@ -1,6 +1,7 @@
 -- Finds the dominant eigenvalue of a matrix by power iteration. The host never waits inside the loop: every norm and
 -- product stays on the device as a 0-d array.
 local lm = require "lumat"
+local main = dofile(arg[0]:match "^(.-)[^/]*$" .. "support/main.lua")
 
 local usage = [[
 usage: power_iteration.lua                 a generated matrix of positive numbers
@@ -48,17 +49,5 @@ local function report(path, steps)
   print(("waits       %d in %d steps"):format(waits, steps))
 end
 
-local path, steps = ...
-if path == "--help" then
-  io.stdout:write(usage)
-elseif select("#", ...) > 2 or not (steps or "1"):match "^[1-9]%d*$" then
-  io.stderr:write(usage)
-  os.exit(2, true)
-else
-  -- An error here is about the user's file, so it needs no traceback and no line of this script.
-  local ok, message = pcall(report, path, tonumber(steps or "200"))
-  if not ok then
-    io.stderr:write("power_iteration: ", (tostring(message):gsub("^.-power_iteration%.lua:%d+: ", "")), "\n")
-    os.exit(1, true)
-  end
-end
+local path, steps = arg[1], arg[2] or "200"
+main(usage, #arg <= 2 and steps:match "^[1-9]%d*$", function() report(path, tonumber(steps) --[[@as integer]]) end)

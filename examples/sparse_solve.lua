@@ -1,5 +1,6 @@
 -- Solves A x = b, for a b whose solution is known, with each preconditioner in turn.
 local lm = require "lumat"
+local main = dofile(arg[0]:match "^(.-)[^/]*$" .. "support/main.lua")
 
 local usage = [[
 usage: sparse_solve.lua        a generated diffusion problem, sized for the device
@@ -67,16 +68,6 @@ local function compare(A)
   return solved_by ~= nil
 end
 
-local count, path = select("#", ...), ...
-if path == "--help" then
-  io.stdout:write(usage)
-elseif count > 1 then
-  io.stderr:write(usage)
-  os.exit(2, true)
-else
-  local ok, result = pcall(function() return compare(path and loaded_matrix(path) or generated_matrix()) end)
-  if not ok or not result then
-    io.stderr:write("sparse_solve: ", ok and "no method converged" or without_place(result), "\n")
-    os.exit(1, true)
-  end
-end
+main(usage, #arg <= 1, function()
+  assert(compare(arg[1] and loaded_matrix(arg[1]) or generated_matrix()), "no method converged")
+end)

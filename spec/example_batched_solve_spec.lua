@@ -1,15 +1,9 @@
 local lm = require "lumat"
 local checks = require "spec.support.checks"
-local system = require "spec.support.system"
 
 describe("examples/batched_solve.lua", function()
-  local folder
-  before_each(function() folder = system.folder() end)
-  after_each(function() folder:remove() end)
-
-  local function run_on(device, ...)
-    return folder:lumat("--device", device, system.root .. "/examples/batched_solve.lua", ...)
-  end
+  local examples = require "spec.support.examples"(before_each, after_each)
+  local function run_on(device, ...) return examples.run_on(device, "batched_solve", ...) end
 
   -- Checks what every report has, and gives its text.
   local function report(...)
@@ -22,8 +16,8 @@ describe("examples/batched_solve.lua", function()
   end
 
   local function save(A, B)
-    lm.save(folder:path "A.npy", A)
-    lm.save(folder:path "B.npy", B)
+    lm.save(examples.folder:path "A.npy", A)
+    lm.save(examples.folder:path "B.npy", B)
     return "A.npy", "B.npy"
   end
 
@@ -47,7 +41,8 @@ describe("examples/batched_solve.lua", function()
   end)
 
   it("takes the diagonal blocks of a .mtx file, and pads the last with the identity", function()
-    folder:write("M.mtx", "%%MatrixMarket matrix coordinate integer symmetric\n5 5 4\n2 1 3\n3 2 1\n4 4 1\n5 5 2\n")
+    examples.folder:write("M.mtx",
+      "%%MatrixMarket matrix coordinate integer symmetric\n5 5 4\n2 1 3\n3 2 1\n4 4 1\n5 5 2\n")
     assert.matches("3 of 2 by 2 .*failed members +1\n +member 2 is singular: pivot 1 ", report("M.mtx", "2"))
   end)
 
@@ -78,7 +73,7 @@ describe("examples/batched_solve.lua", function()
     end
     refuses("load: none.mtx: No such file", "none.mtx")
     refuses("solve: B has shape (5, 2), but A (3, 5, 5) needs", save(lm.ones { 3, 5, 5 }, lm.ones { 5, 2 }))
-    folder:write("M.mtx", "%%MatrixMarket matrix array real general\n1 2\n1\n2\n")
+    examples.folder:write("M.mtx", "%%MatrixMarket matrix array real general\n1 2\n1\n2\n")
     refuses("M.mtx is 1 by 2", "M.mtx")
   end)
 end)

@@ -1,5 +1,4 @@
 local lm = require "lumat"
-local system = require "spec.support.system"
 
 -- The variance of the position along one principal axis of the first sensor, by the scalar recursion.
 local function position_variance(sensor, steps)
@@ -13,13 +12,8 @@ local function position_variance(sensor, steps)
 end
 
 describe("kalman.lua", function()
-  local folder
-  before_each(function() folder = system.folder() end)
-  after_each(function() folder:remove() end)
-
-  local function run(...)
-    return folder:lumat("--device", lm.device(), system.root .. "/examples/kalman.lua", ...)
-  end
+  local examples = require "spec.support.examples"(before_each, after_each)
+  local function run(...) return examples.run_on(lm.device(), "kalman", ...) end
 
   it("tracks as well as its covariances say, with no wait", function()
     local result = run("4000", "20")

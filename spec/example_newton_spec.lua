@@ -1,14 +1,8 @@
 local lm = require "lumat"
-local system = require "spec.support.system"
 
 describe("the Newton example", function()
-  local folder
-  before_each(function() folder = system.folder() end)
-  after_each(function() folder:remove() end)
-
-  local function run(...)
-    return folder:lumat("--device", lm.device(), system.root .. "/examples/newton.lua", ...)
-  end
+  local examples = require "spec.support.examples"(before_each, after_each)
+  local function run(...) return examples.run_on(lm.device(), "newton", ...) end
 
   it("finds every receiver in a few steps, with one wait", function()
     local result = run "2000"

@@ -1,14 +1,8 @@
 local lm = require "lumat"
-local system = require "spec.support.system"
 
 describe("examples/normals.lua", function()
-  local folder
-  before_each(function() folder = system.folder() end)
-  after_each(function() folder:remove() end)
-
-  local function run_on(device, ...)
-    return folder:lumat("--device", device, system.root .. "/examples/normals.lua", ...)
-  end
+  local examples = require "spec.support.examples"(before_each, after_each)
+  local function run_on(device, ...) return examples.run_on(device, "normals", ...) end
 
   it("finds a torus's normals to a few degrees", function()
     local result = run_on(lm.device())
@@ -19,18 +13,18 @@ describe("examples/normals.lua", function()
 
   it("finds the normal of a plane from a file, wherever it is well sampled", function()
     local x, y = lm.random({ 100000 }, { seed = 1 }), lm.random({ 100000 }, { seed = 2 })
-    lm.save(folder:path "plane.npy", lm.stack({ x, y, 1000 + 0.75 * x }).T)
+    lm.save(examples.folder:path "plane.npy", lm.stack({ x, y, 1000 + 0.75 * x }).T)
     assert.equal(0, run_on("cpu", "plane.npy", "normals.npy").status)
     local right = 0
-    for _, normal in ipairs(lm.load(folder:path "normals.npy"):totable()) do
+    for _, normal in ipairs(lm.load(examples.folder:path "normals.npy"):totable()) do
       right = right + (math.abs(math.abs(-0.6 * normal[1] + 0.8 * normal[3]) - 1) < 1e-9 and 1 or 0)
     end
     assert.is_true(right > 99000)
   end)
 
   it("says what is wrong with its input", function()
-    lm.save(folder:path "flat.npy", lm.zeros { 5, 2 })
-    lm.save(folder:path "far.npy", lm.array { { 0, 0, math.huge } })
+    lm.save(examples.folder:path "flat.npy", lm.zeros { 5, 2 })
+    lm.save(examples.folder:path "far.npy", lm.array { { 0, 0, math.huge } })
     local messages = { ["flat.npy"] = "needs %(n, 3%)", ["far.npy"] = "not finite", ["no.npy"] = "No such" }
     for path, message in pairs(messages) do
       local result = run_on("cpu", path)

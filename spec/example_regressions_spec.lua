@@ -1,14 +1,8 @@
 local lm = require "lumat"
-local system = require "spec.support.system"
 
 describe("examples/regressions.lua", function()
-  local folder
-  before_each(function() folder = system.folder() end)
-  after_each(function() folder:remove() end)
-
-  local function run(...)
-    return folder:lumat("--device", lm.device(), system.root .. "/examples/regressions.lua", ...)
-  end
+  local examples = require "spec.support.examples"(before_each, after_each)
+  local function run(...) return examples.run_on(lm.device(), "regressions", ...) end
 
   it("finds gravity, with intervals that hold it as often as they should", function()
     local result = run "20000"

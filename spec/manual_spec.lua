@@ -61,7 +61,7 @@ describe("each file of examples/", function()
     for _, path in ipairs(files_in("examples", "*.*")) do
       local name, hosted = path:match "([^/]+)%.%w+$", path:find "^examples/embedding/"
       local run = hosted and scripts:find(name, 1, true) or specs:find(path, 1, true) or specs:find('"' .. name .. '"')
-      assert(run or name == "CMakeLists", "nothing runs " .. path)
+      assert(run or name == "CMakeLists" or path:find "^examples/support/", "nothing runs " .. path)
     end
   end)
 end)
