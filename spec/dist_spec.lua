@@ -1,11 +1,1 @@
-local checks = require "spec.support.checks"
-local launcher = require "spec.support.launcher"
-
-for ranks = 0, 3 do
-  local route = (ranks == 0 or not checks.on_gpu) and "host" or ranks == 1 and "nccl" or "either"
-  describe("lm.dist " .. launcher.title(ranks), function()
-    launcher.choose(it, pending, ranks)("moves and combines arrays", function()
-      launcher.check(ranks, "collectives", route)
-    end)
-  end)
-end
+require("spec.support.launcher").on_each_route("lm.dist", "moves and combines arrays", "collectives")

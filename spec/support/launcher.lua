@@ -1,5 +1,7 @@
 -- Starts jobs of several ranks on this machine, over shared memory.
 local assert = require "luassert"
+local busted = require "busted"
+local checks = require "spec.support.checks"
 local lfs = require "lfs"
 local system = require "spec.support.system"
 
@@ -39,6 +41,16 @@ end
 
 function launcher.title(ranks)
   return ranks == 0 and "with no launcher" or ("on %d rank%s"):format(ranks, ranks > 1 and "s" or "")
+end
+
+-- Defines the specs that run one script on 0 to 3 ranks, and tell it which way its data should take.
+function launcher.on_each_route(subject, behaviour, name)
+  for ranks = 0, 3 do
+    local route = (ranks == 0 or not checks.on_gpu) and "host" or ranks == 1 and "nccl" or "either"
+    busted.describe(subject .. " " .. launcher.title(ranks), function()
+      launcher.choose(busted.it, busted.pending, ranks)(behaviour, function() launcher.check(ranks, name, route) end)
+    end)
+  end
 end
 
 return launcher

@@ -1,10 +1,8 @@
--- Every size up to 66, each of which is its own kernel on a GPU. Several files share them, to compile in parallel.
+-- The specs of LU at every size up to 66.
 local assert = require "luassert"
 local busted = require "busted"
 local lm = require "lumat"
 local lu = require "spec.support.lu"
-
-local PARTS, LARGEST = 8, 66
 
 local function define_size(n)
   local count = n <= 16 and 131 or 37
@@ -24,11 +22,4 @@ local function define_size(n)
   end)
 end
 
--- Defines the specs of one part, from 1 to 8.
-return function(part)
-  busted.describe("every small size #sweep", function()
-    for n = part, LARGEST, PARTS do
-      define_size(n)
-    end
-  end)
-end
+return require "spec.support.sweep"(8, 66, define_size)

@@ -1,10 +1,8 @@
--- Every size up to the kernels' limit, and some beyond. Several files share them, to compile in parallel.
+-- The specs of eigh and svd at every size up to the kernels' limit, and some beyond.
 local busted = require "busted"
 local lm = require "lumat"
 local lu = require "spec.support.lu"
 local spectral = require "spec.support.spectral"
-
-local PARTS, LARGEST = 4, 36
 
 local function define_size(n)
   local count = n <= 8 and 131 or n <= 16 and 35 or spectral.KIND_COUNT
@@ -27,11 +25,4 @@ local function define_size(n)
   end
 end
 
--- Defines the specs of one part, from 1 to 4.
-return function(part)
-  busted.describe("every small size #sweep", function()
-    for n = part, LARGEST, PARTS do
-      define_size(n)
-    end
-  end)
-end
+return require "spec.support.sweep"(4, 36, define_size)
