@@ -21,7 +21,7 @@ local LUA_NAMES = {
   Factors = "solve",
   Sparse = ELEMENTWISE .. [[
     H T all allclose any argmax argmin astype bicgstab cg copy device diagonal diagonal_blocks dtype format free get
-    gmres heatmap incomplete_lu lasso matmul matvec max mean min ndim nnz norm prod prune shape slice
+    gmres heatmap incomplete_lu matmul matvec max mean min ndim nnz norm prod prune shape slice
     solve_triangular spy sum to tocsc tocsr todense trace tril triplets triu values
   ]],
   lm = ELEMENTWISE .. [[

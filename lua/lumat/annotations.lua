@@ -1,6 +1,7 @@
 -- Reads the LuaLS annotations of lua/lumat/meta into a catalogue, for `help` and the reference.
 -- A comment `-- topic: A sentence.` puts what follows it in the file under that topic; `-- topic:` adds to one.
 local internal = require("lumat.core").internal
+local map = require "lumat.map"
 
 ---A parameter, a result, or a field of a class.
 ---@class lumat.Slot
@@ -95,17 +96,6 @@ local function read_comment(lines)
   return comment
 end
 
----@param list any[]
----@param convert function
----@return any[]
-local function mapped(list, convert)
-  local results = {}
-  for i, item in ipairs(list) do
-    results[i] = convert(item)
-  end
-  return results
-end
-
 ---A class may be declared in parts. The example of a part serves its fields.
 ---@param comment table
 ---@param topic? string
@@ -119,7 +109,7 @@ local function add_class(comment, topic)
   for parent in parents:gmatch "[%w_.]+" do
     table.insert(class.parents, parent)
   end
-  for _, field in ipairs(mapped(comment.field, named_slot)) do
+  for _, field in ipairs(map(comment.field, named_slot)) do
     field.example, field.topic = comment.example, topic
     class.fields[#class.fields + 1] = field.name:find "^[%a_]" and field or nil
   end
@@ -128,7 +118,7 @@ end
 
 ---@param comment table
 local function add_aliases(comment)
-  for _, alias in ipairs(mapped(comment.alias, named_slot)) do
+  for _, alias in ipairs(map(comment.alias, named_slot)) do
     alias.text, alias.example = alias.text ~= "" and alias.text or comment.text, comment.example
     catalogue.aliases[alias.name] = alias
   end
@@ -142,7 +132,7 @@ end
 local function add_entry(name, kind, source, topic)
   local entry = {
     name = name, kind = kind, text = source.text, example = source.example, type = source.type, topic = topic,
-    params = mapped(source.param or {}, named_slot), returns = mapped(source["return"] or {}, result_slot),
+    params = map(source.param or {}, named_slot), returns = map(source["return"] or {}, result_slot),
     overloads = source.overload or {}, receivers = {},
   }
   catalogue.named[name] = entry
@@ -269,8 +259,8 @@ for _, name in ipairs(files) do
 end
 catalogue.classes.lumat.path = "lm"
 add_fields()
-mapped(statements, declare)
-mapped(statements, share)
+map(statements, declare)
+map(statements, share)
 table.sort(catalogue.topics, function(a, b) return a.name < b.name end)
 
 return catalogue

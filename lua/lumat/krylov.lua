@@ -143,13 +143,12 @@ end
 local rules = arguments.rules
 
 ---@param name string
----@param more_rules table<string, lumat.Rule> for the options that only this method has
 ---@return function
-local function solver(name, more_rules)
-  local known = setmetatable({
+local function solver(name)
+  local known = {
     rtol = rules.tolerance, maxiter = rules.count, x0 = rules.array, precond = rules.fn,
-    history = rules.flag, check = rules.flag, progress = rules.flag,
-  }, { __index = more_rules })
+    history = rules.flag, check = rules.flag, progress = rules.flag, restart = name == "gmres" and rules.size or nil,
+  }
   return function(A, b, ...)
     local options, on_host = arguments.options(name, known, ...), lm.pointer_mode() == "host"
     local system = lm.pointer_mode("device", new_system, name, A, b, options)
@@ -168,11 +167,11 @@ local function solver(name, more_rules)
       options.check)
     if system.history then
       local count = math.min(on_host and report.iterations or math.huge, #system.history - 1)
-      local kept = count > 0 and system.history:slice { 1, count } or system:zeros({ 0 }, system.history.dtype)
+      local kept = system.history:slice { 1, count }
       report.history = on_host and kept:totable() or kept
     end
     return system.x, report
   end
 end
 
-return { cg = solver("cg", {}), bicgstab = solver("bicgstab", {}), gmres = solver("gmres", { restart = rules.size }) }
+return { cg = solver "cg", bicgstab = solver "bicgstab", gmres = solver "gmres" }

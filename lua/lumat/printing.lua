@@ -1,6 +1,7 @@
 -- Arrays as text: a heading, then the elements in aligned columns. A large array shows the ends of its axes, and
 -- only those leave the device.
 local core = require "lumat.core"
+local map = require "lumat.map"
 local lm, internal = core.lm, core.internal
 
 local printing = {}
@@ -138,17 +139,6 @@ local function align_right(texts)
     texts[i] = (" "):rep(width - #text) .. text
   end
   return texts
-end
-
----@param list any[]
----@param convert fun(value: any): any
----@return any[]
-local function map(list, convert)
-  local results = {}
-  for i, value in ipairs(list) do
-    results[i] = convert(value)
-  end
-  return results
 end
 
 ---@param numbers lumat.Complex[]

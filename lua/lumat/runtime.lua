@@ -50,22 +50,6 @@ function lm.time(fn, ...)
   return internal.now() - start
 end
 
----A function whose module loads at its first call.
----@param module string
----@param name string
----@return function
-function internal.lazy(module, name)
-  return function(...) return require(module)[name](...) end
-end
-
-lm.help = internal.lazy("lumat.help", "show")
-lm.record, lm.loop = internal.lazy("lumat.recording", "record"), internal.lazy("lumat.recording", "loop")
-lm.chunked = internal.lazy("lumat.chunked", "chunked")
-for _, name in ipairs { "plot", "heatmap", "spy" } do
-  local draw = internal.lazy("lumat.pictures", name)
-  lm[name], core.methods[name], core.sparse_methods[name] = draw, draw, name ~= "plot" and draw or nil
-end
-
 local counts = { memory_bytes = true, threads = true, multiprocessors = true }
 
 ---@return table<string, string|number>

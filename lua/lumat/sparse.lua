@@ -12,7 +12,7 @@ meta.__index = require "lumat.fields" {
   subscript = function() raise "S[i]: a sparse matrix cannot be indexed; use slice, triplets or todense" end,
   instead = {
     transpose = "S.T", toarray = "S:todense()", data = "S.values", tocoo = "S:triplets()", dot = "S:matmul",
-    eliminate_zeros = "S:prune()", solve = "S:cg, S:gmres or S:todense():solve",
+    eliminate_zeros = "S:prune()", solve = "S:cg, S:gmres or S:todense():solve", lasso = "S:todense():lasso",
   },
 }
 

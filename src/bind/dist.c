@@ -212,5 +212,4 @@ void lm_bind_dist(lua_State *L) {
       {"dist.save", save, LM_INTERNAL},
   };
   lm_register(L, bindings, LM_COUNT(bindings));
-  lm_push_module(L, "lumat.dist_names");
 }

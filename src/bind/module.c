@@ -149,6 +149,8 @@ int luaopen_lumat(lua_State *L) {
     int top = lua_gettop(L);
 #define BIND_FAMILY(name) lm_bind_##name(L), lua_settop(L, top);
     LM_BINDING_FAMILIES(BIND_FAMILY)
+    lm_push_module(L, "lumat.names");
+    lua_settop(L, top);
   }
   lm_push_core(L, "lm");
   return 1;

@@ -43,5 +43,4 @@ void lm_bind_solvers(lua_State *L) {
       {"errors_go_to_terminal", errors_go_to_terminal, LM_INTERNAL},
   };
   lm_register(L, bindings, LM_COUNT(bindings));
-  lm_push_module(L, "lumat.solvers");
 }

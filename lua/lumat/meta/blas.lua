@@ -165,7 +165,7 @@ function blas.symv(uplo, alpha, A, x, beta, y) end
 ---print(lm.blas.trsv("L", "N", "N", lm.array { { 2, 0 }, { 1, 4 } }, lm.array { 2, 9 })) --> 1 2
 ---```
 ---@param uplo lumat.Uplo
----@param trans "N"|"T"|"C"
+---@param trans lumat.Trans
 ---@param diag lumat.Diag
 ---@param A lumat.Array
 ---@param x lumat.Array
@@ -178,7 +178,7 @@ function blas.trsv(uplo, trans, diag, A, x) end
 ---print(lm.blas.syrk("L", "N", 1, A, 0, lm.zeros { 2, 2 })) --> 5 0 / 11 25
 ---```
 ---@param uplo lumat.Uplo
----@param trans "N"|"T"|"C"
+---@param trans lumat.Trans
 ---@param alpha lumat.Coefficient
 ---@param A lumat.Array
 ---@param beta lumat.Coefficient
@@ -193,7 +193,7 @@ function blas.syrk(uplo, trans, alpha, A, beta, C) end
 ---```
 ---@param side "L"|"R"
 ---@param uplo lumat.Uplo
----@param trans "N"|"T"|"C"
+---@param trans lumat.Trans
 ---@param diag lumat.Diag
 ---@param alpha lumat.Coefficient
 ---@param A lumat.Array
@@ -257,7 +257,7 @@ function blas.hpr(uplo, alpha, x, AP) end
 ---print(lm.blas.tpsv("L", "N", "N", lm.array { 2, 1, 4 }, lm.array { 2, 9 })) --> 1 2
 ---```
 ---@param uplo lumat.Uplo
----@param trans "N"|"T"|"C"
+---@param trans lumat.Trans
 ---@param diag lumat.Diag
 ---@param AP lumat.Array
 ---@param x lumat.Array

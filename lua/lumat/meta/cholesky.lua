@@ -15,7 +15,7 @@ lm.lapack = {}
 
 ---@class lumat.TriangularOptions: lumat.CholeskyOptions
 ---@field lower? boolean Reads the lower triangle of `A`, and not the upper one.
----@field trans? lumat.ProductTrans Solves with that triangle as it is (the default), transposed, or conjugated too.
+---@field trans? lumat.Trans Solves with that triangle as it is (the default), transposed, or conjugated too.
 ---@field unit? boolean Takes the diagonal as ones, whatever is stored there.
 
 ---The lower triangular L with A = L L^H, for each positive definite member. Only A's lower triangle is read.

@@ -10,9 +10,6 @@ local Array = {}
 ---A matrix, a batch of matrices, or a list of separate ones, whose sizes may differ.
 ---@alias lumat.Matrices lumat.Array|lumat.Array[]
 
----Whether a matrix is used as it is, transposed, or transposed and conjugated.
----@alias lumat.LuTrans "N"|"T"|"C"
-
 ---@class lumat.FailureOptions
 ---@field check? boolean Whether a failed member is an error; true unless `info` is given. Otherwise nothing waits.
 ---@field info? lumat.Array An `i32` array of the batch's shape. Gets 0, the step of a zero pivot, or -1 if not finite.
@@ -33,11 +30,11 @@ local Array = {}
 ---@field out? lumat.Array Receives the determinants.
 
 ---@class lumat.SolveOptions: lumat.LuOptions
----@field trans? lumat.LuTrans Solves with A, its transpose or its conjugate transpose.
+---@field trans? lumat.Trans Solves with A, its transpose or its conjugate transpose.
 ---@field assume? "general"|"spd" With "spd", A is positive definite, and only its lower triangle is read.
 
 ---@class lumat.FactorsSolveOptions: lumat.FailureOptions
----@field trans? lumat.LuTrans Solves with A, its transpose or its conjugate transpose.
+---@field trans? lumat.Trans Solves with A, its transpose or its conjugate transpose.
 ---@field out? lumat.Matrices Receives the solutions. It may be B.
 
 ---P A = L U for each member.
@@ -148,7 +145,7 @@ function lm.lapack.getrf(A, options) end
 ---print(lm.lapack.getrs("N", A, pivots, lm.array { 9, 2 })) --> 1 2
 ---```
 ---@generic T: lumat.Matrices
----@param trans lumat.LuTrans
+---@param trans lumat.Trans
 ---@param A lumat.Matrices
 ---@param pivots? lumat.Matrices
 ---@param B T

@@ -11,7 +11,7 @@ local Array = {}
 local blas = {}
 
 ---A matrix as it is, transposed, or transposed and conjugated.
----@alias lumat.ProductTrans "N"|"T"|"C"
+---@alias lumat.Trans "N"|"T"|"C"
 
 ---@class lumat.GemmOptions
 ---@field tf32? boolean Lets a GPU round `f32` and `c64` factors to 10 bits, for its tensor cores.
@@ -52,8 +52,8 @@ Array.matvec = lm.matvec
 ---print(lm.blas.gemm("T", "N", 1, A, A, -10, lm.eye(2))) --> 0 14 / 14 10
 ---```
 ---@generic T: lumat.Matrices
----@param transa lumat.ProductTrans
----@param transb lumat.ProductTrans
+---@param transa lumat.Trans
+---@param transb lumat.Trans
 ---@param alpha lumat.Coefficient
 ---@param A lumat.Matrices|lumat.Sparse
 ---@param B lumat.Matrices|lumat.Sparse
@@ -69,7 +69,7 @@ function blas.gemm(transa, transb, alpha, A, B, beta, C, options) end
 ---print(lm.blas.gemv("N", 2, A, lm.ones(2), 0, lm.empty(2))) --> 6 14
 ---```
 ---@generic T: lumat.Matrices
----@param trans lumat.ProductTrans
+---@param trans lumat.Trans
 ---@param alpha lumat.Coefficient
 ---@param A lumat.Matrices|lumat.Sparse
 ---@param x lumat.Matrices

@@ -13,12 +13,6 @@ local Sparse = {}
 ---@class lumat.internal
 local internal = {}
 
----A function that loads its module at the first call.
----@param module string
----@param name string
----@return function
-function internal.lazy(module, name) end
-
 ---Whether standard error is a terminal.
 ---@return boolean
 function internal.errors_go_to_terminal() end
@@ -120,7 +114,7 @@ function lm.precond.block_jacobi(A, n) end
 ---local A = lm.sparse.diags({ -1, 3, -2 }, { -1, 0, 1 }, { 9, 9 })
 ---print(select(2, lm.gmres(A, lm.ones { 9 }, { precond = lm.precond.ilu0(A) })).iterations)
 ---```
----@param A lumat.Array|lumat.Sparse
+---@param A lumat.Array|lumat.Sparse|lumat.SplitSparse
 ---@return lumat.Preconditioner
 function lm.precond.ilu0(A) end
 
@@ -172,5 +166,4 @@ function lm.lasso(X, y, options) end
 function lm.assert(condition, message) end
 
 Array.cg, Array.bicgstab, Array.gmres, Array.lasso, Array.assert = lm.cg, lm.bicgstab, lm.gmres, lm.lasso, lm.assert
-Sparse.lasso = lm.lasso
 Sparse.cg, Sparse.bicgstab, Sparse.gmres, Sparse.incomplete_lu = lm.cg, lm.bicgstab, lm.gmres, lm.incomplete_lu
