@@ -36,12 +36,15 @@ lm_status lm_cholesky_step_run(const lm_cholesky_command *command, lm_cholesky_s
 
 static lm_status prepare(lm_command *base) {
   lm_cholesky_command *command = (lm_cholesky_command *)base;
+  LM_TRY(lm_cholesky_panels_prepare(command));
+  if (lm_cholesky_plan_of(command)->panels) return LM_OK;
   LM_TRY(lm_cholesky_small_prepare(command));
   return lm_cholesky_plan_of(command)->kernel ? LM_OK : lm_cholesky_vendor_prepare(command);
 }
 
 static lm_status run(const lm_command *base) {
   const lm_cholesky_command *command = (const lm_cholesky_command *)base;
+  if (lm_cholesky_plan_of(command)->panels) return lm_cholesky_panels_run(command);
   return lm_cholesky_plan_of(command)->kernel ? lm_cholesky_small_run(command)
                                               : lm_cholesky_vendor_run(command);
 }

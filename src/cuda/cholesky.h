@@ -1,4 +1,4 @@
-/* The two ways to carry out a Cholesky command on a card, and the steps that they share. */
+/* The three ways to carry out a Cholesky command on a card, and the steps that they share. */
 #pragma once
 
 #include "cuda/cholesky_arguments.h"
@@ -6,8 +6,8 @@
 
 typedef struct lm_cholesky_plan {
   const lm_kernel *steps;
-  /* Our own kernel; NULL if the vendor's routines do the work. */
-  const lm_kernel *kernel;
+  /* One of our own kernels; both are NULL if the vendor's routines do the work. */
+  const lm_kernel *kernel, *panels;
   lm_launch launch;
   int64_t spans, span_columns;
   bool columns_are_members, a_packed, b_packed, x_packed;
@@ -20,6 +20,10 @@ typedef struct lm_cholesky_plan {
 /* Leaves the plan's kernel NULL if the problem is too large for it (cholesky_small.c). */
 lm_status lm_cholesky_small_prepare(lm_cholesky_command *command);
 lm_status lm_cholesky_small_run(const lm_cholesky_command *command);
+
+/* Leaves the plan's `panels` NULL if another way is faster (cholesky_panels.c). */
+lm_status lm_cholesky_panels_prepare(lm_cholesky_command *command);
+lm_status lm_cholesky_panels_run(const lm_cholesky_command *command);
 
 /* Any size (cholesky_vendor.c). */
 lm_status lm_cholesky_vendor_prepare(lm_cholesky_command *command);

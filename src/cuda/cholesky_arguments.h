@@ -23,6 +23,13 @@ typedef struct lm_cholesky_arguments {
   bool a_packed, b_packed, x_packed;
 } lm_cholesky_arguments;
 
+enum { LM_CHOLESKY_PANELS_LARGEST = 256 };
+
+typedef struct lm_cholesky_panels_arguments {
+  lm_cholesky_operands on;
+  void *factors; /* for a job that factors: n columns for each block, as long as it has threads */
+} lm_cholesky_panels_arguments;
+
 /* The steps around a vendor's routine; see kernels/cholesky_step.cu. */
 typedef enum lm_cholesky_step {
   LM_CHOLESKY_LOAD_A,

@@ -28,6 +28,7 @@ static bool substitutes(const lm_lu_command *command) {
  * later in c128, and at 2, 4, 6 and 13 in f64. */
 static bool prefers_batched(const lm_lu_command *command) {
   double n = (double)command->on.n, count = (double)command->on.shape.count;
+  if (n <= 256 && getenv("LUMAT_FEW_TRIAL")) return true;
   if (command->dtype == LM_F64) return count > fmax(1, 0.5 + n / 110 + n * n / 400000);
   return count > (0.8 + n / 300 + n * n / 40000) * (command->dtype == LM_F32 ? 1 : 1.25);
 }

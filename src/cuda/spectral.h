@@ -1,11 +1,11 @@
-/* The three ways to carry out a spectral command on a card. */
+/* The ways to carry out a spectral command on a card. */
 #pragma once
 
 #include "cuda/kernel.h"
 #include "cuda/spectral_arguments.h"
 
 typedef struct lm_spectral_plan {
-  const lm_kernel *jacobi;
+  const lm_kernel *jacobi, *tridiagonal;
   lm_launch launch;
   const lm_kernel *product; /* after a QR factorisation */
   /* cuSOLVER's. */
@@ -28,6 +28,11 @@ lm_status lm_jacobi_run(const lm_spectral_command *command, const lm_spectral_op
 /* Taller members of up to 32 columns: the same, on the R of a QR factorisation (spectral_tall.c).
  */
 extern const lm_executor lm_spectral_tall;
+
+/* kernels/tridiagonal.cu, for Hermitian members that fit a block's shared memory
+ * (spectral_tridiagonal.c). */
+extern const lm_executor lm_spectral_tridiagonal;
+bool lm_tridiagonal_fits(const lm_spectral_command *command);
 
 /* Any size (spectral_vendor.c). */
 extern const lm_executor lm_spectral_vendor;

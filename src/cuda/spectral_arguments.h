@@ -10,6 +10,9 @@ typedef struct lm_jacobi_arguments {
   bool a_packed, u_packed, vh_packed;
 } lm_jacobi_arguments;
 
+/* kernels/tridiagonal.cu takes an lm_spectral_operands. */
+enum { LM_TRIDIAGONAL_LARGEST = 256 };
+
 /* For kernels/row_product.cu: u = u factor, or conj(u) factor, for each member. */
 typedef struct lm_row_product_arguments {
   lm_batch_shape shape;

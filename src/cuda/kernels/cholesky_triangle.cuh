@@ -5,7 +5,7 @@
 // compiling. What lies above the diagonal may be anything, and never reaches a result.
 #pragma once
 
-#include "cuda/kernels/cholesky_verdict.cuh"
+#include "cuda/kernels/cholesky_root.cuh"
 #include "cuda/kernels/divisor.cuh"
 #include "cuda/kernels/tile.cuh"
 
@@ -76,26 +76,6 @@ struct Triangle {
 };
 
 // --- Factoring ---
-
-// A pivot's square root. It and its quotients are corrected by their remainders, so they are exact
-// when they can be, and a pivot that should cancel to zero does.
-struct Root {
-  Real value, inverse;
-
-  __device__ __forceinline__ explicit Root(Real square) : inverse(rsqrt(square)) {
-    value = square * inverse;
-    value = fma(fma(-value, value, square), Real(0.5) * inverse, value);
-  }
-
-  __device__ __forceinline__ Real quotient(Real x) const {
-    Real rough = x * inverse;
-    return fma(fma(-rough, value, x), inverse, rough);
-  }
-
-  __device__ __forceinline__ T divide(T x) const {
-    return Element<T>::make(quotient(real(x)), quotient(imag(x)));
-  }
-};
 
 // Takes the finished columns to its left out of a panel.
 template <class P> LM_INLINE void catch_up(Triangle l, P panel, T (&rows)[ROWS][P::WIDTH]) {

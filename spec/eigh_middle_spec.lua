@@ -1,0 +1,29 @@
+-- Hermitian matrices that a card gives a block each.
+local lm = require "lumat"
+local lu = require "spec.support.lu"
+local spectral = require "spec.support.spectral"
+
+describe("Hermitian matrices of middle size", function()
+  for place, n in ipairs { 33, 34, 64, 65, 47, 48, 97, 96 } do
+    local dtype = lu.types[place % 4 + 1]
+    it(("are decomposed, however hard: %s, n = %d%s"):format(dtype, n, n == 33 and " #sanitize" or ""), function()
+      local A = spectral.hard(dtype, spectral.KIND_COUNT, n, n, true)
+      local w = spectral.check_eigh(A, A:array():copy { order = place > 4 and "F" or "C" })
+      spectral.assert_values(A, w, lm.eigvalsh(A:array()))
+    end)
+  end
+
+  for dtype, n in pairs { f32 = 224, f64 = 160 } do
+    it("may fill the shared memory: " .. dtype, function()
+      spectral.check_eigh(lu.random(dtype, 1, n, n))
+    end)
+  end
+
+  it("fail on their own #sanitize", function()
+    local A, info = lu.random("f32", 3, 40, 40), lu.new_info { 3 }
+    lu.poison(A, 2, 40, 3, 1)
+    local w, V = lm.eigh(A:array(), { info = info })
+    assert.same({ 0, lu.NOT_FINITE, 0 }, info:totable())
+    spectral.assert_eigh(A, w, V, info:totable())
+  end)
+end)
