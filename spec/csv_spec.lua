@@ -136,6 +136,13 @@ describe("CSV and TSV", function()
     assert.equal("9007199254740993\n-9223372036854775808\n", system.read(folder:path "b.csv"))
     refuses(2, "1,2\n3,\n", { dtype = "i32" }, "not an integer")
     refuses(1, "1,\n3,4\n", { dtype = "i32" }, "column 2 is empty")
+    for dtype, range in pairs { i8 = { -128, 127 }, u8 = { 0, 255 }, i32 = { -2 ^ 31, 2 ^ 31 - 1 },
+      u32 = { 0, 2 ^ 32 - 1 } } do
+      local ends, options = ("%d,%d\n"):format(unpack(range)), { dtype = dtype }
+      assert.same({ range }, load(ends, options):totable())
+      refuses(2, ("%s%d,0\n"):format(ends, range[1] - 1), options, "column 1 is out of the range of " .. dtype)
+      refuses(2, ("%s0,%d\n"):format(ends, range[2] + 1), options, "column 2 is out of the range of " .. dtype)
+    end
   end)
 
   it("reads back what it saved", function()

@@ -223,6 +223,8 @@ static lm_status read_cell(const table *t, int64_t column, value *result) {
   if (t->stored == LM_I64) {
     if (!number.is_integer)
       return refuse_cell(t, column, "is not an integer that i64 holds", "; pass dtype = \"f64\"");
+    if (t->asked != LM_I64 && !lm_value_fits(lm_number(number.real), t->asked))
+      return refuse_cell(t, column, "is out of the range of ", lm_dtype_name(t->asked));
     result->integer = number.integer;
     return LM_OK;
   }
