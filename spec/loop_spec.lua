@@ -133,6 +133,7 @@ describe("lm.loop", function()
       raises(function() lm.loop(fn, options) end, "loop_spec.lua:", "loop: ", text)
     end
     refused(function() return true end, nil, "not a Lua boolean")
+    raises(function() lm.loop(function() return x:max() > 0 end) end, "loop_spec.lua:", "use lt, le, gt or ge")
     refused(function() end, nil, "fn must return a 0-d array, not nil")
     refused(function() return 1 end, nil, "not a number")
     refused(function() return lm.gt(x, 0) end, nil, "not one of shape (2); lm.any")

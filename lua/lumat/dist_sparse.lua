@@ -109,7 +109,7 @@ end
 ---@param S lumat.Sparse
 ---@return lumat.SplitSparse
 local function new(S, ...)
-  if not lm.is_sparse(S) then
+  if not lm.is_sparse(S) or core.internal.is_freed(S) then
     refuse(NAME, "S must be a sparse matrix of this rank's rows, not %s", describe(S))
   end
   check_end(NAME, 1, ...)

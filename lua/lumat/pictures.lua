@@ -33,7 +33,7 @@ end
 ---@return any
 local function check_operand(name, label, A, expected, fits)
   A = type(A) == "table" and A[1] ~= nil and lm.array(A) or A
-  if not (lm.is_array(A) or lm.is_sparse(A)) then
+  if not arguments.is_dense_or_sparse(A) then
     refuse(name, "%s must be %s, not %s", label, expected, arguments.describe(A))
   elseif not fits(#A.shape) or A.shape[1] == 0 or A.shape[2] == 0 then
     refuse(name, "%s has shape (%s), but must be %s, and not empty", label, table.concat(A.shape, ", "), expected)

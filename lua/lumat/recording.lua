@@ -22,6 +22,8 @@ local function run_checked(name, fn, before)
   if not results[1] then
     if type(failure) == "string" and failure:find("attempt to yield across", 1, true) then
       internal.raise(("%s: fn cannot yield %s"):format(name, REFUSAL))
+    elseif type(failure) == "string" and failure:find "attempt to compare [%a ]*userdata[%a ]*$" then
+      failure = failure .. "; for an array, use lt, le, gt or ge"
     end
     error(failure, 0)
   elseif rebound then

@@ -13,6 +13,7 @@ meta.__index = require "lumat.fields" {
   instead = {
     transpose = "S.T", toarray = "S:todense()", data = "S.values", tocoo = "S:triplets()", dot = "S:matmul",
     eliminate_zeros = "S:prune()", solve = "S:cg, S:gmres or S:todense():solve", lasso = "S:todense():lasso",
+    totable = "S:todense():totable() or S:triplets()", size = "S.nnz or S.shape",
   },
 }
 

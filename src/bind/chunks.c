@@ -46,13 +46,14 @@ static void check_end(const lm_call *call, int index, const char *name, lm_batch
     lm_raise_expected(call, index, name, "an array on the cpu or the path of a .npy file");
 }
 
-static int check_ends(const lm_call *call, int list, const char *name, lm_batch_end ends[]) {
+static int check_ends(const lm_call *call, int list, const char *name, const char *each,
+                      lm_batch_end ends[]) {
   int count = (int)lua_objlen(call->L, list);
   if (count < 1 || count > LM_MOST_PARCELS)
     lm_raise(call, "there must be 1 to %d of %s, not %d", LM_MOST_PARCELS, name, count);
   for (int i = 0; i < count; i++) {
     lua_rawgeti(call->L, list, i + 1);
-    check_end(call, lua_gettop(call->L), name, &ends[i]);
+    check_end(call, lua_gettop(call->L), each, &ends[i]);
     lua_pop(call->L, 1);
   }
   return count;
@@ -65,8 +66,8 @@ static int open_chunks(const lm_call *call) {
   int size = lm_option(call, options, "size"), out = lm_option(call, options, "out");
   chunks->size = size ? lm_check_integer(call, size, "size") : 0;
   if (size && chunks->size < 1) lm_raise_expected(call, size, "size", "1 or more");
-  chunks->source_count = check_ends(call, 2, "the batches", chunks->sources);
-  chunks->target_count = out ? check_ends(call, out, "out", chunks->targets) : 0;
+  chunks->source_count = check_ends(call, 2, "the batches", "each batch", chunks->sources);
+  chunks->target_count = out ? check_ends(call, out, "out", "out", chunks->targets) : 0;
   lm_check(call, lm_chunks_open(lm_option_device(call, options), chunks));
   lua_pushnumber(call->L, (double)chunks->count);
   return 1;

@@ -8,11 +8,17 @@ static void check_index_count(const lm_call *call, const lm_array *array, int co
              count == 1 ? "index" : "indices");
 }
 
+static int64_t check_index(const lm_call *call, int index) {
+  if (lua_type(call->L, index) == LUA_TUSERDATA && lm_to_array(call, index, "an index"))
+    lm_raise_expected(call, index, "an index", "a whole number (take and scatter_add take arrays)");
+  return lm_check_integer(call, index, "an index");
+}
+
 lm_array lm_check_indices(const lm_call *call, const lm_array *array, int last) {
   check_index_count(call, array, last - 1);
   lm_array view = *array;
   for (int index = 2; index <= last; index++)
-    lm_check(call, lm_view_index(&view, 0, index - 2, lm_check_integer(call, index, "an index")));
+    lm_check(call, lm_view_index(&view, 0, index - 2, check_index(call, index)));
   return view;
 }
 
@@ -52,8 +58,7 @@ static int slice(const lm_call *call) {
     if (lua_istable(call->L, index))
       lm_check(call, lm_view_range(&view, axis++, lm_check_range(call, index)));
     else
-      lm_check(call,
-               lm_view_index(&view, axis, index - 2, lm_check_integer(call, index, "an index")));
+      lm_check(call, lm_view_index(&view, axis, index - 2, check_index(call, index)));
   return lm_push_view(call, view);
 }
 
