@@ -8,6 +8,7 @@ option(LUMAT_MPI "Build the plug-in for lm.dist if MPI is found" ON)
 option(LUMAT_MODULE_ONLY "Build only what a stock luajit needs" OFF)
 option(LUMAT_WERROR "Treat warnings as errors" OFF)
 option(LUMAT_SANITIZE "Build with ASan and UBSan" OFF)
+option(LUMAT_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(LUMAT_FUZZ "Link the file readers with clang's libFuzzer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -32,6 +33,10 @@ endif()
 if(LUMAT_SANITIZE)
   add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+elseif(LUMAT_SANITIZE_THREADS)
+  # Lua's errors unwind through our frames, which the sanitizer must see.
+  add_compile_options(-O0 -g1 -fsanitize=thread -fexceptions)
+  add_link_options(-fsanitize=thread)
 endif()
 
 include(cmake/dependencies.cmake)
@@ -61,7 +66,7 @@ target_link_libraries(lumat_objects PUBLIC lumat_lapack OpenMP::OpenMP_C ZLIB::Z
 lumat_embed(lm_embedded_lua ${PROJECT_SOURCE_DIR}/lua "lumat/*.lua")
 lumat_embed(lm_embedded_annotations ${PROJECT_SOURCE_DIR}/lua/lumat/meta "*.lua")
 
-if(NOT LUMAT_SANITIZE)
+if(NOT LUMAT_SANITIZE AND NOT LUMAT_SANITIZE_THREADS)
   file(GLOB cpu_sources src/cpu/*.c)
   list(FILTER cpu_sources EXCLUDE REGEX "lu_lanes") # vectorised by hand, and only bloated by -O3
   set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS -O3)

@@ -46,6 +46,15 @@ stage_asan() {
   sum_up
 }
 
+# OpenMP's library is not instrumented, so each context keeps to its own thread.
+stage_tsan() {
+  build=$root/build-tsan
+  install_build_packages &&
+    cmake -S "$root" -B "$build" --log-level=ERROR -DLUMAT_SANITIZE_THREADS=ON -DLUMAT_CUDA=OFF -DLUMAT_MPI=OFF &&
+    cmake --build "$build" --parallel "$(nproc)" --target unit_host_threads &&
+    OMP_NUM_THREADS=1 "$build/unit/host_threads"
+}
+
 # require_families SAMPLE: that list of files must hold every kernel of the source, for each architecture.
 require_families() {
   local entries entry architecture missing=0

@@ -11,7 +11,8 @@ LM_COMMANDS(LM_CPU_EXECUTOR)
 
 /* Compiles a function for each vector width and picks one when the library loads. An OpenMP region
  * belongs outside such a function. */
-#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 && !defined(__SANITIZE_ADDRESS__)
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 &&                                \
+    !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define LM_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define LM_VECTORISED
