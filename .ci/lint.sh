@@ -46,7 +46,7 @@ stage_layers() {
   local status=0
   refuse_includes '\.\./' none || status=1
   refuse_includes cli/ cli || status=1
-  refuse_includes bind/ bind || status=1
+  refuse_includes bind/ bind cli/session.c || status=1 # for the inline traceback handler
   refuse_includes 'lumat\.h' cli bind || status=1
   refuse_includes io/ bind io || status=1
   refuse_includes ops/ bind io ops || status=1

@@ -139,7 +139,7 @@ static int load(const lm_call *call) {
 }
 
 static int by_name(const void *a, const void *b) {
-  return strcmp(((const lm_member *)a)->name, ((const lm_member *)b)->name);
+  return strcmp(((const lm_archive_member *)a)->name, ((const lm_archive_member *)b)->name);
 }
 
 /* Borrows the names and arrays of the table at `index`. Its list stays on the stack. */
@@ -150,13 +150,13 @@ static lm_archive check_archive(const lm_call *call, int index) {
                       "a sparse matrix, or a table such as {x = array}, for .npz");
   size_t count = 0;
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) count++;
-  lm_archive archive = {lua_newuserdata(L, count * sizeof(lm_member))};
+  lm_archive archive = {lua_newuserdata(L, count * sizeof(lm_archive_member))};
   for (lua_pushnil(L); (size_t)archive.count < count && lua_next(L, index); lua_pop(L, 1)) {
     const char *name = lm_check_string(call, lua_gettop(L) - 1, "each key of the table");
     archive.members[archive.count++] =
-        (lm_member){name, *lm_check_array(call, lua_gettop(L), name)};
+        (lm_archive_member){name, *lm_check_array(call, lua_gettop(L), name)};
   }
-  qsort(archive.members, (size_t)archive.count, sizeof(lm_member), by_name);
+  qsort(archive.members, (size_t)archive.count, sizeof(lm_archive_member), by_name);
   return archive;
 }
 

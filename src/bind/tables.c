@@ -18,10 +18,8 @@ void lm_check_fits(const lm_call *call, lm_value value, lm_dtype dtype, const ch
 }
 
 static lm_array *push_on_host(const lm_call *call, lm_dtype dtype, const lm_shape *shape) {
-  lm_device *cpu = NULL;
-  lm_check(call, lm_context_device(call->context, "cpu", &cpu));
   lm_array *array = lm_push_array(call);
-  lm_check(call, lm_array_new(cpu, dtype, shape, array));
+  lm_check(call, lm_host_array_new(call->context, dtype, shape, array));
   return array;
 }
 

@@ -1,6 +1,7 @@
 #include "core/dtype.h"
 
 #include "core/half.h"
+#include "expr/conversions.h"
 
 #include <float.h>
 
@@ -54,14 +55,6 @@ bool lm_value_fits(lm_value value, lm_dtype dtype) {
          (value.re == floor(value.re) && value.re >= info->min && value.re <= info->max);
 }
 
-/* Rounds to odd, so that a second rounding to 16 bits gives what a direct one would. */
-static float float_for_half(double value) {
-  float nearest = (float)value;
-  if (!isfinite(nearest) || nearest == value) return nearest;
-  uint32_t toward_zero = lm_float_bits(nearest) - (fabsf(nearest) > fabs(value));
-  return lm_bits_float(toward_zero | 1);
-}
-
 void lm_value_store(lm_value value, lm_dtype dtype, void *element) {
   switch (dtype) {
   case LM_BOOL: *(lm_bool *)element = value.re != 0; break;
@@ -70,8 +63,8 @@ void lm_value_store(lm_value value, lm_dtype dtype, void *element) {
   case LM_I32: *(lm_i32 *)element = (lm_i32)value.re; break;
   case LM_U32: *(lm_u32 *)element = (lm_u32)value.re; break;
   case LM_I64: *(lm_i64 *)element = (lm_i64)value.re; break;
-  case LM_F16: *(lm_f16 *)element = lm_narrow_f16(float_for_half(value.re)); break;
-  case LM_BF16: *(lm_bf16 *)element = lm_narrow_bf16(float_for_half(value.re)); break;
+  case LM_F16: *(lm_f16 *)element = lm_narrow_f16(lm_odd_float(value.re)); break;
+  case LM_BF16: *(lm_bf16 *)element = lm_narrow_bf16(lm_odd_float(value.re)); break;
   case LM_F32: *(lm_f32 *)element = (lm_f32)value.re; break;
   case LM_F64: *(lm_f64 *)element = value.re; break;
   case LM_C64: *(lm_c64 *)element = lm_make_c64((float)value.re, (float)value.im); break;

@@ -4,7 +4,6 @@
 #include "ops/copy.h"
 #include "ops/transfer.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -45,7 +44,7 @@ static lm_status read_text(table *t, const char **start) {
   char *text = t->text = calloc((size_t)file->bytes + 4, 1);
   if (!text) return lm_no_host_memory(file->context);
   size_t length = fread(text, 1, (size_t)file->bytes, file->stream);
-  if (ferror(file->stream)) return lm_bad_file(file, "%s", strerror(errno));
+  if (ferror(file->stream)) return lm_system_failure(file);
   *start = text + (memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
   bool is_marked = memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0;
   if (strlen(text) == length && !is_marked) return LM_OK;
@@ -280,9 +279,7 @@ static lm_status make_array(table *t, int64_t columns, lm_device *device, lm_arr
 static lm_status pack_names(const table *t, int64_t columns, lm_array *names) {
   int64_t bytes = 0;
   for (int64_t i = 0; i < columns; i++) bytes += (int64_t)strlen(t->names[t->chosen[i]]) + 1;
-  lm_device *cpu = NULL;
-  LM_TRY(lm_context_device(t->file->context, "cpu", &cpu));
-  LM_TRY(lm_array_new(cpu, LM_U8, &LM_SHAPE(bytes), names));
+  LM_TRY(lm_host_array_new(t->file->context, LM_U8, &LM_SHAPE(bytes), names));
   char *at = names->data;
   for (int64_t i = 0; i < columns; i++) at = stpcpy(at, t->names[t->chosen[i]]) + 1;
   return LM_OK;

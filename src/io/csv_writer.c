@@ -7,7 +7,6 @@
 #include "ops/transfer.h"
 
 #include <csv.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -70,7 +69,7 @@ static lm_status write_rows(const writer *w, const lm_array *rows) {
     fwrite_unlocked(text, 1, (size_t)length + 1, w->file->stream);
   }
   uselocale(previous);
-  return ferror(w->file->stream) ? lm_bad_file(w->file, "%s", strerror(errno)) : LM_OK;
+  return ferror(w->file->stream) ? lm_system_failure(w->file) : LM_OK;
 }
 
 static lm_status write_table(const writer *w) {
@@ -84,7 +83,7 @@ static lm_status write_table(const writer *w) {
     lm_array chunk = lm_array_sliced(&w->matrix, 0, first, lm_min(step, rows - first), 1);
     LM_TRY(write_rows(w, &chunk));
   }
-  return ferror(w->file->stream) ? lm_bad_file(w->file, "%s", strerror(errno)) : LM_OK;
+  return ferror(w->file->stream) ? lm_system_failure(w->file) : LM_OK;
 }
 
 static lm_status check_table(const writer *w) {

@@ -8,10 +8,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-static lm_status system_failure(const lm_draft *draft) {
-  return lm_bad_file(&draft->file, "%s", strerror(errno));
-}
-
 /* The draft lies beside the file that a link points to, because rename cannot change disks.
  * mkstemp would not do: its files ignore the umask. */
 static lm_status choose_names(lm_draft *draft) {
@@ -19,7 +15,7 @@ static lm_status choose_names(lm_draft *draft) {
       snprintf(draft->target, PATH_MAX, "%s", draft->file.path) >= PATH_MAX)
     return lm_bad_file(&draft->file, "%s", strerror(ENAMETOOLONG));
   uint64_t unique = 0;
-  if (getrandom(&unique, sizeof unique, 0) < 0) return system_failure(draft);
+  if (getrandom(&unique, sizeof unique, 0) < 0) return lm_system_failure(&draft->file);
   const char *slash = strrchr(draft->target, '/');
   snprintf(draft->name, sizeof draft->name, "%.*s.lumat-%016" PRIx64,
            slash ? (int)(slash + 1 - draft->target) : 0, draft->target, unique);
@@ -41,18 +37,19 @@ lm_status lm_draft_open(lm_draft *draft, double bytes) {
   struct stat old;
   bool replaces = stat(draft->target, &old) == 0;
   if (replaces && !S_ISREG(old.st_mode)) return lm_bad_file(&draft->file, "not a regular file");
-  if (replaces && access(draft->target, W_OK) != 0) return system_failure(draft);
+  if (replaces && access(draft->target, W_OK) != 0) return lm_system_failure(&draft->file);
   draft->file.stream = fopen(draft->name, "wbxe");
-  if (!draft->file.stream) return system_failure(draft);
+  if (!draft->file.stream) return lm_system_failure(&draft->file);
   if (replaces) fchmod(fileno(draft->file.stream), old.st_mode & ACCESSPERMS);
   return require_room(draft, bytes);
 }
 
 lm_status lm_draft_close(lm_draft *draft, lm_status status) {
   if (!draft->file.stream) return status;
-  if (fclose(draft->file.stream) != 0 && status == LM_OK) status = system_failure(draft);
+  if (fclose(draft->file.stream) != 0 && status == LM_OK) status = lm_system_failure(&draft->file);
   draft->file.stream = NULL;
-  if (status == LM_OK && rename(draft->name, draft->target) != 0) status = system_failure(draft);
+  if (status == LM_OK && rename(draft->name, draft->target) != 0)
+    status = lm_system_failure(&draft->file);
   if (status != LM_OK) unlink(draft->name);
   return status;
 }

@@ -2,7 +2,6 @@
 #include "io/npz.h"
 #include "ops/sparse.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
@@ -99,7 +98,7 @@ bool lm_is_archive_path(const char *path) {
 lm_status lm_file_open(lm_file *file) {
   struct stat status = {0};
   int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return lm_bad_file(file, "%s", strerror(errno));
+  if (descriptor < 0) return lm_system_failure(file);
   bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
   file->bytes = status.st_size;
   file->stream = regular ? fdopen(descriptor, "rb") : NULL;

@@ -29,14 +29,14 @@ typedef struct lm_load_options {
   double max_bytes; /* for what a sparse file leaves out; 0 for a limit that goes by its size */
 } lm_load_options;
 
-typedef struct lm_member {
+typedef struct lm_archive_member {
   const char *name;
   lm_array array;
-} lm_member;
+} lm_archive_member;
 
 /* The arrays of a .npz file. One that was loaded owns its list, names and arrays. */
 typedef struct lm_archive {
-  lm_member *members;
+  lm_archive_member *members;
   int64_t count;
   bool compressed; /* when it is saved */
 } lm_archive;

@@ -3,6 +3,7 @@
 
 #include "io/files.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 /* A regular file that is being read or written. */
@@ -23,6 +24,11 @@ lm_status lm_file_open(lm_file *file);
 /* Sets the message "path:line: cause". */
 void lm_set_file_message(const lm_file *file, const char *message, ...) LM_PRINTF(2, 3);
 #define lm_bad_file(file, ...) (lm_set_file_message(file, __VA_ARGS__), LM_ERROR_FILE)
+/* The same after a call of the system, with errno for the cause. */
+#define lm_system_failure(file) lm_bad_file(file, "%s", strerror(errno))
+
+/* No deflated stream expands more. */
+enum { LM_MOST_DEFLATION = 1032 };
 
 /* The type of the result for a file that holds `stored`. Refuses to drop imaginary parts. */
 lm_status lm_loaded_dtype(const lm_file *file, const lm_load_options *options, lm_dtype stored,

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { BUFFER_BYTES = LM_LINES_BUFFER_BYTES, MAX_DEFLATE_RATIO = 1032 };
+enum { BUFFER_BYTES = LM_LINES_BUFFER_BYTES };
 
 static lm_status source_failure(const lm_lines *lines, int code) {
   if (code == Z_MEM_ERROR) return lm_no_host_memory(lines->file->context);
-  if (code == Z_ERRNO) return lm_bad_file(lines->file, "%s", strerror(errno));
+  if (code == Z_ERRNO) return lm_system_failure(lines->file);
   return lm_bad_file(lines->file, "the gzip data is %s",
                      code == Z_BUF_ERROR ? "truncated" : "damaged");
 }
@@ -33,7 +33,7 @@ static lm_status refill(lm_lines *lines) {
 lm_status lm_lines_open(lm_lines *lines, lm_file *file) {
   *lines = (lm_lines){.file = file};
   int descriptor = fcntl(fileno(file->stream), F_DUPFD_CLOEXEC, 0);
-  if (descriptor < 0) return lm_bad_file(file, "%s", strerror(errno));
+  if (descriptor < 0) return lm_system_failure(file);
   lines->source = gzdopen(descriptor, "rb");
   if (!lines->source) close(descriptor);
   lines->c_locale = newlocale(LC_ALL_MASK, "C", NULL);
@@ -70,7 +70,7 @@ lm_status lm_lines_next(lm_lines *lines, char **line) {
 }
 
 double lm_lines_most_bytes(const lm_lines *lines) {
-  return (double)lines->file->bytes * (gzdirect(lines->source) ? 1 : MAX_DEFLATE_RATIO);
+  return (double)lines->file->bytes * (gzdirect(lines->source) ? 1 : LM_MOST_DEFLATION);
 }
 
 lm_status lm_lines_real(const lm_lines *lines, char *word, double *value) {

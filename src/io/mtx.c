@@ -27,9 +27,8 @@ static lm_status add_entry(const lm_file *file, const lm_array *matrix, const lm
 static lm_status read_dense(lm_mtx_reader *reader, lm_array *matrix) {
   const lm_mtx_header *header = &reader->header;
   const lm_file *file = reader->lines.file;
-  lm_device *cpu = NULL;
-  LM_TRY(lm_context_device(file->context, "cpu", &cpu));
-  if (lm_array_new(cpu, header->dtype, &LM_SHAPE(header->rows, header->columns), matrix) != LM_OK)
+  if (lm_host_array_new(file->context, header->dtype, &LM_SHAPE(header->rows, header->columns),
+                        matrix) != LM_OK)
     return lm_bad_file(file, "as a dense array, %s", file->context->message);
   memset(matrix->data, 0, (size_t)lm_array_bytes(matrix));
   for (;;) {
@@ -71,12 +70,10 @@ static void release_listing(listing *list) {
 /* The reader has held the header's count against the size of the file. */
 static lm_status make_room(const lm_mtx_header *header, lm_context *context, listing *list) {
   lm_shape room = LM_SHAPE(header->stored * (header->symmetry == LM_MTX_GENERAL ? 1 : 2));
-  lm_device *cpu = NULL;
   LM_TRY(lm_require_sparse_count(context, (double)header->stored));
-  LM_TRY(lm_context_device(context, "cpu", &cpu));
-  LM_TRY(lm_array_new(cpu, LM_I32, &room, &list->rows));
-  LM_TRY(lm_array_new(cpu, LM_I32, &room, &list->columns));
-  return lm_array_new(cpu, header->dtype, &room, &list->values);
+  LM_TRY(lm_host_array_new(context, LM_I32, &room, &list->rows));
+  LM_TRY(lm_host_array_new(context, LM_I32, &room, &list->columns));
+  return lm_host_array_new(context, header->dtype, &room, &list->values);
 }
 
 static void put_entry(const listing *list, int64_t place, const lm_mtx_entry *entry) {

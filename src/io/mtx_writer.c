@@ -93,7 +93,7 @@ static lm_status write_listing(const lm_file *file, listing *list) {
   list->c_locale = newlocale(LC_ALL_MASK, "C", NULL);
   if (!parts || !list->c_locale) return lm_no_host_memory(file->context);
   int descriptor = fcntl(fileno(file->stream), F_DUPFD_CLOEXEC, 0);
-  if (descriptor < 0) return lm_bad_file(file, "%s", strerror(errno));
+  if (descriptor < 0) return lm_system_failure(file);
   gzFile target = gzdopen(descriptor, file->gzipped ? "wb1" : "wbT");
   if (!target) {
     close(descriptor);

@@ -109,7 +109,7 @@ static lm_status write_chunk(lm_file *file, const lm_array *view, char *chunk) {
   size_t bytes = (size_t)lm_array_bytes(view);
   LM_TRY(lm_download(view, chunk));
   if (fwrite(chunk, 1, bytes, file->stream) == bytes) return LM_OK;
-  return lm_bad_file(file, "%s", strerror(errno));
+  return lm_system_failure(file);
 }
 
 /* Splits the view along its leading axes until the parts fit `chunk`. */

@@ -201,7 +201,7 @@ static lm_status write_dictionary(lm_file *file, const lm_npy_header *header, co
   int length = (int)lm_round_up(lead + (int64_t)text.length + 1, DATA_ALIGNMENT) - lead;
   if (fprintf(file->stream, MAGIC "%c%c%c%c%-*s\n", 1, 0, length & 0xff, length >> 8, length - 1,
               text.chars) < 0)
-    return lm_bad_file(file, "%s", strerror(errno));
+    return lm_system_failure(file);
   return LM_OK;
 }
 
@@ -217,5 +217,5 @@ lm_status lm_npy_write_header(lm_file *file, const lm_npy_header *header) {
 lm_status lm_npy_write_word(lm_file *file, const char *word) {
   const char code[] = {'S', (char)('0' + strlen(word)), 0};
   LM_TRY(write_dictionary(file, &(lm_npy_header){.dtype = LM_U8}, code));
-  return fputs(word, file->stream) < 0 ? lm_bad_file(file, "%s", strerror(errno)) : LM_OK;
+  return fputs(word, file->stream) < 0 ? lm_system_failure(file) : LM_OK;
 }

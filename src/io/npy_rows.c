@@ -62,7 +62,7 @@ lm_status lm_npy_write_rows(lm_file *file, int64_t first, const lm_array *rows) 
   for (int64_t done = 0; done < bytes;) {
     ssize_t put =
         pwrite(fileno(file->stream), rows->data + done, (size_t)(bytes - done), start + done);
-    if (put < 0) return lm_bad_file(file, "%s", strerror(errno));
+    if (put < 0) return lm_system_failure(file);
     done += put;
   }
   return LM_OK;

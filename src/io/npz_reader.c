@@ -2,13 +2,11 @@
 #include "io/npy_header.h"
 #include "io/npz.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define SUFFIX ".npy"
-
-enum { MOST_DEFLATION = 1032 }; /* no deflated stream expands more */
 
 typedef struct member {
   lm_file file; /* its path is "archive.npz, member x.npy" */
@@ -47,7 +45,7 @@ static lm_status open_member(const lm_file *file, zip_t *zip, zip_uint64_t index
   self->file = (lm_file){file->context, self->path, .bytes = (int64_t)about.size};
   if (about.comp_method != ZIP_CM_STORE && about.comp_method != ZIP_CM_DEFLATE)
     return lm_bad_file(&self->file, "it is compressed, but not by deflate");
-  if (about.size > about.comp_size * (about.comp_method == ZIP_CM_STORE ? 1 : MOST_DEFLATION))
+  if (about.size > about.comp_size * (about.comp_method == ZIP_CM_STORE ? 1 : LM_MOST_DEFLATION))
     return lm_bad_file(&self->file, "it claims more bytes than the file can hold");
   self->source = zip_fopen_index(zip, index, 0);
   if (!self->source) return lm_bad_file(&self->file, "%s", zip_strerror(zip));
@@ -91,11 +89,11 @@ static lm_status read_layout(const lm_file *file, zip_t *zip, lm_label *layout) 
 static lm_status read_all(const lm_file *file, zip_t *zip, const lm_load_options *options,
                           lm_archive *archive) {
   int64_t count = zip_get_num_entries(zip, 0);
-  archive->members = calloc((size_t)count + 1, sizeof(lm_member));
+  archive->members = calloc((size_t)count + 1, sizeof(lm_archive_member));
   if (!archive->members) return lm_no_host_memory(file->context);
   while (archive->count < count) {
     zip_uint64_t index = (zip_uint64_t)archive->count++;
-    lm_member *next = &archive->members[index];
+    lm_archive_member *next = &archive->members[index];
     LM_TRY(read_member(file, zip, index, options, &next->array));
     const char *name = zip_get_name(zip, index, 0), *suffix = strrchr(name, '.');
     next->name = suffix && strcmp(suffix, SUFFIX) == 0 ? strndup(name, (size_t)(suffix - name))
@@ -133,8 +131,8 @@ static lm_status refuse_archive(const lm_file *file, int code) {
 }
 
 lm_status lm_npz_load(lm_file *file, const lm_load_options *options, lm_loaded result) {
-  int code = 0, descriptor = dup(fileno(file->stream));
-  if (descriptor < 0) return lm_bad_file(file, "%s", strerror(errno));
+  int code = 0, descriptor = fcntl(fileno(file->stream), F_DUPFD_CLOEXEC, 0);
+  if (descriptor < 0) return lm_system_failure(file);
   zip_t *zip = zip_fdopen(descriptor, 0, &code);
   if (!zip) {
     close(descriptor);

@@ -191,15 +191,13 @@ lm_status lm_npz_read_sparse(lm_file *file, zip_t *zip, const char *name,
 
 lm_status lm_npz_write_sparse(lm_file *file, const char *draft, const lm_sparse *matrix,
                               bool compressed) {
-  lm_device *cpu = NULL;
   LM_SCOPED lm_array shape = {0};
-  LM_TRY(lm_context_device(file->context, "cpu", &cpu));
-  LM_TRY(lm_array_new(cpu, LM_I64, &LM_SHAPE(2), &shape));
+  LM_TRY(lm_host_array_new(file->context, LM_I64, &LM_SHAPE(2), &shape));
   LM_TRY(lm_upload(&shape, lm_sparse_shape(matrix).extents));
-  lm_member members[] = {{"data", lm_sparse_values(matrix)},
-                         {"indices", matrix->pattern->indices},
-                         {"indptr", matrix->pattern->starts},
-                         {"shape", shape}};
+  lm_archive_member members[] = {{"data", lm_sparse_values(matrix)},
+                                 {"indices", matrix->pattern->indices},
+                                 {"indptr", matrix->pattern->starts},
+                                 {"shape", shape}};
   return lm_npz_write(file, draft, &(lm_archive){members, LM_COUNT(members), compressed},
                       layouts[matrix->format].name);
 }

@@ -5,7 +5,6 @@
 #include "io/npz.h"
 #include "ops/transfer.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 typedef struct source {
@@ -18,9 +17,7 @@ typedef struct source {
 
 static lm_status fetch_elements(source *self) {
   const lm_array *array = self->array;
-  lm_device *cpu = NULL;
-  LM_TRY(lm_context_device(lm_array_context(array), "cpu", &cpu));
-  LM_TRY(lm_array_new(cpu, array->dtype, &array->shape, &self->elements));
+  LM_TRY(lm_host_array_new(lm_array_context(array), array->dtype, &array->shape, &self->elements));
   return lm_download(array, self->elements.data);
 }
 
@@ -92,7 +89,7 @@ static lm_status add_member(const lm_file *file, zip_t *zip, const char *name, b
 static lm_status write_members(const lm_file *file, zip_t *zip, const lm_archive *archive,
                                const char *layout, source sources[]) {
   for (int64_t i = 0; i < archive->count + (layout != NULL); i++) {
-    const lm_member *member = i < archive->count ? &archive->members[i] : NULL;
+    const lm_archive_member *member = i < archive->count ? &archive->members[i] : NULL;
     sources[i].array = member ? &member->array : NULL;
     LM_TRY(write_head(file, layout, &sources[i]));
     LM_TRY(add_member(file, zip, member ? member->name : LM_NPZ_LAYOUT, archive->compressed,
@@ -107,7 +104,7 @@ static lm_status write_members(const lm_file *file, zip_t *zip, const lm_archive
 static lm_status write_empty(const lm_file *file) {
   static const char directory_end[22] = "PK\5\6";
   if (fwrite(directory_end, sizeof directory_end, 1, file->stream) == 1) return LM_OK;
-  return lm_bad_file(file, "%s", strerror(errno));
+  return lm_system_failure(file);
 }
 
 lm_status lm_npz_write(lm_file *file, const char *draft, const lm_archive *archive,

@@ -14,13 +14,11 @@ lm_share lm_share_of(int64_t total, int rank, int size) {
 }
 
 static lm_status read_share(lm_job *job, lm_batch_end *source, lm_array *rows) {
-  lm_device *cpu = NULL;
-  LM_TRY(lm_context_device(job->context, "cpu", &cpu));
   LM_TRY(lm_source_open(job->context, "path", source));
   lm_shape shape = source->header.shape;
   lm_share share = lm_share_of(shape.extents[0], job->rank, job->size);
   shape.extents[0] = share.count;
-  LM_TRY(lm_array_new(cpu, source->header.dtype, &shape, rows));
+  LM_TRY(lm_host_array_new(job->context, source->header.dtype, &shape, rows));
   return lm_source_read(source, share.first, rows);
 }
 
@@ -52,7 +50,7 @@ static lm_status start_draft(lm_context *context, const lm_array *rows, int64_t 
   lm_shape shape = rows->shape;
   shape.extents[0] = total;
   LM_TRY(lm_target_open(context, rows->dtype, &shape, target));
-  if (fflush(file->stream) != 0) return lm_bad_file(file, "%s", strerror(errno));
+  if (fflush(file->stream) != 0) return lm_system_failure(file);
   memcpy(notice->name, target->draft.name, sizeof notice->name);
   notice->header_bytes = ftello(file->stream);
   return LM_OK;
@@ -69,9 +67,8 @@ static lm_status write_share(lm_job *job, lm_file file, const draft_notice *noti
   if (status == LM_OK)
     status = fseeko(file.stream, notice->header_bytes, SEEK_SET) == 0
                  ? lm_npy_write_rows(&file, first, rows)
-                 : lm_bad_file(&file, "%s", strerror(errno));
-  if (fclose(file.stream) != 0 && status == LM_OK)
-    status = lm_bad_file(&file, "%s", strerror(errno));
+                 : lm_system_failure(&file);
+  if (fclose(file.stream) != 0 && status == LM_OK) status = lm_system_failure(&file);
   if (status != LM_OK) unlink(notice->name);
   return status;
 }

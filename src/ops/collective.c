@@ -26,18 +26,12 @@ static lm_status find_route(lm_job *job, const char *what, const lm_array *array
   return lm_job_link(job, way->pledge, device, &way->link);
 }
 
-static lm_status new_on_host(const lm_array *like, lm_array *result) {
-  lm_device *cpu = NULL;
-  LM_TRY(lm_context_device(lm_array_context(like), "cpu", &cpu));
-  return lm_array_new(cpu, like->dtype, &like->shape, result);
-}
-
 lm_status lm_on_host(const lm_array *array, lm_array *result) {
   if (lm_array_device(array)->is_host) {
     LM_TRY(lm_contiguous(array, result));
     return lm_wait(lm_array_device(array));
   }
-  LM_TRY(new_on_host(array, result));
+  LM_TRY(lm_host_array_new(lm_array_context(array), array->dtype, &array->shape, result));
   return lm_download(array, result->data);
 }
 
@@ -48,8 +42,9 @@ static lm_status stage_source(const route *way, const lm_array *array, lm_array 
 
 /* Where the transport can write a contiguous array's elements, for `deliver` to put them there. */
 static lm_status stage_target(const route *way, const lm_array *array, lm_array *staged) {
-  return way->link || way->device->is_host ? lm_contiguous(array, staged)
-                                           : new_on_host(array, staged);
+  return way->link || way->device->is_host
+             ? lm_contiguous(array, staged)
+             : lm_host_array_new(lm_array_context(array), array->dtype, &array->shape, staged);
 }
 
 static lm_status deliver(const lm_array *staged, const lm_array *array) {

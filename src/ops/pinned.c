@@ -3,6 +3,7 @@
 #include "core/backend.h"
 #include "core/ferry.h"
 #include "ops/copy.h"
+#include "ops/transfer.h"
 
 #include <stdlib.h>
 
@@ -48,10 +49,8 @@ static lm_status move_to_pinned(lm_device *card, lm_array *array) {
 
 lm_status lm_pinned_new(lm_device *device, lm_dtype dtype, const lm_shape *shape,
                         lm_array *result) {
-  lm_device *cpu = NULL;
   LM_TRY(lm_require_not_recording(device->context, "memory cannot be pinned"));
-  LM_TRY(lm_context_device(device->context, "cpu", &cpu));
-  LM_TRY(lm_array_new(cpu, dtype, shape, result));
+  LM_TRY(lm_host_array_new(device->context, dtype, shape, result));
   return device->is_host ? lm_fill(result, (lm_value){LM_KIND_BOOL})
                          : move_to_pinned(device, result);
 }

@@ -4,6 +4,13 @@
 #include "core/scalar.h"
 #include "ops/copy.h"
 
+lm_status lm_host_array_new(lm_context *context, lm_dtype dtype, const lm_shape *shape,
+                            lm_array *result) {
+  lm_device *cpu = NULL;
+  LM_TRY(lm_context_device(context, "cpu", &cpu));
+  return lm_array_new(cpu, dtype, shape, result);
+}
+
 lm_status lm_upload_constant(lm_device *device, lm_dtype dtype, const lm_shape *shape,
                              const void *source, lm_array *result) {
   lm_recording *recording = device->context->recording;
@@ -53,7 +60,7 @@ lm_status lm_download_value(const lm_array *source, lm_value *value) {
 }
 
 static lm_status transfer_row_major(const lm_array *source, lm_device *device, lm_array *result) {
-  lm_device *origin = lm_array_device(source), *cpu = NULL;
+  lm_device *origin = lm_array_device(source);
   if (origin == device) return lm_copy(source, source->dtype, (lm_layout){0}, result);
   LM_TRY(lm_require_not_recording(device->context, "an array cannot move to another device"));
   LM_TRY(lm_array_new(device, source->dtype, &source->shape, result));
@@ -62,8 +69,7 @@ static lm_status transfer_row_major(const lm_array *source, lm_device *device, l
   if (origin->is_host) {
     LM_TRY(lm_contiguous(source, &on_host));
   } else {
-    LM_TRY(lm_context_device(device->context, "cpu", &cpu));
-    LM_TRY(lm_array_new(cpu, source->dtype, &source->shape, &on_host));
+    LM_TRY(lm_host_array_new(device->context, source->dtype, &source->shape, &on_host));
     LM_TRY(lm_download(source, on_host.data));
   }
   return lm_upload(result, on_host.data);

@@ -4,6 +4,10 @@
 
 #include "core/array.h"
 
+/* A new row-major array on the CPU, with undefined contents. */
+lm_status lm_host_array_new(lm_context *context, lm_dtype dtype, const lm_shape *shape,
+                            lm_array *result);
+
 /* The same elements if they lie like that already, or else a copy on the same device that does. */
 lm_status lm_contiguous(const lm_array *source, lm_array *result);
 
