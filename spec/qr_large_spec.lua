@@ -46,6 +46,20 @@ describe("qr and lstsq of large members", function()
     assert.is_true(lm.abs(lm.lstsq(A, A:matvec(wanted)) - wanted):max() < 1e-10)
   end)
 
+  it("of that many rows have LAPACK's signs, and give the shortest solutions #large", function()
+    local rows, like = 7800001, { dtype = "c128", seed = 2 }
+    local A = lm.random({ 2, rows, 2 }, like)
+    A:set(1, 1, 1, lm.complex(0.6, 0.8))
+    A:set(2, 1, 1, lm.complex(-0.6, 0.8))
+    local Q, R = lm.qr(A)
+    assert.is_true(lm.real(R):get(1, 1, 1) < 0 and lm.real(R):get(2, 1, 1) > 0)
+    assert.is_true(lm.abs(Q:matmul(R) - A):max() < 1e-10)
+    local Y = lm.random({ 2, 2, 2 }, like)
+    local X = A:matmul(Y)
+    assert.is_true(lm.abs(lm.lstsq(A, X) - Y):max() < 1e-10)
+    assert.is_true(lm.abs(lm.lstsq(A.H, R.H:matmul(R):matmul(Y)) - X):max() < 1e-10)
+  end)
+
   it("keep their workspace below the size of the input #large", function()
     local count = checks.on_gpu and 6000 or 600
     local A = lm.random({ count, 9000, 4 }, { dtype = "f32", seed = 1 })

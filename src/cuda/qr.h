@@ -8,10 +8,10 @@
 typedef struct lm_qr_plan {
   const lm_kernel *kernel; /* kernels/qr.cu; NULL if the members go through scratch memory */
   lm_launch launch;
-  const lm_kernel *scratch, *block;
+  const lm_kernel *scratch, *block, *tall;
   int64_t chunk_members;
   bool by_vendor;
-  int solver_elements;
+  int solver_elements; /* of workspace, for cuSOLVER or qr_tall.c */
 } lm_qr_plan;
 
 LM_INLINE lm_qr_plan *lm_qr_plan_of(const lm_qr_command *command) {
@@ -33,3 +33,7 @@ lm_status lm_qr_large_run(const lm_qr_command *command);
 lm_status lm_qr_vendor_prepare(lm_qr_command *command, int64_t columns);
 lm_status lm_qr_vendor_run(const lm_qr_command *command, const lm_qr_systems *systems, void *solver,
                            int32_t *vendor_info);
+
+/* All that those steps do with reflectors, with the whole card on each (qr_tall.c). */
+lm_status lm_qr_tall_prepare(lm_qr_command *command, int64_t columns);
+lm_status lm_qr_tall_run(const lm_qr_command *command, const lm_qr_systems *systems, void *sums);

@@ -1,4 +1,4 @@
-/* What kernels/qr_block.cu is launched with. */
+/* What kernels/qr_block.cu and qr_tall.cu are launched with. */
 #pragma once
 
 #include "core/portable.h"
@@ -20,4 +20,18 @@ typedef struct lm_qr_systems {
   void *factors, *taus, *sides; /* of n columns, of min(m, n) elements, and of `columns` */
   int32_t *sizes, *verdicts;    /* as in scratch_arguments.h */
   double tolerance;
+  bool leaves_q; /* a solution's step only substitutes, since qr_tall.cu applies Q */
 } lm_qr_systems;
+
+enum { LM_QR_TALL_THREADS = 256, LM_QR_TALL_SLABS = 1024 };
+
+typedef enum lm_qr_phase { LM_QR_PHASE_SUM, LM_QR_PHASE_SETTLE, LM_QR_PHASE_UPDATE } lm_qr_phase;
+
+/* Reflector k of one member goes over `columns` columns from `target` on. */
+typedef struct lm_qr_reflection {
+  lm_qr_step step;
+  lm_qr_phase phase;
+  int64_t m, k, columns;
+  void *vector, *tau, *target; /* columns start at row 0 */
+  void *sums;                  /* for each column and one more: a sum for each slab */
+} lm_qr_reflection;

@@ -11,6 +11,7 @@ enum {
   FEW_CHUNKS = 64,
   /* For more members than this, a matrix that they share is better factored once. */
   MANY_SHARERS = 4096,
+  LEAST_TALL_ROWS = 1 << 20,
 };
 
 /* 32-bit registers for one element. */
@@ -105,9 +106,13 @@ static bool fits_vendor(const lm_qr_problem *problem) {
   return fmax((double)problem->m, 128) * fmax(width, (double)problem->columns) <= 2e9;
 }
 
+bool lm_qr_is_tall(const lm_qr_problem *problem) {
+  return problem->m >= LEAST_TALL_ROWS && !fits_vendor(problem);
+}
+
 bool lm_qr_is_too_large(const lm_qr_problem *problem) {
   double m = (double)problem->m, n = (double)problem->n;
-  return !fits_vendor(problem) && m * n * fmin(m, n) > LM_QR_MOST_BLOCK_WORK;
+  return !fits_vendor(problem) && m * n * fmin(m, n) > (lm_qr_is_tall(problem) ? 2.5e13 : 2.5e11);
 }
 
 /* Both estimates are in microseconds. A block is bound by its share of the second-level cache, and

@@ -34,10 +34,10 @@ bool lm_qr_choose_variant(const lm_qr_problem *problem, lm_mesh trial, lm_qr_var
 
 lm_qr_memory lm_qr_lay_out(const lm_qr_variant *variant);
 
-/* m n min(m, n) of a member that takes one block minutes. */
-#define LM_QR_MOST_BLOCK_WORK 2.5e11
+/* Whether a member is beyond cuSOLVER, and has rows enough to keep a card busy with one column. */
+bool lm_qr_is_tall(const lm_qr_problem *problem);
 
-/* Whether a member is beyond both cuSOLVER and that. */
+/* Whether a member is beyond cuSOLVER, and would take our own kernels minutes. */
 bool lm_qr_is_too_large(const lm_qr_problem *problem);
 
 /* Of the rest: whether cuSOLVER, a member at a time, beats a block for each member. */

@@ -65,6 +65,7 @@ lm_status lm_qr_large_prepare(lm_qr_command *command) {
   LM_TRY(lm_scratch_find(cuda, command->dtype, &plan->scratch));
   LM_TRY(lm_kernel_find(cuda, &family, &command->dtype, sizeof command->dtype, &plan->block));
   if (plan->by_vendor) LM_TRY(lm_qr_vendor_prepare(command, problem.columns));
+  if (lm_qr_is_tall(&problem)) LM_TRY(lm_qr_tall_prepare(command, problem.columns));
   command->base.workspace_bytes = lay_out(command).bytes;
   return LM_OK;
 }
@@ -77,8 +78,15 @@ static lm_status take_step(workspace *space, lm_qr_step step) {
   systems->step = step;
   if (space->plan->by_vendor && step != LM_QR_STEP_JUDGE_RANK)
     return lm_qr_vendor_run(space->command, systems, space->solver, space->vendor_info);
-  return lm_kernel_launch(space->cuda, space->plan->block,
-                          (lm_launch){systems->count * spans, LM_QR_BLOCK_THREADS}, systems);
+  systems->leaves_q = space->plan->tall && step != LM_QR_STEP_JUDGE_RANK;
+  if (systems->leaves_q && step != LM_QR_STEP_LEAST_NORM)
+    LM_TRY(lm_qr_tall_run(space->command, systems, space->solver));
+  if (!systems->leaves_q || step >= LM_QR_STEP_LEAST_SQUARES)
+    LM_TRY(lm_kernel_launch(space->cuda, space->plan->block,
+                            (lm_launch){systems->count * spans, LM_QR_BLOCK_THREADS}, systems));
+  if (systems->leaves_q && step == LM_QR_STEP_LEAST_NORM)
+    LM_TRY(lm_qr_tall_run(space->command, systems, space->solver));
+  return LM_OK;
 }
 
 /* Fills in what all copies have in common. */

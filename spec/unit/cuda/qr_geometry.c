@@ -71,6 +71,7 @@ static void check_vendor_limits(void) {
                 wide = {LM_F32, LM_QR_FACTOR, 1, 2, (int64_t)1 << 31};
   CHECK(!lm_qr_prefers_vendor(&hopper, &tall) && !lm_qr_is_too_large(&tall));
   CHECK(!lm_qr_prefers_vendor(&hopper, &wide) && !lm_qr_is_too_large(&wide));
+  CHECK(lm_qr_is_tall(&tall) && !lm_qr_is_tall(&wide));
   lm_qr_problem square = {LM_F32, LM_QR_FACTOR, 1, 40000, 40000};
   CHECK(lm_qr_prefers_vendor(&hopper, &square) && !lm_qr_is_too_large(&square));
   square.job = LM_QR_LEAST_SQUARES;

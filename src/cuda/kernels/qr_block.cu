@@ -147,7 +147,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   T *sides = static_cast<T *>(on.sides) + (index * on.columns + first) * on.m;
   int columns = lm_min(LM_QR_SPAN_COLUMNS, on.columns - first);
   bool tall = on.step == LM_QR_STEP_LEAST_SQUARES;
-  if (tall) member.apply(true, sides, columns);
+  if (tall && !on.leaves_q) member.apply(true, sides, columns);
   member.substitute(!tall, sides, columns);
-  if (!tall) member.apply(false, sides, columns);
+  if (!tall && !on.leaves_q) member.apply(false, sides, columns);
 }
