@@ -11,7 +11,7 @@ local vendor = harness.vendor [[
                            const void *a, const void *b, void *x);
 ]]
 
-local THREADS = tonumber(lm.info().threads)
+local THREADS, TURNS = tonumber(lm.info().threads), 3
 
 ---@param dtype string
 ---@param n integer
@@ -30,11 +30,12 @@ local function run(dtype, n, options)
     local a, b, x = harness.pointer(a_columns), harness.pointer(b_columns), harness.pointer(x_columns)
     vendor.vendor_gesv_loop(harness.letters[dtype], lm.dtype(dtype).size, n, columns, count, a, b, x)
   end
+  local seconds, peer_seconds = harness.in_turns(TURNS, harness.wall, solve, loop)
   harness.report {
     case = ("%s n=%d, %d members%s"):format(dtype, n, count, columns > 1 and (", %d columns"):format(columns) or ""),
-    seconds = harness.wall(solve),
+    seconds = seconds,
     peer = "gesv loop",
-    peer_seconds = harness.wall(loop),
+    peer_seconds = peer_seconds,
     target = n <= 16 and is_real and columns == 1 and 3 or 0.95,
     error = cases.residual(A, solve(), B),
     limit = 30,

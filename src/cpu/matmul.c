@@ -12,6 +12,7 @@ enum {
   SMALL_SIDE = 16, /* for the types that BLAS lacks; it overtakes our loops sooner on its own */
   SMALL_REAL_SIDE = 8,
   SMALL_COMPLEX_SIDE = 4,
+  LONGEST_DOTS = 24, /* on an AMD Zen 3, gemv was as fast at 31 */
   BLOCK_SIDE = 512,
   BLOCK_DEPTH = 512, /* so that a block's sums of i8 products are exact in f32 */
 };
@@ -96,6 +97,11 @@ LM_INLINE bool lm_is_zero_word(lm_word a) { return a == 0; }
 #include "cpu/matmul_typed.h"
 #define LM_TYPE c128
 #include "cpu/matmul_typed.h"
+
+#define LM_TYPE f32
+#include "cpu/matvec_typed.h"
+#define LM_TYPE f64
+#include "cpu/matvec_typed.h"
 
 static const struct {
   void (*small)(const lm_matmul_command *command, int64_t first, int64_t end);
@@ -225,6 +231,13 @@ static void multiply_sized(const lm_matmul_command *command, int64_t first, int6
   }
 }
 
+static bool suits_dots(const lm_matmul_command *command, lm_matmul_gemv *form) {
+  return (command->dtype == LM_F32 || command->dtype == LM_F64) &&
+         lm_matmul_as_gemv(command, form) && form->transposed && form->x_step == 1 &&
+         lm_max(form->rows, form->columns) <= LONGEST_DOTS &&
+         !is_zero(command, &command->on.by.alpha);
+}
+
 static void run_share(const lm_matmul_command *command, int share) {
   const plan *chosen = LM_PLAN(const plan, &command->base);
   int64_t pieces = count_pieces(&command->on, chosen->method);
@@ -235,6 +248,8 @@ static void run_share(const lm_matmul_command *command, int share) {
   if (scratch) scratch += share * chosen->scratch_bytes;
   if (command->on.c.sizes)
     multiply_sized(command, first, end, scratch);
+  else if (suits_dots(command, &form))
+    (command->dtype == LM_F32 ? lm_dots_f32 : lm_dots_f64)(command, form, first, end);
   else if (chosen->method == SMALL)
     loops[command->dtype].small(command, first, end);
   else if (chosen->method == BLOCKED)
