@@ -5,9 +5,8 @@
 #include "cpu/cpu.h"
 
 #include <omp.h>
-#include <stdlib.h>
 
-enum { PARTS_PER_THREAD = 8, COLUMN_BLOCK = 64, NO_COLUMN = -1 };
+enum { PARTS_PER_THREAD = 8, COLUMN_BLOCK = 64, NO_COLUMN = -1, FEWEST_BY_BYTES = 48 };
 
 typedef lm_sparse_product_command command;
 
@@ -63,15 +62,47 @@ LM_INLINE int64_t find_slot(const table *found, int32_t column) {
   return slot;
 }
 
-static int compare_columns(const void *a, const void *b) {
-  return *(const int32_t *)a - *(const int32_t *)b;
+static void sort_by_insertion(int32_t *columns, int64_t count) {
+  for (int64_t sorted = 1; sorted < count; sorted++) {
+    int32_t column = columns[sorted];
+    int64_t place = sorted;
+    for (; place > 0 && columns[place - 1] > column; place--) columns[place] = columns[place - 1];
+    columns[place] = column;
+  }
 }
 
-static void list_columns(const table *found, int32_t *columns) {
-  size_t count = 0;
-  for (int64_t slot = 0; slot < found->slots; slot++)
-    if (found->columns[slot] != NO_COLUMN) columns[count++] = found->columns[slot];
-  if (!found->in_order) qsort(columns, count, sizeof *columns, compare_columns);
+static void sort_by_byte(const int32_t *columns, int64_t count, int shift, int32_t *sorted) {
+  int32_t places[UINT8_MAX + 2] = {0};
+  for (int64_t i = 0; i < count; i++) places[(uint8_t)(columns[i] >> shift) + 1]++;
+  for (int byte = 1; byte <= UINT8_MAX; byte++) places[byte] += places[byte - 1];
+  for (int64_t i = 0; i < count; i++) sorted[places[(uint8_t)(columns[i] >> shift)]++] = columns[i];
+}
+
+/* In time that is linear in `count`. Each column is below `width`; `spare` has room for them all.
+ */
+static void sort_columns(int32_t *columns, int64_t count, int64_t width, int32_t *spare) {
+  if (count < FEWEST_BY_BYTES) {
+    sort_by_insertion(columns, count);
+    return;
+  }
+  for (int shift = 0; (width - 1) >> shift > 0; shift += 8) {
+    sort_by_byte(columns, count, shift, spare);
+    memcpy(columns, spare, (size_t)count * sizeof *columns);
+  }
+}
+
+/* Fills the indices of a row of c. Its values are scratch memory until then. */
+static void list_columns(const command *self, const table *found, int64_t row) {
+  const lm_rows *c = &self->c;
+  int32_t *columns = c->indices + c->starts[row];
+  int64_t count = c->starts[row + 1] - c->starts[row];
+  for (int64_t slot = 0, listed = 0; listed < count; slot++) {
+    columns[listed] = found->columns[slot];
+    listed += found->columns[slot] != NO_COLUMN;
+  }
+  if (found->in_order) return;
+  char *values = (char *)c->values + c->starts[row] * lm_dtype_size(self->dtype);
+  sort_columns(columns, count, self->on.b.columns, (int32_t *)values);
 }
 
 /* Leaves each row's length where its end will be. */

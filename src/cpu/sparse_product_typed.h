@@ -147,7 +147,7 @@ static void LM_FN(fill_rows)(const command *self, range rows, int thread) {
         found.columns[slot] = b->indices[other];
       }
     }
-    list_columns(&found, c->indices + c->starts[row]);
+    list_columns(self, &found, row);
     for (int32_t entry = c->starts[row]; entry < c->starts[row + 1]; entry++)
       ((LM_T *)c->values)[entry] = sums[find_slot(&found, c->indices[entry])];
   }
