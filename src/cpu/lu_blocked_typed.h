@@ -105,6 +105,43 @@ LM_VECTORISED static void LM_FN(factor_plainly)(LM_T *a, int64_t leading, int64_
   }
 }
 
+LM_VECTORISED static void LM_FN(solve_plain_rows)(const LM_T *lower, int64_t leading, LM_T *b,
+                                                  int64_t columns) {
+  for (int64_t j = 0; j < columns; j++, b += leading) {
+    LM_T x[PLAIN_COLUMNS];
+    memcpy(x, b, sizeof x);
+#pragma GCC unroll 8
+    for (int k = 0; k < PLAIN_COLUMNS; k++)
+#pragma GCC unroll 8
+      for (int i = k + 1; i < PLAIN_COLUMNS; i++)
+        x[i] = LM_FN(sub_product)(x[i], lower[k * leading + i], x[k]);
+    memcpy(b, x, sizeof x);
+  }
+}
+
+/* b = lower \ b, for a multiple of PLAIN_COLUMNS rows. On an AMD Zen 3, halving over gemm made a
+ * solve of n = 200 faster by 10% to 30% than trsm did, except in f32. */
+static void LM_FN(solve_unit_lower)(const LM_T *lower, int leading, int rows, LM_T *b,
+                                    int columns) {
+  if (sizeof(LM_T) == sizeof(float)) {
+    BLAS(trsm)
+    (CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasUnit, rows, columns, SCALAR(1), lower,
+     leading, b, leading);
+    return;
+  }
+  if (rows == PLAIN_COLUMNS) {
+    LM_FN(solve_plain_rows)(lower, leading, b, columns);
+    return;
+  }
+  int top = (int)lm_round_up(rows / 2, PLAIN_COLUMNS);
+  LM_FN(solve_unit_lower)(lower, leading, top, b, columns);
+  BLAS(gemm)
+  (CblasColMajor, CblasNoTrans, CblasNoTrans, rows - top, columns, top, SCALAR(-1), lower + top,
+   leading, b, leading, SCALAR(1), b + top, leading);
+  LM_FN(solve_unit_lower)
+  (lower + top + (int64_t)top * leading, leading, rows - top, b + top, columns);
+}
+
 /* Toledo's recursion: factor the left half, update the right half, and factor what remains. */
 static void LM_FN(factor_by_halves)(LM_T *a, int leading, int rows, int columns, int32_t *pivots) {
   if (columns <= PLAIN_COLUMNS) {
@@ -115,9 +152,7 @@ static void LM_FN(factor_by_halves)(LM_T *a, int leading, int rows, int columns,
   LM_T *above = a + (int64_t)left * leading, *rest = above + left;
   LM_FN(factor_by_halves)(a, leading, rows, left, pivots);
   if (pivots) LM_FN(swap_rows)(above, leading, right, pivots, left, false);
-  BLAS(trsm)
-  (CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasUnit, left, right, SCALAR(1), a,
-   leading, above, leading);
+  LM_FN(solve_unit_lower)(a, leading, left, above, right);
   BLAS(gemm)
   (CblasColMajor, CblasNoTrans, CblasNoTrans, rows - left, right, left, SCALAR(-1), a + left,
    leading, above, leading, SCALAR(1), rest, leading);
