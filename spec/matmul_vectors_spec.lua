@@ -38,6 +38,14 @@ describe("gemv", function()
     end
   end)
 
+  it("takes rows of every short length", function()
+    for _, dtype in ipairs { "f32", "f64" } do
+      for length = 1, 26 do
+        check("N", 2, random({ 3, length }, dtype), random({ length }, dtype), length % 2)
+      end
+    end
+  end)
+
   it("conjugates a column-major matrix", function()
     check("C", lm.complex(1, 2), random({ 70, 66 }, "c64", "F"), random({ 70 }, "c64"), lm.complex(0, 1))
   end)
