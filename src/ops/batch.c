@@ -242,7 +242,7 @@ static bool meets_any(lm_span span, const lm_span spans[], int64_t count) {
 lm_status lm_operands_overlap(const lm_operand *written, const lm_operand *read, bool *overlap) {
   int64_t count = written->count;
   *overlap = false;
-  if (count == 0) return LM_OK;
+  if (count <= 0) return LM_OK;
   LM_AUTO_FREE lm_span *spans = malloc((size_t)count * sizeof *spans);
   if (!spans) return lm_no_host_memory(lm_array_context(written->arrays));
   for (int64_t i = 0; i < count; i++) spans[i] = lm_array_span(&written->arrays[i]);
