@@ -4,11 +4,6 @@
 
 #include "cuda/kernels/lu_eliminate.cuh"
 
-LM_INLINE int pivot_verdict(T pivot, int step) {
-  if (!is_finite(pivot)) return LM_VERDICT_NOT_FINITE;
-  return is_zero(pivot) ? 2 * (step + 1) : LM_VERDICT_FINE;
-}
-
 template <int COLUMN_STEP> struct Triangles {
   const T *rows[ROWS];
 

@@ -20,6 +20,11 @@ LM_INLINE E *member_of(const lm_batch &batch, const lm_lu_operands &on, int64_t 
   return static_cast<E *>(address);
 }
 
+LM_INLINE int pivot_verdict(T pivot, int step) {
+  if (!is_finite(pivot)) return LM_VERDICT_NOT_FINITE;
+  return is_zero(pivot) ? 2 * (step + 1) : LM_VERDICT_FINE;
+}
+
 LM_INLINE int code_of(int verdict) {
   if (verdict == LM_VERDICT_FINE) return 0;
   return verdict < 0 || verdict % 2 ? LM_INFO_NOT_FINITE : verdict / 2;
