@@ -2,6 +2,7 @@
  * made on the stack and then scattered. */
 #include "core/commands/generate.h"
 #include "cpu/cpu.h"
+#include "cpu/strided.h"
 
 enum { TILE_BLOCKS = 256, BLOCK_BYTES = 16, OPERATIONS_PER_BLOCK = 16 };
 
@@ -22,12 +23,6 @@ typedef struct maker {
 #define MAKER(recipe, type, count) {make_##recipe##_##type, sizeof(lm_##type), count},
 static const maker makers[] = {LM_RECIPES(MAKER)};
 
-LM_INLINE void copy_run(char *target, int64_t stride, const char *source, int64_t count,
-                        int64_t size) {
-  for (int64_t i = 0; i < count; i++)
-    memcpy(target + i * stride * size, source + i * size, (size_t)size);
-}
-
 /* Stores the elements from `place` up to `end`, one run along the last axis at a time. */
 static void scatter(const lm_generate_operands *on, int64_t size, const char *source, int64_t place,
                     int64_t end) {
@@ -36,12 +31,7 @@ static void scatter(const lm_generate_operands *on, int64_t size, const char *so
   while (place < end) {
     int64_t count = lm_min(end - place, extent - place % extent);
     char *target = on->target + lm_walk_offset(&on->walk, place) * size;
-    switch (size) {
-    case 2: copy_run(target, stride, source, count, 2); break;
-    case 4: copy_run(target, stride, source, count, 4); break;
-    case 8: copy_run(target, stride, source, count, 8); break;
-    default: copy_run(target, stride, source, count, 16); break;
-    }
+    lm_copy_run(size, count, target, stride, source, 1);
     source += count * size;
     place += count;
   }

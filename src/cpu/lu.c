@@ -2,6 +2,7 @@
 #include "cpu/lu.h"
 
 #include "cpu/class_members.h"
+#include "cpu/members.h"
 
 double lm_cpu_lu_operations(const lm_lu_command *command) {
   double n = (double)command->on.n, factoring = command->job == LM_LU_APPLY ? 0 : n / 3;
@@ -20,27 +21,22 @@ bool lm_cpu_lu_screen(const lm_lu_operands *on, int64_t member) {
   return in_range;
 }
 
-static void fill(const lm_lu_operands *on, const lm_batch *batch, lm_dtype dtype, int64_t member,
-                 int64_t rows, int64_t columns, lm_c128 value) {
-  int64_t size = lm_dtype_size(dtype);
-  char *first = lm_batch_member(batch, &on->shape, member, size);
-  for (int64_t i = 0; i < rows; i++)
-    for (int64_t j = 0; j < columns; j++)
-      lm_value_store((lm_value){lm_dtype_kind(dtype), value.re, value.im}, dtype,
-                     first + (i * batch->row_stride + j * batch->col_stride) * size);
+static void store(const lm_lu_operands *on, const lm_batch *batch, lm_dtype dtype, int64_t member,
+                  lm_c128 value) {
+  lm_value_store((lm_value){lm_dtype_kind(dtype), value.re, value.im}, dtype,
+                 lm_cpu_member(batch, &on->shape, member, dtype).data);
 }
 
 static void store_determinant(const lm_lu_command *command, int64_t member, lm_c128 value,
                               double logabs) {
   const lm_lu_operands *on = &command->on;
-  fill(on, &on->x, command->dtype, member, 1, 1, value);
+  store(on, &on->x, command->dtype, member, value);
   if (command->job == LM_LU_SLOGDET)
-    fill(on, &on->logabs, lm_dtypes[command->dtype].real, member, 1, 1, (lm_c128){logabs, 0});
+    store(on, &on->logabs, lm_dtypes[command->dtype].real, member, (lm_c128){logabs, 0});
 }
 
 void lm_cpu_lu_fail(const lm_lu_command *command, int64_t member, int32_t code) {
   const lm_lu_operands *on = &command->on;
-  const lm_c128 spoiled = {NAN, NAN};
   bool is_determinant = command->job == LM_LU_DET || command->job == LM_LU_SLOGDET;
   if (is_determinant && code > 0) {
     store_determinant(command, member, (lm_c128){0, 0}, -INFINITY);
@@ -50,10 +46,10 @@ void lm_cpu_lu_fail(const lm_lu_command *command, int64_t member, int32_t code) 
   int32_t step = (int32_t)lm_min(lm_max(code, 0), (1 << LM_FAULT_DETAIL_BITS) - 1);
   lm_report(&on->reporter, member, code > 0 ? LM_FAULT_SINGULAR : LM_FAULT_NOT_FINITE, step);
   if (is_determinant)
-    store_determinant(command, member, spoiled, NAN);
+    store_determinant(command, member, (lm_c128){NAN, NAN}, NAN);
   else if (!command->keeps_failed)
-    fill(on, &on->x, command->dtype, member, on->n,
-         command->job == LM_LU_FACTOR ? on->n : on->columns, spoiled);
+    lm_cpu_fill_with_nan(command->dtype, on->n, command->job == LM_LU_FACTOR ? on->n : on->columns,
+                         lm_cpu_member(&on->x, &on->shape, member, command->dtype));
 }
 
 static lm_c128 shifted(lm_c128 z, int64_t exponent) {

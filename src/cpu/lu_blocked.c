@@ -2,6 +2,7 @@
  * right-hand sides are solved together in wide panels. Threads divide the systems if there are
  * enough, else the columns, and else they are left to OpenBLAS. */
 #include "cpu/lu.h"
+#include "cpu/members.h"
 
 #include <cblas.h>
 #include <float.h>
@@ -36,11 +37,7 @@ typedef struct blocked_plan {
   int64_t factor_bytes, pivot_bytes, flag_bytes, panel_bytes, thread_bytes;
 } blocked_plan;
 
-/* A matrix with any strides. */
-typedef struct view {
-  void *data;
-  int64_t row_stride, col_stride;
-} view;
+typedef lm_cpu_matrix view;
 
 /* The system that one thread is working on. */
 typedef struct linear_system {
@@ -176,14 +173,10 @@ static lm_status prepare(lm_command *base) {
 }
 
 static lm_status run(const lm_command *base) {
-  static lm_cpu_visitor *const visitors[LM_DTYPES] = {[LM_F32] = lm_visit_systems_f32,
-                                                      [LM_F64] = lm_visit_systems_f64,
-                                                      [LM_C64] = lm_visit_systems_c64,
-                                                      [LM_C128] = lm_visit_systems_c128};
   const lm_lu_command *command = (const lm_lu_command *)base;
   const blocked_plan *plan = LM_PLAN(const blocked_plan, base);
   lm_cpu_share(plan->system_threads, command->on.shape.count / plan->sharers,
-               visitors[command->dtype], command);
+               LM_VISITOR_FOR(command->dtype, lm_visit_systems), command);
   return LM_OK;
 }
 
