@@ -188,7 +188,7 @@ end
 ---@param name string
 ---@return string
 function harness.python_command(name)
-  return "python3 -W ignore " .. harness.quote(("%s/peers/%s.py"):format(harness.folder, name))
+  return "python3 -B -W ignore " .. harness.quote(("%s/peers/%s.py"):format(harness.folder, name))
 end
 
 --- Runs bench/peers/<name>.py, which prints lines of "case<TAB>seconds". A peer that is not

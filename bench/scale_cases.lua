@@ -228,8 +228,7 @@ end)
 
 add("CG, 50 iterations", function(times)
   local g = math.floor(2048 * math.sqrt(times * SHRINK))
-  local line, eye = lm.sparse.diags(lm.array { -1, 2, -1 }, { -1, 0, 1 }, { g, g }), lm.sparse.eye(g)
-  local A, b = (lm.sparse.kron(line, eye) + lm.sparse.kron(eye, line)):prune(), lm.random({ g * g }, { seed = 1 })
+  local A, b = sparse_cases.poisson(g), lm.random({ g * g }, { seed = 1 })
   local options = { rtol = 0, maxiter = 50, check = false, progress = false, history = true }
   return function() return lm.cg(A, b, options) end,
     function(x, report) return math.abs((b - A:matvec(x)):norm() / b:norm() - report.history[50]) / 1e-10 end

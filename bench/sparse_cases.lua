@@ -1,4 +1,4 @@
--- The three square f32 matrices that the sparse suites time.
+-- The square matrices that the sparse suites time.
 local harness = require "harness"
 local lm = require "lumat"
 
@@ -64,6 +64,14 @@ function cases.banded(n, diagonals)
     values[i], offsets[i] = i / diagonals, i - diagonals / 2
   end
   return lm.sparse.diags(values, offsets, { n, n }, { dtype = "f32" })
+end
+
+--- The five-point Laplacian on a square grid, in f64.
+---@param side integer
+---@return lumat.Sparse
+function cases.poisson(side)
+  local line, eye = lm.sparse.diags(lm.array { -1, 2, -1 }, { -1, 0, 1 }, { side, side }), lm.sparse.eye(side)
+  return (lm.sparse.kron(line, eye) + lm.sparse.kron(eye, line)):prune()
 end
 
 --- Reports rows again, each against the fastest of its Python peers. The suites call it last, since Python is slow.

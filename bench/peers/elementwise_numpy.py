@@ -1,8 +1,8 @@
 """NumPy's times for the CPU cases of bench/suites/elementwise.lua."""
 
-import statistics
 import sys
-import timeit
+
+from timing import seconds
 
 try:
     import numpy as np
@@ -19,4 +19,4 @@ cases = {
     f"transposed copy f32 {SIDE}x{SIDE}": lambda: a.T.copy(),
 }
 for name, case in cases.items():
-    print(f"{name}\t{statistics.median(timeit.repeat(case, number=1, repeat=7))}")
+    print(f"{name}\t{seconds(case, repeat=7)}")

@@ -1,8 +1,8 @@
 """PyTorch's times for the GPU cases of bench/suites/elementwise.lua."""
 
-import statistics
 import sys
-import timeit
+
+from timing import seconds
 
 try:
     import torch
@@ -14,16 +14,14 @@ if not torch.cuda.is_available():
 SIDE = 8192
 
 
-def seconds(case, calls):
+def queued(case, calls):
     """The median time for each of several queued calls, with one wait after them."""
 
     def run():
         for _ in range(calls):
             case()
-        torch.cuda.synchronize()
 
-    run()
-    return statistics.median(timeit.repeat(run, number=1, repeat=5)) / calls
+    return seconds(run, torch.cuda.synchronize) / calls
 
 
 a, b, c = torch.rand(3, SIDE, SIDE, device="cuda") * 2 - 1
@@ -38,4 +36,4 @@ cases = {
     "queued a*b + exp(-c)*2, 1024": (lambda: x * y + torch.exp(-z) * 2, 2000),
 }
 for name, (case, calls) in cases.items():
-    print(f"{name}\t{seconds(case, calls)}")
+    print(f"{name}\t{queued(case, calls)}")

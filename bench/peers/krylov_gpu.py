@@ -13,7 +13,8 @@ except ImportError:
     sys.exit(0)
 if not torch.cuda.is_available():
     sys.exit(0)
-from solver_cases import captured, poisson, seconds
+from solver_cases import captured, poisson
+from timing import seconds
 
 ITERATIONS = 200
 

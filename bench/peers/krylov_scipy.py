@@ -7,7 +7,8 @@ try:
     from scipy.sparse.linalg import bicgstab, cg, gmres
 except ImportError:
     sys.exit(0)
-from solver_cases import poisson, seconds
+from solver_cases import poisson
+from timing import seconds
 
 
 def timed(solver, A, count):

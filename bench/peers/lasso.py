@@ -3,7 +3,8 @@ argument "gpu", and of scikit-learn with "cpu"."""
 
 import sys
 
-from solver_cases import captured, seconds
+from solver_cases import captured
+from timing import seconds
 
 ROWS, COLUMNS, ALPHA = 100000, 200, 1e-3
 

@@ -1,8 +1,8 @@
 """SciPy's times for the file of bench/suites/mtx_read.lua, which is named on the command line."""
 
-import statistics
 import sys
-import timeit
+
+from timing import seconds
 
 try:
     from scipy.io import mmread
@@ -11,4 +11,4 @@ except ImportError:
 
 path = sys.argv[1]
 for name, case in {"mmread": lambda: mmread(path), "mmread, tocsr": lambda: mmread(path).tocsr()}.items():
-    print(f"{name}\t{statistics.median(timeit.repeat(case, number=1, repeat=3))}")
+    print(f"{name}\t{seconds(case, repeat=3)}")

@@ -1,17 +1,5 @@
 """What the solvers' peers share."""
 
-import statistics
-import timeit
-
-
-def seconds(case, wait=lambda: None, repeat=5):
-    def run():
-        case()
-        wait()
-
-    run()
-    return statistics.median(timeit.repeat(run, number=1, repeat=repeat))
-
 
 def poisson(g):
     import scipy.sparse

@@ -1,9 +1,9 @@
 """CuPy's times for the GPU cases of bench/suites/sparse_assembly.lua."""
 
-import statistics
 import sys
-import timeit
 import warnings
+
+from timing import seconds
 
 warnings.simplefilter("ignore")
 
@@ -12,17 +12,6 @@ try:
     from cupyx.scipy import sparse
 except ImportError:
     sys.exit(0)
-
-
-def seconds(case):
-    """The median time of a call and a wait."""
-
-    def run():
-        case()
-        cupy.cuda.runtime.deviceSynchronize()
-
-    run()
-    return statistics.median(timeit.repeat(run, number=1, repeat=3))
 
 
 def measure(name, n, count, skew):
@@ -40,7 +29,7 @@ def measure(name, n, count, skew):
         "row sums": lambda: matrix.sum(axis=1),
     }
     for work, case in cases.items():
-        print(f"CuPy {work}, {name}\t{seconds(case)}", flush=True)
+        print(f"CuPy {work}, {name}\t{seconds(case, cupy.cuda.runtime.deviceSynchronize, 3)}", flush=True)
 
 
 measure("1024^2 d=0.1", 1024, 110480, 1)

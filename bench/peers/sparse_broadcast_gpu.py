@@ -1,9 +1,9 @@
 """CuPy's and PyTorch's wall times for 2A + B*C, on matrices drawn as in bench/sparse_cases.lua."""
 
-import statistics
 import sys
-import timeit
 import warnings
+
+from timing import seconds
 
 warnings.simplefilter("ignore")  # PyTorch calls its CSR tensors a beta
 
@@ -17,15 +17,6 @@ if not torch.cuda.is_available():
     sys.exit(0)
 
 CASES = [("1024^2 d=0.1", 1024, 110480, 1), ("2^20 rows x32", 2**20, 2**25, 1), ("2^20 rows skewed", 2**20, 2**25, 4)]
-
-
-def seconds(case, repeat):
-    def run():
-        case()
-        torch.cuda.synchronize()
-
-    run()
-    return statistics.median(timeit.repeat(run, number=1, repeat=repeat))
 
 
 def random_parts(n, count, skew):
@@ -44,9 +35,9 @@ def cupy_matrix(n, parts):
 
 for name, n, count, skew in CASES:
     operands = [random_parts(n, count, skew) for _ in range(3)]
-    repeat = 51 if n == 1024 else 3
+    wait, repeat = torch.cuda.synchronize, 51 if n == 1024 else 3
     a, b, c = (cupy_matrix(n, parts) for parts in operands)
-    print(f"CuPy 2A + B*C, {name}\t{seconds(lambda: 2 * a + b.multiply(c), repeat)}", flush=True)
+    print(f"CuPy 2A + B*C, {name}\t{seconds(lambda: 2 * a + b.multiply(c), wait, repeat)}", flush=True)
     if n == 1024:  # PyTorch 2.11 ends the process on the large matrices
         a, b, c = (torch.sparse_csr_tensor(*reversed(parts), (n, n)) for parts in operands)
-        print(f"PyTorch 2A + B*C, {name}\t{seconds(lambda: a * 2 + b * c, repeat)}", flush=True)
+        print(f"PyTorch 2A + B*C, {name}\t{seconds(lambda: a * 2 + b * c, wait, repeat)}", flush=True)

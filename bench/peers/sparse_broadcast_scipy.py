@@ -1,8 +1,8 @@
 """SciPy's times for the CPU cases of bench/suites/sparse_broadcast.lua."""
 
-import statistics
 import sys
-import timeit
+
+from timing import seconds
 
 try:
     import numpy
@@ -23,4 +23,4 @@ def matrix(n, count, skew):
 for name, n, count, skew in CASES:
     a, b, c = (matrix(n, count, skew) for _ in range(3))
     for work, case in {"A + B": lambda: a + b, "2A + B*C": lambda: 2 * a + b * c}.items():
-        print(f"SciPy {work}, {name}\t{statistics.median(timeit.repeat(case, number=1, repeat=5))}")
+        print(f"SciPy {work}, {name}\t{seconds(case, repeat=5)}")

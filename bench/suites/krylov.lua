@@ -1,15 +1,9 @@
 -- Conjugate gradients on Poisson problems, convergence test included, against the Python peers; and the other methods.
 local harness = require "harness"
 local lm = require "lumat"
+local poisson = require("sparse_cases").poisson
 
 local ITERATIONS, SHORT = 200, 20
-
----@param g integer
----@return lumat.Sparse
-local function poisson(g)
-  local line, eye = lm.sparse.diags(lm.array { -1, 2, -1 }, { -1, 0, 1 }, { g, g }), lm.sparse.eye(g)
-  return (lm.sparse.kron(line, eye) + lm.sparse.kron(eye, line)):prune()
-end
 
 ---Times a solve that is cut off after `count` iterations. The error is how far the residual that the method carried
 ---is from that of its x.
