@@ -7,7 +7,9 @@ local HEAD = [[
 
 Every public name, by topic. `A` is an array, `S` a sparse matrix and `F` what `lm.lu` returns. The middle column says
 which of them have a function as a method, and brackets mark an argument that may be left out. `lm.help "name"` adds the
-types and an example. `build/lumat scripts/reference.lua` makes this page from `lua/lumat/meta/`; change it there.
+types and an example. A name that is not here, such as any in `lumat.core`, is private and may change.
+
+`build/lumat scripts/reference.lua` makes this page from `lua/lumat/meta/`; change it there.
 ]]
 
 local lines = { HEAD }
