@@ -1,10 +1,6 @@
 #include "core/commands/assertion.h"
 #include "cuda/kernel.h"
 
-typedef struct plan {
-  const lm_kernel *kernel;
-} plan;
-
 static void write_source(lm_text *source, const void *key) {
   (void)key;
   lm_text_add(source, "#include \"cuda/kernels/assertion.cu\"\n");
@@ -12,11 +8,11 @@ static void write_source(lm_text *source, const void *key) {
 
 static lm_status prepare(lm_command *base) {
   static const lm_kernel_family family = {"assertion", write_source};
-  return lm_kernel_find(lm_cuda_of(base), &family, "", 1, &LM_PLAN(plan, base)->kernel);
+  return lm_kernel_find(lm_cuda_of(base), &family, "", 1, LM_PLAN(const lm_kernel *, base));
 }
 
 static lm_status run(const lm_command *base) {
-  return lm_kernel_launch(lm_cuda_of(base), LM_PLAN(const plan, base)->kernel, (lm_launch){1, 1},
+  return lm_kernel_launch(lm_cuda_of(base), *LM_PLAN(const lm_kernel *, base), (lm_launch){1, 1},
                           &((const lm_assertion_command *)base)->on);
 }
 

@@ -9,10 +9,6 @@ static const struct {
   int block_values;
 } recipes[] = {LM_RECIPES(RECIPE)};
 
-typedef struct plan {
-  const lm_kernel *kernel;
-} plan;
-
 static void write_source(lm_text *source, const void *key) {
   lm_recipe recipe = *(const lm_recipe *)key;
   lm_text_add(source,
@@ -29,14 +25,14 @@ static lm_status prepare(lm_command *base) {
   static const lm_kernel_family family = {"generate", write_source};
   const lm_generate_command *command = (const lm_generate_command *)base;
   return lm_kernel_find(lm_cuda_of(base), &family, &command->recipe, sizeof command->recipe,
-                        &LM_PLAN(plan, base)->kernel);
+                        LM_PLAN(const lm_kernel *, base));
 }
 
 static lm_status run(const lm_command *base) {
   const lm_generate_command *command = (const lm_generate_command *)base;
   int64_t block_values = (int64_t)recipes[command->recipe].block_values * THREADS * ROUNDS;
   lm_launch launch = {lm_ceil_div(command->on.count, block_values), THREADS};
-  const lm_kernel *kernel = LM_PLAN(const plan, base)->kernel;
+  const lm_kernel *kernel = *LM_PLAN(const lm_kernel *, base);
   LM_TRY(lm_kernel_launch(lm_cuda_of(base), kernel, launch, &command->on));
   if (!command->on.draw) return LM_OK;
   return lm_kernel_launch(lm_cuda_of(base), kernel, (lm_launch){1, 1},

@@ -8,10 +8,6 @@ typedef struct variant {
   int32_t element; /* a size for TAKE, and a type for ADD */
 } variant;
 
-typedef struct plan {
-  const lm_kernel *kernel;
-} plan;
-
 typedef struct element {
   const char *part;
   int parts;
@@ -41,13 +37,14 @@ static lm_status prepare(lm_command *base) {
   const lm_indexed_command *command = (const lm_indexed_command *)base;
   variant key = {command->job,
                  command->job == LM_INDEXED_ADD ? (int32_t)command->dtype : (int32_t)command->size};
-  return lm_kernel_find(lm_cuda_of(base), &family, &key, sizeof key, &LM_PLAN(plan, base)->kernel);
+  return lm_kernel_find(lm_cuda_of(base), &family, &key, sizeof key,
+                        LM_PLAN(const lm_kernel *, base));
 }
 
 static lm_status run(const lm_command *base) {
   const lm_indexed_command *command = (const lm_indexed_command *)base;
   lm_launch launch = {lm_ceil_div(command->on.count, (int64_t)THREADS * ROUNDS), THREADS};
-  return lm_kernel_launch(lm_cuda_of(base), LM_PLAN(const plan, base)->kernel, launch,
+  return lm_kernel_launch(lm_cuda_of(base), *LM_PLAN(const lm_kernel *, base), launch,
                           &command->on);
 }
 

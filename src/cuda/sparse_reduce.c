@@ -7,10 +7,6 @@ typedef struct variant {
   int32_t reduction, work;
 } variant;
 
-typedef struct plan {
-  const lm_kernel *kernel;
-} plan;
-
 static void write_source(lm_text *source, const void *key) {
   const variant *wanted = key;
   lm_text_add(source,
@@ -26,13 +22,14 @@ static lm_status prepare(lm_command *base) {
   const lm_sparse_reduce_command *command = (const lm_sparse_reduce_command *)base;
   variant key = {command->reduction, command->work};
   base->workspace_bytes = lm_tree_bytes(command);
-  return lm_kernel_find(lm_cuda_of(base), &family, &key, sizeof key, &LM_PLAN(plan, base)->kernel);
+  return lm_kernel_find(lm_cuda_of(base), &family, &key, sizeof key,
+                        LM_PLAN(const lm_kernel *, base));
 }
 
 static lm_status run(const lm_command *base) {
   for (int launch = 1; launch <= LM_TREE_LEVELS; launch++) {
     lm_sparse_reduce_operands on = lm_tree_launch((const lm_sparse_reduce_command *)base, launch);
-    LM_TRY(lm_kernel_launch(lm_cuda_of(base), LM_PLAN(const plan, base)->kernel,
+    LM_TRY(lm_kernel_launch(lm_cuda_of(base), *LM_PLAN(const lm_kernel *, base),
                             (lm_launch){lm_ceil_div(on.steps, THREADS), THREADS}, &on));
   }
   return LM_OK;
