@@ -25,7 +25,7 @@ local function read_choices()
   for word in (os.getenv "LUMAT_SWEEP" or ""):gmatch "%S+" do
     local first, last = word:match "^(%d+)%-?(%d*)$"
     if first then
-      for n = tonumber(first), math.min(tonumber(last) or tonumber(first), 256) do
+      for n = tonumber(first), math.min(assert(tonumber(last) or tonumber(first)), 256) do
         chosen.n[n] = true
       end
     elseif word:match "^x%d+$" then
