@@ -12,8 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_HEADERS = 128 };
-
 #define NVRTC_FUNCTIONS(X)                                                                         \
   X(nvrtcVersion)                                                                                  \
   X(nvrtcGetErrorString)                                                                           \
@@ -29,7 +27,7 @@ struct lm_compiler {
   NVRTC_FUNCTIONS(LM_SYMBOL_FIELD)
   lm_context *context;
   int version, header_count;
-  const char *header_names[MAX_HEADERS], *header_texts[MAX_HEADERS];
+  const char **header_names, **header_texts;
   char target[32];
 };
 
@@ -43,6 +41,18 @@ static lm_status check(const lm_compiler *compiler, nvrtcResult result, const ch
 }
 #define NVRTC(compiler, function, ...) check(compiler, (compiler)->function(__VA_ARGS__), #function)
 
+static lm_status list_headers(lm_compiler *self) {
+  while (lm_embedded_kernels[self->header_count].name) self->header_count++;
+  self->header_names = (const char **)calloc(2 * (size_t)self->header_count + 1, sizeof(char *));
+  if (!self->header_names) return lm_no_host_memory(self->context);
+  self->header_texts = self->header_names + self->header_count;
+  for (int i = 0; i < self->header_count; i++) {
+    self->header_names[i] = lm_embedded_kernels[i].name;
+    self->header_texts[i] = lm_embedded_kernels[i].text;
+  }
+  return LM_OK;
+}
+
 lm_status lm_compiler_open(lm_context *context, int arch, lm_compiler **compiler) {
 #define SYMBOL(function) LM_SYMBOL(lm_compiler, function)
   static const lm_symbol symbols[] = {NVRTC_FUNCTIONS(SYMBOL)};
@@ -54,15 +64,13 @@ lm_status lm_compiler_open(lm_context *context, int arch, lm_compiler **compiler
   LM_TRY(NVRTC(self, nvrtcVersion, &major, &minor));
   self->version = 1000 * major + 10 * minor;
   snprintf(self->target, sizeof self->target, "--gpu-architecture=sm_%d", arch);
-  for (const lm_embedded *file = lm_embedded_kernels; file->name; file++) {
-    if (self->header_count == MAX_HEADERS) return lm_refuse(context, "too many kernel files");
-    self->header_names[self->header_count] = file->name;
-    self->header_texts[self->header_count++] = file->text;
-  }
-  return LM_OK;
+  return list_headers(self);
 }
 
-void lm_compiler_close(lm_compiler *compiler) { free(compiler); }
+void lm_compiler_close(lm_compiler *compiler) {
+  if (compiler) free((void *)compiler->header_names);
+  free(compiler);
+}
 
 int lm_compiler_version(const lm_compiler *compiler) { return compiler->version; }
 
@@ -84,7 +92,8 @@ static uint64_t hash_includes(const lm_compiler *compiler, const char *text, boo
 
 /* All that decides the cubin. */
 static void write_identity(const lm_compiler *compiler, const char *source, lm_text *identity) {
-  bool seen[MAX_HEADERS] = {0};
+  bool seen[compiler->header_count];
+  memset(seen, 0, sizeof seen);
   lm_text_add(identity, "// nvrtc %d, headers %016" PRIx64 ", %s", compiler->version,
               hash_includes(compiler, source, seen, LM_HASH_START), compiler->target);
   for (int i = 0; i < LM_COUNT(fixed_options); i++) lm_text_add(identity, " %s", fixed_options[i]);
