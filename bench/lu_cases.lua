@@ -25,6 +25,13 @@ function cases.count_for(n)
   return n <= 8 and 1000000 or n <= 16 and 250000 or n <= 32 and 100000 or n <= 64 and 20000 or 5000
 end
 
+--- Each member's 1-norm.
+---@param matrices lumat.Array
+---@return lumat.Array
+function cases.norms(matrices)
+  return matrices:norm({ ord = 1, axis = -2 }):max { axis = -1 }
+end
+
 --- LAPACK's scaled residual of the worst member, in the first and the last column.
 ---@param A lumat.Array (count or 1, n, n)
 ---@param X lumat.Array (count, n, columns)
@@ -32,7 +39,7 @@ end
 ---@return number
 function cases.residual(A, X, B)
   local n, worst = A.shape[2], 0
-  local size = A:norm({ ord = 1, axis = 2 }):max { axis = 2 } * lm.dtype(A.dtype).eps * (n > 64 and n or 1)
+  local size = cases.norms(A) * lm.dtype(A.dtype).eps * (n > 64 and n or 1)
   for _, column in ipairs(X.shape[3] > 1 and { 1, -1 } or { 1 }) do
     local x = X:slice({}, {}, column)
     local r = (A * x:unsqueeze(2)):sum { axis = 3 } - B:slice({}, {}, column)

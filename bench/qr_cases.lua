@@ -1,6 +1,7 @@
 -- Timed and checked cases of qr, lstsq and expm on the GPU, and cuBLAS and cuSOLVER on the same data.
 local harness = require "harness"
 local lm = require "lumat"
+local norms = require("lu_cases").norms
 
 local vendor = harness.vendor [[
   void vendor_geqrf_batched(int letter, int m, int n, void *a, void *taus, int count);
@@ -20,12 +21,6 @@ local UNCHECKED = { check = false }
 -- cuSOLVER takes one member at a time, and has no chance with more.
 local FEW = 10
 
----@param matrices lumat.Array
----@return lumat.Array
-local function sizes(matrices)
-  return matrices:norm({ ord = 1, axis = -2 }):max { axis = -1 }
-end
-
 --- Each gives its call, the elements that a member must move, and each member's errors.
 ---@type table<string, fun(A: lumat.Array, b: lumat.Array): function, integer, fun(): lumat.Array>
 local OPERATIONS = {}
@@ -35,7 +30,7 @@ function OPERATIONS.qr(A)
   return function() return lm.qr(A, UNCHECKED) end, 2 * m * n + n * n, function()
     local Q, R = lm.qr(A, UNCHECKED)
     local identity = lm.eye(n, { dtype = A.dtype })
-    return lm.maximum(sizes(Q:matmul(R) - A) / sizes(A), sizes(Q.H:matmul(Q) - identity))
+    return lm.maximum(norms(Q:matmul(R) - A) / norms(A), norms(Q.H:matmul(Q) - identity))
   end
 end
 
@@ -43,7 +38,7 @@ function OPERATIONS.lstsq(A, b)
   local _, m, n = unpack(A.shape)
   return function() return lm.lstsq(A, b, UNCHECKED) end, m * n + m + n, function()
     local x = lm.lstsq(A, b, UNCHECKED)
-    return sizes(A.H:matmul(A:matmul(x) - b)) / (sizes(A) * (sizes(A) * sizes(x) + sizes(b)))
+    return norms(A.H:matmul(A:matmul(x) - b)) / (norms(A) * (norms(A) * norms(x) + norms(b)))
   end
 end
 
@@ -51,7 +46,7 @@ function OPERATIONS.expm(A)
   local n = A.shape[2]
   return function() return lm.expm(A, UNCHECKED) end, 2 * n * n, function()
     local X, Y = lm.expm(A), lm.expm(-A)
-    return sizes(X:matmul(Y) - lm.eye(n, { dtype = A.dtype })) / (sizes(X) * sizes(Y))
+    return norms(X:matmul(Y) - lm.eye(n, { dtype = A.dtype })) / (norms(X) * norms(Y))
   end
 end
 

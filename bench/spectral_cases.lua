@@ -1,6 +1,7 @@
 -- Timed and checked cases of eigh and svd on the GPU, and cuSOLVER's times for them.
 local harness = require "harness"
 local lm = require "lumat"
+local norms = require("lu_cases").norms
 
 local vendor = harness.vendor [[
   size_t vendor_syevd(int letter, int n, void *a, void *values, int *info, void *workspace);
@@ -25,12 +26,6 @@ local LONGEST_PIECE = 16000
 function cases.matrices(case)
   local A = lm.randn({ case.count, case.rows, case.cols }, { dtype = case.dtype, seed = case.rows })
   return case.operation == "eigh" and A + A.H or A
-end
-
----@param A lumat.Array
----@return lumat.Array
-local function norms(A)
-  return A:norm({ ord = 1, axis = 2 }):max { axis = 2 }
 end
 
 --- The worst ratio of any member, if A is meant to be U diag(values) Vh.

@@ -5,6 +5,7 @@ local lu = require "lu_cases"
 local matmul = require "matmul_cases"
 local qr = require "qr_cases"
 local spectral = require "spectral_cases"
+local norms = lu.norms
 
 ---@class bench.SweepOperation
 ---@field name string
@@ -30,12 +31,6 @@ end
 local EVERY_SIZE = {}
 for n = 1, 256 do
   EVERY_SIZE[n] = n
-end
-
----@param matrices lumat.Array
----@return lumat.Array
-local function norms(matrices)
-  return matrices:norm({ ord = 1, axis = 2 }):max { axis = 2 }
 end
 
 --- The largest of the members' differences, over their sizes and n eps.

@@ -174,9 +174,8 @@ static lm_status copy_matrices(const lm_lu_command *command, const workspace *sp
                      .scales_upper = !factors_anew(command)};
   char *exponents = space->steps.exponents.data;
   if (!exponents) return lm_lu_plan_of(command)->panels ? LM_OK : copy(command, &copier, what);
-  lm_cuda *cuda = lm_cuda_of(&command->base);
-  size_t bytes = (size_t)(copier.steps.on.shape.count * command->on.n) * sizeof(int32_t);
-  LM_TRY(LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)exponents, 0, bytes, cuda->base.stream));
+  int64_t bytes = copier.steps.on.shape.count * command->on.n * (int64_t)sizeof(int32_t);
+  LM_TRY(lm_scratch_clear(lm_cuda_of(&command->base), exponents, bytes));
   LM_TRY(copy(command, &copier, what));
   what.source = what.target;
   what.scaling = LM_LU_SCALE_COLUMNS;
