@@ -165,7 +165,11 @@ LM_INLINE void conclude(const Work &work, int verdict, int64_t columns) {
 LM_INLINE void factor(const Work &work) {
   int verdict = settle(work, factor_triangle<!KEEPS_UPPER, KEEPS_UPPER>(Triangle{work.a.row(0)}));
   team_sync();
-  work.store(work.a, 0, work.size);
+  if constexpr (SIZED)
+    store_padded(work.a, work.writes ? work.own(work.on.x, 0) : nullptr, work.on.x, work.size,
+                 work.on.in_class.padded);
+  else
+    work.store(work.a, 0, work.size);
   conclude(work, verdict, work.size);
 }
 
@@ -282,8 +286,6 @@ LM_INLINE void solve(const Work &work) {
 LM_INLINE void take_items(const Work &work) {
   work.start_loading_a();
   if constexpr (JOB != LM_CHOLESKY_FACTOR && !LANE_COLUMNS) work.start_loading_b(work.first_column);
-  if constexpr (SIZED && JOB == LM_CHOLESKY_FACTOR)
-    clear_padding(work.own(work.on.x, 0), work.on.x, work.size, work.on.in_class.padded);
   finish_loads();
   if constexpr (SIZED) continue_diagonal(work.a, work.size), team_sync();
   if constexpr (JOB == LM_CHOLESKY_FACTOR)

@@ -89,6 +89,14 @@ struct Work {
                          batch, columns);
   }
 
+  template <class Tiles> __device__ __forceinline__ void store_square(Tiles tile) const {
+    if constexpr (SIZED)
+      store_padded(tile, writes ? member_of<T>(on.x, on, member) : nullptr, on.x, size,
+                   on.in_class.padded);
+    else
+      store<T>(tile, on.x, arguments.x_packed, 0, size);
+  }
+
   // The columns of a solution.
   __device__ __forceinline__ int64_t columns() const { return SIZED && !HAS_B ? size : on.columns; }
 
@@ -159,7 +167,7 @@ LM_INLINE void store_through_tile(Work &work, Elimination &rows) {
   for (int slot = 0; slot < ROWS; slot++)
     if (holds_row(slot)) x.write_row(rows.final_row(slot), rows.a[slot]);
   team_sync();
-  work.store<T>(x, work.on.x, work.arguments.x_packed, 0, work.size);
+  work.store_square(x);
 }
 
 // With a lane for each column, the factors go out row by row from where they are, which is a third
@@ -210,7 +218,7 @@ LM_INLINE void invert(Work &work) {
   }
   if (!is_finite(poison)) verdict = min(verdict, LM_VERDICT_SOLUTION_NOT_FINITE);
   team_sync();
-  work.store<T>(x, work.on.x, work.arguments.x_packed, 0, work.size);
+  work.store_square(x);
   conclude(work, work.exchange.least(verdict), work.size);
 }
 
@@ -419,7 +427,7 @@ LM_INLINE void take_items(const lm_lu_arguments &arguments, char *shared, int64_
   if (JOB == LM_LU_APPLY && PIVOTING)
     work.start_load<int>(PivotTile{work.at<int>(PIVOTS_AT)}, work.on.pivots,
                          arguments.pivots_packed, 0, 1);
-  if constexpr (SIZED && !HAS_B && JOB != LM_LU_DET)
+  if constexpr (SIZED && (STORES_BY_ROWS || (JOB == LM_LU_APPLY && !HAS_B)))
     clear_padding(member_of<T>(work.on.x, work.on, work.member), work.on.x, work.size,
                   work.on.in_class.padded);
   finish_loads();
