@@ -112,8 +112,9 @@ end
 --- The median wall time of a call and a wait. Whatever fn returns is freed, so it returns no `out`.
 ---@param fn function
 ---@param restore? function runs before each call, outside the time
+---@param waits? boolean the call ends with a wait of its own, so none is added
 ---@return number seconds
-function harness.wall(fn, restore)
+function harness.wall(fn, restore, waits)
   return median_of(function()
     if restore then
       restore()
@@ -121,7 +122,9 @@ function harness.wall(fn, restore)
     lm.sync()
     local start = internal.now()
     local first, second = fn()
-    lm.sync()
+    if not waits then
+      lm.sync()
+    end
     local seconds = internal.now() - start
     discard(first, second)
     return seconds

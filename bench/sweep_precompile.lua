@@ -2,6 +2,8 @@
 -- "operation,type,n".
 package.path = arg[0]:match "^(.*)/[^/]*$" .. "/?.lua;" .. package.path
 
+local LONG_BATCHES = { matmul = 256, cholesky = 2000, spd_solve = 2000, solve_triangular = 2000 }
+
 local operations = {}
 for _, operation in ipairs(require "sweep_cases") do
   operations[operation.name] = operation
@@ -10,8 +12,8 @@ end
 for _, row in ipairs(arg) do
   local name, dtype, size = row:match "^(.-),(.-),(%d+)$"
   local operation, n = operations[name], tonumber(size)
-  -- Only long batches of small products have a kernel for their size.
-  local count = name == "matmul" and n <= 64 and 256 or 2
+  -- Long batches of small members have kernels of their own.
+  local count = n <= 64 and LONG_BATCHES[name] or 2
   local A, B = operation.data {
     operation = name, dtype = dtype, rows = operation.tall and 2 * n or n, cols = n, count = count,
   }

@@ -24,7 +24,7 @@ describe("past the limits of a launch", function()
   end
 
   it("large members go in chunks, within a bounded workspace #large", function()
-    local count, n = 5000, 130
+    local count, n = 1300, 257
     local k = lm.range(1, count):astype("f64"):reshape { count, 1, 1 }
     local A, b, info, x = k * k * lm.eye(n), lm.ones { count, n }, lu.new_info { count }, nil
     A:set(count - 1, 7, 7, -1)

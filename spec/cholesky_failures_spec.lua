@@ -23,6 +23,8 @@ local function spoil(A, bad_pivot)
 end
 
 describe("failed members", function()
+  cholesky.as_long_batches()
+
   cholesky.each_case(0, function(dtype, n, count, label)
     it("of cholesky get their code and NaN, with no wait: " .. label, function()
       local A, info = cholesky.definite(dtype, count, n), lu.new_info { count }

@@ -29,6 +29,11 @@ describe("members of middle size", function()
     end)
   end
 
+  it("take more right-hand sides than a block would", function()
+    local A, B = cholesky.definite("f64", 3, 140), lu.random("f64", 3, 140, 5)
+    lu.assert_solves(A, B, lm.solve(A:array(), B:array(), { assume = "spd" }))
+  end)
+
   it("name the first zero on the diagonal from either end", function()
     local T, b, info = lm.eye(140):unsqueeze(1):copy(), lm.ones { 1, 140 }, lu.new_info { 1 }
     T:set(1, 37, 37, 0)

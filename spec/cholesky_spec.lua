@@ -19,6 +19,8 @@ describe("cholesky", function()
 end)
 
 describe("lapack.potrf", function()
+  cholesky.as_long_batches()
+
   cholesky.each_case(3, function(dtype, n, count, label)
     it("overwrites one triangle: " .. label, function()
       local A, lower = cholesky.definite(dtype, count, n), n % 2 == 0

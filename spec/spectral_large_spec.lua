@@ -14,7 +14,7 @@ describe("larger matrices", function()
   end
 
   it("are taken in chunks, within the bound on workspace #large", function()
-    local count, n = checks.on_gpu and 40001 or 301, 33
+    local count, n = checks.on_gpu and 3001 or 31, 113
     local factors = lm.range(1, count):astype("f64"):reshape { count, 1, 1 }
     local A = lm.diag(lm.range(1, n):astype "f64"):slice({ n, 1, -1 }, { n, 1, -1 }) * factors
     A:set(count - 1, n, 1, math.huge)

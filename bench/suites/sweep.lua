@@ -1,4 +1,5 @@
 -- Every size against every batch count: the wall time of the vendor's fastest routine over that of lumat's call.
+-- Each side waits once: lumat to check its members, and the vendor's caller afterwards.
 -- LUMAT_SWEEP holds words that narrow it: operations, types, sizes such as 64 or 65-128, and counts such as x100.
 -- The word "times" adds lumat's microseconds to the grid.
 local harness = require "harness"
@@ -89,7 +90,7 @@ local function measure(operation, case, A, B)
   }
   for _, pass in ipairs { QUICK, CAREFUL } do
     harness.effort = pass
-    row.seconds = harness.wall(function() return ours(A, B) end)
+    row.seconds = harness.wall(function() return ours(A, B) end, nil, not operation.returns_early)
     row.peer, row.peer_seconds = fastest(case, operation.peers(case, A, B))
     if row.peer_seconds >= row.seconds then
       break

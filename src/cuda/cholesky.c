@@ -36,10 +36,10 @@ lm_status lm_cholesky_step_run(const lm_cholesky_command *command, lm_cholesky_s
 
 static lm_status prepare(lm_command *base) {
   lm_cholesky_command *command = (lm_cholesky_command *)base;
-  LM_TRY(lm_cholesky_panels_prepare(command));
-  if (lm_cholesky_plan_of(command)->panels) return LM_OK;
-  LM_TRY(lm_cholesky_small_prepare(command));
-  return lm_cholesky_plan_of(command)->kernel ? LM_OK : lm_cholesky_vendor_prepare(command);
+  const lm_cholesky_plan *plan = lm_cholesky_plan_of(command);
+  if (!lm_cholesky_prefers_panels(command)) LM_TRY(lm_cholesky_small_prepare(command));
+  if (!plan->kernel) LM_TRY(lm_cholesky_panels_prepare(command));
+  return plan->kernel || plan->panels ? LM_OK : lm_cholesky_vendor_prepare(command);
 }
 
 static lm_status run(const lm_command *base) {

@@ -21,7 +21,8 @@ typedef struct lm_cholesky_plan {
 lm_status lm_cholesky_small_prepare(lm_cholesky_command *command);
 lm_status lm_cholesky_small_run(const lm_cholesky_command *command);
 
-/* Leaves the plan's `panels` NULL if another way is faster (cholesky_panels.c). */
+/* Leaves the plan's `panels` NULL if the vendor's routines are faster (cholesky_panels.c). */
+bool lm_cholesky_prefers_panels(const lm_cholesky_command *command); /* to the kernel above */
 lm_status lm_cholesky_panels_prepare(lm_cholesky_command *command);
 lm_status lm_cholesky_panels_run(const lm_cholesky_command *command);
 

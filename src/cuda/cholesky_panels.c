@@ -8,11 +8,11 @@ enum {
   WARP = 32,
   PANEL_ROW_BYTES = 128,
   MOST_COLUMNS = 4,     /* each reads the triangle anew */
-  STATIC_BYTES = 10240, /* of shared memory, at most */
+  STATIC_BYTES = 11264, /* of shared memory, at most */
 };
 
 typedef struct variant {
-  int dtype, job, width, resident_blocks;
+  int dtype, job, width, ahead, resident_blocks;
 } variant;
 
 static void write_kernel(lm_text *source, const void *key) {
@@ -20,33 +20,50 @@ static void write_kernel(lm_text *source, const void *key) {
   lm_text_add(source,
               "#include \"core/commands/cholesky.h\"\n#include \"core/scalar.h\"\n"
               "using T = lm_%s;\nconstexpr lm_cholesky_job JOB = lm_cholesky_job(%d);\n"
-              "constexpr int WIDTH = %d, RESIDENT_BLOCKS = %d;\n"
+              "constexpr int WIDTH = %d, AHEAD = %d, RESIDENT_BLOCKS = %d;\n"
               "#include \"cuda/kernels/cholesky_panels.cu\"\n",
-              lm_dtype_name(self->dtype), self->job, self->width, self->resident_blocks);
+              lm_dtype_name(self->dtype), self->job, self->width, self->ahead,
+              self->resident_blocks);
 }
 
-static bool suits_panels(const lm_card *card, const lm_cholesky_command *command, int least) {
+static bool is_few(const lm_cholesky_command *command) {
+  return command->on.shape.count <= lm_cuda_of(&command->base)->card.multiprocessors;
+}
+
+static bool suits_panels(const lm_cholesky_command *command) {
   const lm_cholesky_operands *on = &command->on;
-  if (on->n < least || on->n > LM_CHOLESKY_PANELS_LARGEST || on->in_class.entries) return false;
-  if (lm_cholesky_shares_factor(command) && on->shape.count > card->multiprocessors) return false;
+  if (on->n <= WARP || on->n > LM_CHOLESKY_PANELS_LARGEST || on->in_class.entries) return false;
+  if (lm_cholesky_shares_factor(command) && !is_few(command)) return false;
   return command->job == LM_CHOLESKY_FACTOR || (on->columns > 0 && on->columns <= MOST_COLUMNS);
+}
+
+/* On an H200 in f64, the two kernels factor equally fast at n = 64 and substitute so at 96. In f32
+ * the other one is faster as far as it goes. */
+bool lm_cholesky_prefers_panels(const lm_cholesky_command *command) {
+  return command->dtype != LM_F32 && suits_panels(command) &&
+         command->on.n > (lm_cholesky_factors(command->job) ? 80 : 96);
+}
+
+static variant variant_of(const lm_cholesky_command *command) {
+  int size = (int)lm_dtype_size(command->dtype);
+  variant key = {command->dtype, command->job, PANEL_ROW_BYTES / size, size == 4 ? 8 : 4, 2};
+  const char *trial = getenv("LUMAT_PANELS_TRIAL");
+  if (trial) sscanf(trial, "%d %d %d", &key.width, &key.ahead, &key.resident_blocks);
+  return key;
 }
 
 lm_status lm_cholesky_panels_prepare(lm_cholesky_command *command) {
   static const lm_kernel_family family = {"cholesky_panels", write_kernel};
   lm_cuda *cuda = lm_cuda_of(&command->base);
   lm_cholesky_plan *plan = lm_cholesky_plan_of(command);
-  const char *trial = getenv("LUMAT_PANELS_TRIAL");
-  int least = 1000, row_bytes = PANEL_ROW_BYTES, resident = 2;
-  if (trial) sscanf(trial, "%d %d %d", &least, &row_bytes, &resident);
-  if (!suits_panels(&cuda->card, command, least)) return LM_OK;
+  if (!suits_panels(command)) return LM_OK;
   int64_t n = command->on.n, size = lm_dtype_size(command->dtype), count = command->on.shape.count;
-  variant key = {command->dtype, command->job, (int)(row_bytes / size), resident};
-  int threads = (int)lm_round_up(n, WARP), shared_bytes = threads * (row_bytes + (int)size);
+  variant key = variant_of(command);
+  int threads = (int)lm_round_up(n, WARP), shared_bytes = threads * (key.width + 1) * (int)size;
   if (shared_bytes + STATIC_BYTES > cuda->card.block_shared_bytes) return LM_OK;
   /* Blocks take members in turn, so that only those that run at once need room for a factor. */
-  int64_t at_once =
-      (int64_t)cuda->card.multiprocessors * (resident * LM_CHOLESKY_PANELS_LARGEST / threads);
+  int64_t at_once = (int64_t)cuda->card.multiprocessors *
+                    (key.resident_blocks * LM_CHOLESKY_PANELS_LARGEST / threads);
   plan->launch = (lm_launch){lm_min(count, at_once), threads, shared_bytes};
   if (lm_cholesky_factors(command->job))
     command->base.workspace_bytes = plan->launch.blocks * n * threads * size;

@@ -12,6 +12,7 @@ enum {
   LEAST_MEMBERS_AS_COLUMNS = 4096,
   /* A member's columns are cut into spans until each multiprocessor has this many threads. */
   WANTED_THREADS = 1024,
+  FEW_WARPS = 12, /* on each multiprocessor */
 };
 
 typedef struct variant {
@@ -96,10 +97,21 @@ static lm_cholesky_problem problem_of(const lm_cholesky_command *command,
   };
 }
 
-/* LUMAT_CHOLESKY_TUNING is how bench/tune_cholesky.lua tries other geometries; -1 keeps a field. */
-static lm_cholesky_tuning tuning_of(const lm_cholesky_problem *problem) {
+/* A batch that leaves the card mostly idle ends soonest with a warp for each member. A warp with
+ * fewer members than it has room for loads them element by element, for up to 15 us on an H200. */
+static int lanes_for(const lm_cholesky_command *command, const lm_cholesky_problem *problem) {
+  int64_t few = (int64_t)FEW_WARPS * lm_cuda_of(&command->base)->card.multiprocessors;
+  bool spreads = problem->one_chunk && !problem->sized && problem->n > 2;
+  return spreads && command->on.shape.count <= few ? WARP : 0;
+}
+
+/* LUMAT_CHOLESKY_TUNING is how bench/tune_cholesky.lua tries other geometries; -1 keeps a field.
+ * With "0", specs reach that of a long batch. */
+static lm_cholesky_tuning tuning_of(const lm_cholesky_command *command,
+                                    const lm_cholesky_problem *problem) {
   char *trial = getenv("LUMAT_CHOLESKY_TUNING");
-  lm_cholesky_tuning tuning = lm_cholesky_tune(problem, trial ? (int)strtol(trial, &trial, 10) : 0);
+  int lanes = trial && *trial ? (int)strtol(trial, &trial, 10) : lanes_for(command, problem);
+  lm_cholesky_tuning tuning = lm_cholesky_tune(problem, lanes);
   int *fields[] = {&tuning.panel, &tuning.threads, &tuning.resident_warps, &tuning.skips_upper};
   for (int i = 0; trial && *trial && i < LM_COUNT(fields); i++) {
     long value = strtol(trial, &trial, 10);
@@ -148,9 +160,11 @@ lm_status lm_cholesky_small_prepare(lm_cholesky_command *command) {
   plan->columns_are_members = can_be_columns(command);
   lm_cholesky_operands on = arrange(command);
   variant key = {.problem = problem_of(command, &on)};
-  key.tuning = tuning_of(&key.problem);
-  if (on.n > 32 && shared_bytes(&key) > cuda->card.block_shared_bytes) return LM_OK;
-  LM_TRY(lm_kernel_find(cuda, &family, &key, sizeof key, &plan->kernel));
+  key.tuning = tuning_of(command, &key.problem);
+  const lm_kernel *kernel = NULL;
+  LM_TRY(lm_kernel_find(cuda, &family, &key, sizeof key, &kernel));
+  if (lm_kernel_shared_bytes(kernel) > cuda->card.block_shared_bytes) return LM_OK;
+  plan->kernel = kernel;
   cut_columns(&cuda->card, &key, &on, plan);
   find_packed(&key.problem, &on, plan);
   plan->launch =

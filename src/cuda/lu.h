@@ -28,6 +28,8 @@ lm_status lm_lu_pair_prepare(lm_lu_command *command);
 lm_status lm_lu_vendor_prepare(lm_lu_command *command);
 lm_status lm_lu_vendor_run(const lm_lu_command *command);
 
+enum { LM_LU_PANELS_LARGEST = 256 };
+
 /* Leaves the plan's `panels` NULL if members are too large (lu_panels.c). */
 lm_status lm_lu_panels_prepare(lm_lu_command *command);
 

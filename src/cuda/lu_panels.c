@@ -1,10 +1,9 @@
 /* Launches kernels/lu_panels.cu, which factors in place of cuBLAS's batched routine. */
 #include "cuda/lu.h"
 
-/* On an H200 it was 2.5 to 4 times as fast as cuBLAS up to LARGEST, beyond which it has not been
+/* On an H200 it was 2.5 to 4 times as fast as cuBLAS up to n = 256, beyond which it has not been
  * measured. In double precision, other widths and room for 12 or 24 warps were no faster. */
 enum {
-  LARGEST = 256,
   RESIDENT_THREADS = 512,
   WARP = 32,
   SPARE_ROWS = 8,      /* that the update reads beyond the panel */
@@ -29,7 +28,7 @@ lm_status lm_lu_panels_prepare(lm_lu_command *command) {
   lm_cuda *cuda = lm_cuda_of(&command->base);
   lm_lu_plan *plan = lm_lu_plan_of(command);
   int64_t n = command->on.n, size = lm_dtype_size(command->dtype);
-  if (n > LARGEST) return LM_OK;
+  if (n > LM_LU_PANELS_LARGEST) return LM_OK;
   int width = command->dtype == LM_F32 ? 32 : 16, threads = (int)lm_round_up(n, WARP);
   variant key = {command->dtype, width, threads, RESIDENT_THREADS / threads};
   int shared_bytes = (int)((n + SPARE_ROWS) * (width * size + 16));

@@ -11,7 +11,9 @@ enum {
   FEW_CHUNKS = 64,
   /* For more members than this, a matrix that they share is better factored once. */
   MANY_SHARERS = 4096,
+  /* On an H200, cuSOLVER took 30 ms for 7 million by 2 in f64, and qr_tall.cu 5 for 9 million. */
   LEAST_TALL_ROWS = 1 << 20,
+  MOST_TALL_COLUMNS = 64,
 };
 
 /* 32-bit registers for one element. */
@@ -107,7 +109,8 @@ static bool fits_vendor(const lm_qr_problem *problem) {
 }
 
 bool lm_qr_is_tall(const lm_qr_problem *problem) {
-  return problem->m >= LEAST_TALL_ROWS && !fits_vendor(problem);
+  bool narrow = lm_max(problem->n, problem->columns) <= MOST_TALL_COLUMNS;
+  return problem->m >= LEAST_TALL_ROWS && (narrow || !fits_vendor(problem));
 }
 
 bool lm_qr_is_too_large(const lm_qr_problem *problem) {
@@ -124,6 +127,6 @@ bool lm_qr_prefers_vendor(const lm_card *card, const lm_qr_problem *problem) {
   double bytes = m * steps * (n / 2 + columns) * (double)lm_dtype_size(problem->dtype);
   double of_block = 3 * steps + bytes / 15e3, of_vendor = 100 + 6 * steps + bytes / 20e6;
   double rounds = (double)lm_ceil_div(problem->count, card->multiprocessors);
-  return steps > 0 && fits_vendor(problem) &&
+  return steps > 0 && fits_vendor(problem) && !lm_qr_is_tall(problem) &&
          of_vendor * (double)problem->count < of_block * rounds;
 }

@@ -34,7 +34,8 @@ bool lm_qr_choose_variant(const lm_qr_problem *problem, lm_mesh trial, lm_qr_var
 
 lm_qr_memory lm_qr_lay_out(const lm_qr_variant *variant);
 
-/* Whether a member is beyond cuSOLVER, and has rows enough to keep a card busy with one column. */
+/* Whether a member has rows enough to keep a card busy with one column, and is narrow or beyond
+ * cuSOLVER. */
 bool lm_qr_is_tall(const lm_qr_problem *problem);
 
 /* Whether a member is beyond cuSOLVER, and would take our own kernels minutes. */

@@ -11,9 +11,8 @@ enum {
    * and 128, the last was the fastest or close to it from n = 3 to 32 on an H200. */
   WANTED_WORDS = 128,
   MOST_WORDS = 160,
-  /* cuSOLVER takes singular values one member at a time, in 2 ms at n = 64 on an H200. So a batch
-   * of somewhat larger members is ours too, even though their rows spill from the registers. */
-  LEAST_SPILLED_COUNT = 16,
+  /* cuSOLVER takes singular values one member at a time, in 2 ms at n = 64 on an H200. So
+   * somewhat larger members are ours too, even though their rows spill from the registers. */
   MOST_SPILLED_COLUMNS = 64,
   MOST_SPILLED_WORDS = 384,
   STATIC_SHARED_BYTES = 48 << 10,
@@ -59,7 +58,7 @@ static bool by_rows(const lm_batch *batch) {
 /* LUMAT_JACOBI_WORDS is how bench/tune_spectral.lua tries other groups. */
 static variant variant_of(const lm_spectral_command *command, const lm_spectral_operands *on) {
   const char *trial = getenv("LUMAT_JACOBI_WORDS");
-  int64_t wanted = trial ? strtol(trial, NULL, 10) : WANTED_WORDS;
+  int64_t wanted = trial && *trial ? strtol(trial, NULL, 10) : WANTED_WORDS;
   variant key = {
       .dtype = command->dtype,
       .job = command->job,
@@ -84,8 +83,7 @@ bool lm_jacobi_fits(const lm_spectral_command *command) {
   if (on->columns <= LM_SPECTRAL_OWN_COLUMNS)
     return on->rows <= WARP || held_words(&key) <= MOST_WORDS;
   int64_t tile_rows = key.height + 1 + (key.vectors ? key.columns + 1 : 1);
-  return command->job != LM_SPECTRAL_EIGH && (getenv("LUMAT_FEW_TRIAL") || on->shape.count >= LEAST_SPILLED_COUNT) &&
-         held_words(&key) <= MOST_SPILLED_WORDS &&
+  return command->job != LM_SPECTRAL_EIGH && held_words(&key) <= MOST_SPILLED_WORDS &&
          tile_rows * (key.columns + 1) * lm_dtype_size(key.dtype) <= STATIC_SHARED_BYTES;
 }
 

@@ -1,8 +1,6 @@
 /* Launches kernels/tridiagonal.cu, which is compiled once for each type. */
 #include "cuda/spectral.h"
 
-#include <stdlib.h>
-
 enum { WARP = 32, STATIC_BYTES = 64 /* of shared memory, at most */ };
 
 typedef struct variant {
@@ -25,11 +23,22 @@ static lm_launch launch_of(const lm_spectral_command *command) {
   return (lm_launch){command->on.shape.count, (int)(warps * WARP), (int)bytes};
 }
 
+/* Against cuSOLVER's batched routine on an H200. The QL steps of one member take 1.3 to 2.6 times
+ * as long as it does from n = 64 to 128, so there only a long batch wins; or one member, which it
+ * gives to a slower routine. Beyond 128 it is many times slower in f64. */
+static bool beats_vendor(const lm_spectral_command *command) {
+  int64_t n = command->on.columns, count = command->on.shape.count;
+  bool single = lm_dtypes[command->dtype].real == LM_F32;
+  if (n <= 48) return true;
+  if (count == 1) return n <= (single ? 128 : 80);
+  if (n > 128 && !single) return count >= 4;
+  return count > lm_cuda_of(&command->base)->card.multiprocessors && n <= (single ? 160 : 112);
+}
+
 bool lm_tridiagonal_fits(const lm_spectral_command *command) {
   int64_t n = command->on.columns;
-  const char *trial = getenv("LUMAT_EIGH_TRIAL");
-  return command->job == LM_SPECTRAL_EIGH && trial && n >= strtol(trial, NULL, 10) &&
-         n <= LM_TRIDIAGONAL_LARGEST &&
+  return command->job == LM_SPECTRAL_EIGH && n > LM_SPECTRAL_OWN_COLUMNS &&
+         n <= LM_TRIDIAGONAL_LARGEST && beats_vendor(command) &&
          launch_of(command).shared_bytes + STATIC_BYTES <=
              lm_cuda_of(&command->base)->card.block_shared_bytes;
 }

@@ -6,7 +6,8 @@
 // second-level cache, and their rows beside the diagonal block pass through shared memory. The same
 // memory holds a tile for each warp, where a row-major panel is transposed on its way in and out.
 //
-// cholesky_panels.c defines T, JOB, WIDTH and RESIDENT_BLOCKS. A block has at least n threads.
+// cholesky_panels.c defines T, JOB, WIDTH, RESIDENT_BLOCKS and AHEAD, the finished columns whose
+// loads are in flight together. A block has at least n threads.
 #include "cuda/kernels/cholesky_root.cuh"
 #include "cuda/kernels/divisor.cuh"
 
@@ -16,7 +17,6 @@ constexpr int N = LM_CHOLESKY_PANELS_LARGEST, LANES = N;
 
 constexpr bool FACTORS = JOB <= LM_CHOLESKY_SOLVE;
 constexpr int PIECE = 16 / sizeof(T);
-constexpr int AHEAD = sizeof(T) == 4 ? 8 : 4; // finished columns whose loads are in flight together
 using Piece = Pack<T, PIECE>;
 using Row = T[WIDTH];
 
