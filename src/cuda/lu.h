@@ -23,6 +23,7 @@ lm_status lm_lu_small_run(const lm_lu_command *command);
 
 /* The same for packed 2 by 2 members (lu_pair.c). lm_lu_small_run launches this kernel too. */
 lm_status lm_lu_pair_prepare(lm_lu_command *command);
+lm_status lm_lu_single_prepare(lm_lu_command *command);
 
 /* Any size (lu_vendor.c). */
 lm_status lm_lu_vendor_prepare(lm_lu_command *command);

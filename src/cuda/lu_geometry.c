@@ -54,19 +54,9 @@ static int choose_lanes(const lm_lu_problem *problem) {
   return lanes;
 }
 
-static lm_lu_tuning tune_single(const lm_lu_problem *problem, int lanes) {
-  int n = problem->n, row = (n + 1) * words_of(problem->dtype);
-  if (lanes <= 0)
-    for (lanes = 1; lm_ceil_div(n, lanes) * row > 140;) lanes *= 2;
-  int registers = (int)lm_round_up(lm_ceil_div(n, lanes) * row + 30, 8);
-  return (lm_lu_tuning){lanes, (int)lm_max(lanes, 4), n <= 5 ? 128 : WARP,
-                        4 * (512 / (int)lm_min(registers, 256))};
-}
-
 /* The steps of one member wait on each other, so speed follows the number of resident warps. Each
  * quarter of a multiprocessor has 512 registers for each lane. */
 lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem, int lanes) {
-  if (problem->single) return tune_single(problem, lanes);
   if (lanes <= 0) lanes = choose_lanes(problem);
   int warps =
       4 *
@@ -101,13 +91,6 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tun
       .lu = lm_tile_plan(&square, problem->x_by_columns, true),
       .pivots = lm_tile_plan(&indices, true, false),
   };
-  if (problem->single) {
-    int *end = &memory.team_bytes;
-    place(end, lm_tile_bytes(&square, &memory.a));
-    memory.b_at = place(end, lm_tile_bytes(&chunk, &memory.b));
-    if (lanes > 1) *end = (int)lm_max(*end, slots * lm_round_up((n + 1) * size, WIDEST_ACCESS));
-    return memory;
-  }
   int x_bytes = solves ? lm_tile_bytes(&chunk, &memory.x) : 0;
   /* After the only chunk, the factors are no longer needed. */
   int first_bytes =

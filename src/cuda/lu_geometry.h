@@ -13,7 +13,6 @@ typedef struct lm_lu_problem {
   int one_chunk; /* that is all of them */
   int a_by_columns, b_by_columns, x_by_columns;
   int sized; /* the members are those of a size class */
-  int single; /* on trial: 1 + the MODE of kernels/lu_single.cuh */
 } lm_lu_problem;
 
 /* What tuning decides. */

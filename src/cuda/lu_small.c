@@ -44,7 +44,6 @@ static void write_kernel(lm_text *source, const void *key) {
       source,
       "constexpr int PIVOT_ROWS_STEP = %d, ORDERED_ROW_STEP = %d, ORDERED_MEMBER_STEP = %d;\n",
       memory.pivot_rows_step, memory.ordered_row_step, memory.ordered_member_step);
-  lm_text_add(source, "constexpr int MODE = %d;\n", problem->single - 1);
   lm_tile_write(source, "A", memory.a);
   lm_tile_write(source, "B", memory.b);
   lm_tile_write(source, "X", memory.x);
@@ -178,10 +177,6 @@ lm_status lm_lu_small_prepare(lm_lu_command *command) {
   plan->columns_are_members = can_be_columns(command);
   arrange(command, plan->columns_are_members, &on);
   variant key = {.problem = problem_of(command, &on)};
-  const char *single = getenv("LUMAT_LU_SINGLE");
-  if (single && lm_lu_carries_b(&key.problem) && key.problem.chunk == 1 && key.problem.pivoting &&
-      !key.problem.sized && on.n <= 24)
-    key.problem.single = (int)strtol(single, NULL, 10);
   key.tuning = tuning_of(&key.problem);
   const lm_kernel *kernel = NULL;
   for (;; key.tuning.threads /= 2) {

@@ -13,9 +13,7 @@
 //   STORES_BY_ROWS                     see store_by_rows
 //   *_TILE                             the arguments of each Tile
 //   *_AT, TEAM_BYTES, BUFFER_BYTES     a team's shared memory
-#include "cuda/kernels/lu_careful.cuh"
 #include "cuda/kernels/lu_invert.cuh"
-#include "cuda/kernels/lu_single.cuh"
 #include "cuda/kernels/lu_substitute.cuh"
 #include "cuda/kernels/tile_leading.cuh"
 
@@ -361,52 +359,6 @@ LM_INLINE void solve(Work &work) {
   if (!deferred) conclude(work, work.exchange.least(verdict), work.columns());
 }
 
-// --- A single right-hand side ---
-
-// Loads the members anew, and replaces a solution that is not `trusted`. Returns the verdict.
-LM_INLINE int solve_again(const Work &work, bool trusted, T (&x)[ROWS]) {
-  ATile a{work.at<T>(0)};
-  BTile b{work.at<T>(B_AT)};
-  team_sync();
-  work.start_load<T>(a, work.on.a, false, 0, N);
-  work.start_load<T>(b, work.on.b, false, 0, 1);
-  finish_loads();
-  if (work.arguments.conjugated)
-    for (int row = group_lane(); row < N; row += LANES) *b.row(row) = conj(*b.row(row));
-  int verdict = CarefulSolver<ATile>{a.row(0), b.row(0)}.solve();
-  if (trusted) return LM_VERDICT_FINE;
-#pragma unroll
-  for (int slot = 0; slot < ROWS; slot++) x[slot] = *b.row(row_to_read(slot));
-  return verdict;
-}
-
-template <class Solver> LM_INLINE void solve_single(Work &work) {
-  BTile b{work.at<T>(B_AT)};
-  auto as_asked = [&](T z) { return work.arguments.conjugated ? conj(z) : z; };
-  Solver solver({work.at<Equations::Piece>(0)});
-#pragma unroll
-  for (int slot = 0; slot < ROWS; slot++) {
-#pragma unroll
-    for (T &element : solver.a[slot]) element = {};
-    if (!holds_row(slot)) continue;
-    ATile{work.at<T>(0)}.read_row(held_row(slot), solver.a[slot]);
-    solver.a[slot][N] = as_asked(*b.row(held_row(slot)));
-  }
-  team_sync();
-  solver.eliminate();
-  T x[ROWS];
-  bool trusted = solver.substitute(x);
-  int verdict = LM_VERDICT_FINE;
-  if (__builtin_expect(team_any(!trusted), 0)) verdict = solve_again(work, trusted, x);
-  team_sync();
-#pragma unroll
-  for (int slot = 0; slot < ROWS; slot++)
-    if (holds_row(slot)) *b.row(held_row(slot)) = as_asked(x[slot]);
-  team_sync();
-  work.store<T>(b, work.on.x, work.arguments.x_packed, 0, 1);
-  conclude(work, verdict, 1);
-}
-
 // Makes a loaded member as large as its class. A swap with a row that it lacks becomes invalid.
 LM_INLINE void widen(const Work &work) {
   continue_diagonal(ATile{work.at<T>(0)}, work.size);
@@ -439,8 +391,6 @@ LM_INLINE void take_items(const lm_lu_arguments &arguments, char *shared, int64_
     find_determinant(work);
   else if constexpr (JOB == LM_LU_SOLVE && !HAS_B)
     invert(work);
-  else if constexpr (MODE >= 0)
-    solve_single<SingleSolver>(work);
   else
     solve(work);
 }

@@ -45,16 +45,21 @@ LM_INLINE bool has_failed(lm_lu_job job, int verdict) {
   return is_determinant ? code_of(verdict) < 0 : verdict != LM_VERDICT_FINE;
 }
 
-// Writes the member's code and reports it. One thread calls this for each member.
-LM_INLINE void announce(const lm_lu_operands &on, lm_lu_job job, int64_t member, int verdict) {
+LM_INLINE void report(const lm_lu_operands &on, lm_lu_job job, int64_t member, int verdict) {
   int code = code_of(verdict);
   bool bad_pivot = verdict == LM_VERDICT_BAD_PIVOT;
-  if (lm_batch_given(&on.info) && !bad_pivot) *member_of<int>(on.info, on, member) = code;
   if (!bad_pivot && !has_failed(job, verdict)) return;
   lm_fault_kind kind = bad_pivot  ? LM_FAULT_BAD_PIVOT
                        : code > 0 ? LM_FAULT_SINGULAR
                                   : LM_FAULT_NOT_FINITE;
   lm_report(bad_pivot ? &on.index_reporter : &on.reporter, member, kind, max(code, 0));
+}
+
+// Writes the member's code and reports it. One thread calls this for each member.
+LM_INLINE void announce(const lm_lu_operands &on, lm_lu_job job, int64_t member, int verdict) {
+  if (lm_batch_given(&on.info) && verdict != LM_VERDICT_BAD_PIVOT)
+    *member_of<int>(on.info, on, member) = code_of(verdict);
+  report(on, job, member, verdict);
 }
 
 // Fills elements first, first + step, ... of a member's result with NaN.

@@ -1,16 +1,15 @@
-// A plain solve in shared memory, for the few members that lu_single.cuh gives up on: those that
+// A plain solve in shared memory, for the few members that QuickSolver gives up on: those that
 // fail, and those with pivots at the ends of the range. It is written to be short, not quick.
 #pragma once
 
-#include "cuda/kernels/lu_verdict.cuh"
-#include "cuda/kernels/team.cuh"
+#include "cuda/kernels/lu_single_team.cuh"
 
 // The whole team makes each call. Column N is b, which becomes the solution.
-template <class Matrices> struct CarefulSolver {
+struct CarefulSolver {
   T *a, *b;
 
   __device__ __forceinline__ T &at(int row, int column) const {
-    return column == N ? b[row] : a[row * Matrices::ROW_STEP + column * Matrices::COLUMN_STEP];
+    return column == N ? b[row] : a[place_in_matrix(row, column)];
   }
 
   __device__ __forceinline__ T over_pivot(T dividend, int step) const {
@@ -24,34 +23,34 @@ template <class Matrices> struct CarefulSolver {
 #pragma unroll 1
     for (int row = step + 1; row < N; row++)
       if (abs1(at(row, step)) > abs1(at(best, step))) best = row;
-    team_sync();
+    __syncwarp();
 #pragma unroll 1
-    for (int column = step + group_lane(); column <= N; column += LANES) {
+    for (int column = step + own_lane(); column <= N; column += LANES) {
       T displaced = at(step, column);
       at(step, column) = at(best, column);
       at(best, column) = displaced;
     }
-    team_sync();
+    __syncwarp();
   }
 
   __device__ __forceinline__ void eliminate(int step) const {
 #pragma unroll 1
-    for (int row = step + 1 + group_lane(); row < N; row += LANES) {
+    for (int row = step + 1 + own_lane(); row < N; row += LANES) {
       T multiplier = over_pivot(at(row, step), step);
 #pragma unroll 1
       for (int column = step + 1; column <= N; column++)
         at(row, column) = sub_product(at(row, column), multiplier, at(step, column));
     }
-    team_sync();
+    __syncwarp();
   }
 
   __device__ __forceinline__ T substitute(int step) const {
     T known = over_pivot(b[step], step);
-    team_sync();
+    __syncwarp();
 #pragma unroll 1
-    for (int row = group_lane(); row <= step; row += LANES)
+    for (int row = own_lane(); row <= step; row += LANES)
       b[row] = row == step ? known : sub_product(b[row], at(row, step), known);
-    team_sync();
+    __syncwarp();
     return known;
   }
 

@@ -1,0 +1,156 @@
+// Who holds what in lu_single.cu, and how a warp's packed members get in and out.
+//
+// Unlike in team.cuh, the lanes of a group lie MEMBERS apart. Neighbouring lanes then read the same
+// place of different members, so one pad after each member keeps them in different banks.
+#pragma once
+
+#include "cuda/kernels/lu_verdict.cuh"
+#include "cuda/kernels/tile.cuh"
+
+constexpr int PIECE = 16 / sizeof(T);
+using Piece = Pack<T, PIECE>;
+
+LM_INLINE int own_member() { return unsigned(team_thread()) % MEMBERS; }
+LM_INLINE int own_lane() { return unsigned(team_thread()) / MEMBERS; }
+LM_INLINE int own_row(int slot) { return slot * LANES + own_lane(); }
+LM_INLINE bool owns_row(int slot) { return (slot + 1) * LANES <= N || own_row(slot) < N; }
+
+LM_INLINE int place_in_matrix(int row, int column) {
+  return BY_COLUMNS ? column * N + row : row * N + column;
+}
+
+LM_INLINE T of_lane(T value, int lane) {
+  return LANES == 1 ? value : from_lane(value, lane * MEMBERS + own_member());
+}
+
+// A warp's members, of SIZE elements each, in shared memory.
+template <int SIZE, int PAD> struct Members {
+  T *elements;
+
+  __device__ __forceinline__ T *own() const { return elements + own_member() * (SIZE + PAD); }
+  __device__ __forceinline__ T *place(unsigned index) const {
+    return elements + index + index / SIZE * PAD;
+  }
+
+  template <class Move> __device__ __forceinline__ void each_piece(T *global, Move move) const {
+    constexpr unsigned TOTAL = MEMBERS * SIZE, ROUND = WARP * PIECE;
+    constexpr bool EVEN = PAD == 0 || ROUND % SIZE == 0 || SIZE % ROUND == 0;
+    unsigned own = team_thread() * PIECE;
+    if (!EVEN) asm volatile("" : "+r"(own)); // or all places stay in registers between turns
+    global = opaque(global + own);
+    __builtin_assume(__isGlobal(global));
+#pragma unroll
+    for (unsigned first = 0; first < TOTAL; first += ROUND) {
+      T *shared = EVEN ? place(own) + (place(first) - elements) : place(first + own);
+      if (first + ROUND <= TOTAL || first + own < TOTAL)
+        move(reinterpret_cast<Piece *>(shared), reinterpret_cast<Piece *>(global + first));
+    }
+  }
+
+  __device__ __forceinline__ void start_whole_load(T *global) const {
+    each_piece(global, [](Piece *shared, Piece *global) { start_load<16>(shared, global); });
+  }
+
+  // Only `count` members exist. The first of them stands in for the others.
+  __device__ __forceinline__ void start_partial_load(T *global, int count) const {
+#pragma unroll 1
+    for (unsigned index = team_thread(); index < MEMBERS * SIZE; index += WARP)
+      start_load<sizeof(T)>(place(index), global + (index < count * SIZE ? index : index % SIZE));
+  }
+
+  // For one thread. The copy engine reports to the barrier at that address in shared memory.
+  __device__ __forceinline__ void start_bulk_load(T *global, unsigned barrier) const {
+    constexpr int COPIES = PAD ? MEMBERS : 1, BYTES = MEMBERS / COPIES * SIZE * sizeof(T);
+#pragma unroll
+    for (int copy = 0; copy < COPIES; copy++)
+      asm volatile(
+          "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, "
+          "[%3];" ::"r"(unsigned(__cvta_generic_to_shared(elements + copy * (SIZE + PAD)))),
+          "l"(global + copy * SIZE), "n"(BYTES), "r"(barrier)
+          : "memory");
+  }
+
+  __device__ __forceinline__ void store(T *global, int count) const {
+    if (count == MEMBERS)
+      return each_piece(global, [](Piece *shared, Piece *global) { *global = load_pack(shared); });
+#pragma unroll 1
+    for (unsigned index = team_thread(); index < count * SIZE; index += WARP)
+      global[index] = *place(index);
+  }
+};
+
+using Vectors = Members<N, 0>;
+
+// True in one lane. For any other test, the compiler puts a loop around each bulk copy.
+LM_INLINE bool is_elected() {
+  unsigned elected;
+  asm volatile("{.reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 %0, 1, 0, p;}" : "=r"(elected));
+  return elected;
+}
+
+// The matrices and right-hand sides of one turn. The whole warp makes each call.
+struct Inputs {
+  const lm_lu_operands &on;
+  Members<N * N, A_PAD> a;
+  Vectors b;
+  unsigned barrier, phase = 0;
+  bool in_bulk = false; // the load under way
+
+  __device__ __forceinline__ Inputs(const lm_lu_operands &on, char *shared)
+      : on(on), a{reinterpret_cast<T *>(shared)}, b{reinterpret_cast<T *>(shared + B_AT)},
+        barrier(__cvta_generic_to_shared(shared + BARRIER_AT)) {
+    if constexpr (BULK)
+      if (team_thread() == 0)
+        asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier) : "memory");
+  }
+
+  __device__ __forceinline__ int count_from(int64_t first) const {
+    return int(lm_min(MEMBERS, on.shape.count - first));
+  }
+  __device__ __forceinline__ T *a_from(int64_t first) const {
+    return reinterpret_cast<T *>(on.a.data) + first * (N * N);
+  }
+  __device__ __forceinline__ T *b_from(int64_t first) const {
+    return reinterpret_cast<T *>(on.b.data) + first * N;
+  }
+
+  __device__ __forceinline__ void start_slowly(int64_t first) const {
+    __syncwarp();
+    if (first >= on.shape.count) return;
+    a.start_partial_load(a_from(first), count_from(first));
+    b.start_partial_load(b_from(first), count_from(first));
+  }
+
+  __device__ __forceinline__ void start(int64_t first) {
+    if (first + MEMBERS > on.shape.count) return start_slowly(first);
+    if constexpr (BULK) {
+      asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+      __syncwarp();
+      in_bulk = true;
+      if (!is_elected()) return;
+      asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier),
+                   "n"(int(MEMBERS * N * (N + 1) * sizeof(T)))
+                   : "memory");
+      a.start_bulk_load(a_from(first), barrier);
+      b.start_bulk_load(b_from(first), barrier);
+    } else {
+      __syncwarp();
+      a.start_whole_load(a_from(first));
+      b.start_whole_load(b_from(first));
+    }
+  }
+
+  __device__ __forceinline__ void finish() {
+    if (!BULK || !in_bulk) return finish_loads();
+    if constexpr (BULK) {
+      for (unsigned done = 0; !__all_sync(ALL_LANES, done);)
+        asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
+                     "selp.u32 %0, 1, 0, p;}"
+                     : "=r"(done)
+                     : "r"(barrier), "r"(phase)
+                     : "memory");
+    }
+    phase ^= 1;
+    in_bulk = false;
+  }
+};
