@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 typedef struct variant {
-  int dtype, job, by_columns, threads;
+  int dtype, job, by_columns, threads, lanes;
 } variant;
 
 static void write_kernel(lm_text *source, const void *key) {
@@ -13,8 +13,8 @@ static void write_kernel(lm_text *source, const void *key) {
   lm_text_add(source,
               "#include \"core/commands/lu.h\"\n#include \"core/scalar.h\"\nusing T = lm_%s;\n"
               "constexpr lm_lu_job JOB = lm_lu_job(%d);\nconstexpr bool BY_COLUMNS = %d;\n"
-              "constexpr int THREADS = %d;\n#include \"cuda/kernels/lu_pair.cu\"\n",
-              lm_dtype_name(self->dtype), self->job, self->by_columns, self->threads);
+              "constexpr int LANES = %d, THREADS = %d;\n#include \"cuda/kernels/lu_pair.cu\"\n",
+              lm_dtype_name(self->dtype), self->job, self->by_columns, self->lanes, self->threads);
 }
 
 static bool is_packed(const lm_lu_operands *on, const lm_batch *batch, int columns) {
@@ -39,6 +39,10 @@ lm_status lm_lu_pair_prepare(lm_lu_command *command) {
   lm_lu_plan *plan = lm_lu_plan_of(command);
   variant key = {command->dtype, command->job, lm_tile_by_columns(&command->on.a, 2, 2),
                  (int)strtol(trial, NULL, 10)};
-  plan->launch = (lm_launch){lm_ceil_div(command->on.shape.count, key.threads), key.threads};
+  key.lanes = command->job == LM_LU_FACTOR && !getenv("LUMAT_LU_WHOLE")
+                  ? (int)lm_dtype_size(command->dtype) / 4
+                  : 1;
+  plan->launch =
+      (lm_launch){lm_ceil_div(command->on.shape.count, key.threads / key.lanes), key.threads};
   return lm_kernel_find(lm_cuda_of(&command->base), &family, &key, sizeof key, &plan->kernel);
 }

@@ -1,5 +1,8 @@
 // Factors or solves packed 2 by 2 members. A thread takes one, straight from memory to registers.
-// lu_pair.c defines T, JOB, THREADS and BY_COLUMNS, which holds for the factors too.
+// Where the factors are wider than one access, LANES threads each work them out and store a share,
+// since stores to half a sector are slow.
+//
+// lu_pair.c defines T, JOB, LANES, THREADS and BY_COLUMNS, which holds for the factors too.
 #include "cuda/kernels/lu_verdict.cuh"
 
 // COUNT elements that move in the widest accesses.
@@ -29,6 +32,10 @@ struct Factors {
     last = sub_product(swapped ? a.at[UPPER] : a.at[3], lower, upper);
   }
 
+  __device__ __forceinline__ int verdict() const {
+    return min(pivot_verdict(first, 0), pivot_verdict(last, 1));
+  }
+
   __device__ __forceinline__ Run<T, 4> matrix() const {
     return {first, BY_COLUMNS ? lower : upper, BY_COLUMNS ? upper : lower, last};
   }
@@ -40,24 +47,42 @@ struct Factors {
   }
 };
 
+LM_INLINE int solve(const lm_lu_operands &on, int64_t member) {
+  Run<T, 2> b = packed<Run<T, 2>>(on.b, member);
+  Factors factors(packed<Run<T, 4>>(on.a, member));
+  Run<T, 2> x = factors.solve(b);
+  // The second element's NaN or infinity reaches the first.
+  int verdict =
+      min(factors.verdict(), is_finite(x.at[0]) ? LM_VERDICT_FINE : LM_VERDICT_SOLUTION_NOT_FINITE);
+  if (verdict != LM_VERDICT_FINE) x.at[0] = x.at[1] = Element<T>::make(NAN, NAN);
+  packed<Run<T, 2>>(on.x, member) = x;
+  return verdict;
+}
+
+LM_INLINE int factor(const lm_lu_arguments &arguments, int64_t member, int lane) {
+  constexpr int SHARE = 4 / LANES;
+  const lm_lu_operands &on = arguments.on;
+  Factors factors(packed<Run<T, 4>>(on.a, member));
+  int verdict = factors.verdict();
+  Run<T, 4> matrix = factors.matrix();
+  Run<T, SHARE> own;
+#pragma unroll
+  for (int i = 0; i < 4; i++)
+    if (i < SHARE || i / SHARE == lane) own.at[i % SHARE] = matrix.at[i];
+#pragma unroll
+  for (T &element : own.at)
+    if (verdict != LM_VERDICT_FINE && !arguments.keeps_failed) element = Element<T>::make(NAN, NAN);
+  if (LANES > 1) __syncwarp(); // the factors may overwrite the member
+  packed<Run<T, SHARE>>(on.x, member * LANES + lane) = own;
+  if (lane == 0) packed<Run<int, 2>>(on.pivots, member) = {1 + factors.swapped, 2};
+  return verdict;
+}
+
 extern "C" __global__ void __launch_bounds__(THREADS)
     lu_pair(const __grid_constant__ lm_lu_arguments arguments) {
-  const lm_lu_operands &on = arguments.on;
-  int64_t member = int64_t(blockIdx.x) * THREADS + threadIdx.x;
-  if (member >= on.shape.count) return;
-  Run<T, 2> b = JOB == LM_LU_SOLVE ? packed<Run<T, 2>>(on.b, member) : Run<T, 2>{};
-  Factors factors(packed<Run<T, 4>>(on.a, member));
-  int verdict = min(pivot_verdict(factors.first, 0), pivot_verdict(factors.last, 1));
-  if constexpr (JOB == LM_LU_SOLVE) {
-    Run<T, 2> x = factors.solve(b);
-    packed<Run<T, 2>>(on.x, member) = x;
-    // The second element's NaN or infinity reaches the first.
-    if (!is_finite(x.at[0])) verdict = min(verdict, LM_VERDICT_SOLUTION_NOT_FINITE);
-  } else {
-    packed<Run<T, 4>>(on.x, member) = factors.matrix();
-    packed<Run<int, 2>>(on.pivots, member) = {1 + factors.swapped, 2};
-  }
-  announce(on, JOB, member, verdict);
-  if (verdict != LM_VERDICT_FINE && !arguments.keeps_failed)
-    spoil(on, member, 2, JOB == LM_LU_SOLVE ? 1 : 2, 0, 1);
+  int64_t member = int64_t(blockIdx.x) * (THREADS / LANES) + threadIdx.x / LANES;
+  int lane = threadIdx.x % LANES;
+  if (member >= arguments.on.shape.count) return;
+  int verdict = JOB == LM_LU_SOLVE ? solve(arguments.on, member) : factor(arguments, member, lane);
+  if (lane == 0) announce(arguments.on, JOB, member, verdict);
 }
