@@ -3,7 +3,7 @@ local cases = require "lu_cases"
 local harness = require "harness"
 local lm = require "lumat"
 
-local COUNT, N, LIST_COUNT = harness.on_gpu and 200000 or 20000, 32, 20000
+local COUNT, N, LIST_COUNT, LIST_CALLS = harness.on_gpu and 200000 or 20000, 32, 20000, 12
 
 --- A is padded with the identity, as cuBLAS needs it, and B with zeros.
 ---@class bench.MixedData: bench.LuData
@@ -92,6 +92,19 @@ local function padded_product(dtype)
   }
 end
 
+--- Lua's collector takes a list's results in one call of every few, which a median would count always or never.
+---@param call function
+---@return number seconds
+local function mean_time(call)
+  local function repeated()
+    for _ = 1, LIST_CALLS do
+      call()
+    end
+  end
+  repeated() -- until Lua's heap has stopped growing
+  return lm.time(repeated) / LIST_CALLS
+end
+
 ---@param dtype string
 local function list_solve(dtype)
   local data, matrices, vectors = generate(dtype, LIST_COUNT), {}, {}
@@ -105,7 +118,7 @@ local function list_solve(dtype)
   end
   report({
     case = ("solve %s list x%d"):format(dtype, LIST_COUNT),
-    seconds = harness.wall(function() return lm.solve(matrices, vectors) end),
+    seconds = mean_time(function() lm.solve(matrices, vectors) end),
     error = cases.residual(data.A, X, data.B),
   }, "solve", data)
 end
