@@ -91,7 +91,7 @@ describe("a recording", function()
     end
   end)
 
-  it("lets every place see a scalar before the same command changes it #sanitize", function()
+  it("lets every place see a scalar before the same command changes it #sanitize #while", function()
     local count = 300001
     local x, s = lm.zeros { count }, lm.array(1)
     local function body()
@@ -174,7 +174,7 @@ describe("a recording", function()
   end
 
   for _, dtype in ipairs { "f32", "c128" } do
-    it("folds a product with short rows into the steps after it, in " .. dtype .. " #sanitize", function()
+    it("folds a product with short rows into the steps after it, in " .. dtype .. " #sanitize #while", function()
       local count = 4099
       local A, x = tridiagonal(count, dtype), ramp(count, dtype)
       local function body()

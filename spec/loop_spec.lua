@@ -11,7 +11,7 @@ local function counting(last)
 end
 
 describe("lm.loop", function()
-  it("repeats while the result is true, as one launch and one wait #sanitize", function()
+  it("repeats while the result is true, as one launch and one wait #sanitize #while", function()
     local body, count = counting(100)
     local before = lm.stats()
     assert.same({ 100, true }, { lm.loop(body) })
@@ -55,7 +55,7 @@ describe("lm.loop", function()
     assert.same({ 1, true }, { lm.loop(function() return flags:at(2) end) })
   end)
 
-  it("nests in loops and recordings #sanitize", function()
+  it("nests in loops and recordings #sanitize #while", function()
     local i, j, total = lm.zeros {}, lm.zeros {}, lm.zeros {}
     local add = lm.record(function() total:assign(total + j) end)
     local step = lm.record(function()
