@@ -12,7 +12,6 @@ local norms = lu.norms
 ---@field sizes integer[]
 ---@field most_work? number of count times n^3, where the vendor's routine is slow
 ---@field most_count? fun(n: integer): number
----@field returns_early? boolean the call has no members to check, and so does not wait
 ---@field tall? boolean members have 2 n rows
 ---@field data fun(case: bench.FactorisationCase): lumat.Array, lumat.Array
 ---@field ours fun(A: lumat.Array, B: lumat.Array): any
@@ -147,7 +146,7 @@ return {
     error = function(A, _, U, s, Vh) return spectral.worst_ratio(A, U, s, Vh) end,
   },
   {
-    name = "matmul", sizes = sizes_with(48), ours = lm.matmul, returns_early = true,
+    name = "matmul", sizes = sizes_with(48), ours = lm.matmul,
     data = function(case) return qr.generate(case), (qr.generate(case)) end,
     peers = function(_, A, B) return { cuBLAS = matmul.vendor_seconds(A, B) } end,
     error = function(A, B, C) return relative(A:matmul(B) - C, norms(A) * norms(B)) end,

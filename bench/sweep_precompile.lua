@@ -2,7 +2,7 @@
 -- "operation,type,n".
 package.path = arg[0]:match "^(.*)/[^/]*$" .. "/?.lua;" .. package.path
 
-local LONG_BATCHES = { matmul = 256, cholesky = 2000, spd_solve = 2000, solve_triangular = 2000 }
+local LONG_BATCHES = { matmul = 256, cholesky = 2000, spd_solve = 2000, solve_triangular = 2000, eigh = 600 }
 
 local operations = {}
 for _, operation in ipairs(require "sweep_cases") do

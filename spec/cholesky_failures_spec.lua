@@ -2,6 +2,7 @@ local checks = require "spec.support.checks"
 local cholesky = require "spec.support.cholesky"
 local lm = require "lumat"
 local lu = require "spec.support.lu"
+local tuning = require "spec.support.tuning"
 
 -- Spoils the last member and every third, each in its own way, and returns the codes.
 local function spoil(A, bad_pivot)
@@ -23,7 +24,7 @@ local function spoil(A, bad_pivot)
 end
 
 describe("failed members", function()
-  cholesky.as_long_batches()
+  tuning.as_long_batches()
 
   cholesky.each_case(0, function(dtype, n, count, label)
     it("of cholesky get their code and NaN, with no wait: " .. label, function()

@@ -4,7 +4,7 @@ local lm = require "lumat"
 local lu = require "spec.support.lu"
 
 describe("members of middle size", function()
-  for place, n in ipairs { 129, 144, 161, 255, 256, 135, 192, 137 } do
+  for place, n in ipairs { 129, 144, 161, 255, 256, 135, 192, 137, 200 } do
     local dtype, count = lu.types[place % 4 + 1], n < 150 and 5 or 2
     local label = ("%s, n = %d%s"):format(dtype, n, n == 129 and " #sanitize" or "")
 
@@ -29,8 +29,8 @@ describe("members of middle size", function()
     end)
   end
 
-  it("take more right-hand sides than a block would", function()
-    local A, B = cholesky.definite("f64", 3, 140), lu.random("f64", 3, 140, 5)
+  it("take more right-hand sides than a block would #sanitize", function()
+    local A, B = cholesky.definite("f64", 2, 130), lu.random("f64", 2, 130, 5)
     lu.assert_solves(A, B, lm.solve(A:array(), B:array(), { assume = "spd" }))
   end)
 

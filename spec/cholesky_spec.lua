@@ -1,6 +1,7 @@
 local cholesky = require "spec.support.cholesky"
 local lm = require "lumat"
 local lu = require "spec.support.lu"
+local tuning = require "spec.support.tuning"
 
 local COLUMN_MAJOR = { order = "F" }
 
@@ -19,7 +20,7 @@ describe("cholesky", function()
 end)
 
 describe("lapack.potrf", function()
-  cholesky.as_long_batches()
+  tuning.as_long_batches()
 
   cholesky.each_case(3, function(dtype, n, count, label)
     it("overwrites one triangle: " .. label, function()

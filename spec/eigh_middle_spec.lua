@@ -1,10 +1,10 @@
--- Hermitian matrices that a card gives a block each.
+-- Hermitian matrices that a card gives a block each, or in a short batch more lanes than usual.
 local lm = require "lumat"
 local lu = require "spec.support.lu"
 local spectral = require "spec.support.spectral"
 
 describe("Hermitian matrices of middle size", function()
-  for place, n in ipairs { 33, 34, 47, 48 } do
+  for place, n in ipairs { 33, 34, 47, 48, 12, 13, 20, 31 } do
     local dtype = lu.types[place % 4 + 1]
     it(("are decomposed, however hard: %s, n = %d%s"):format(dtype, n, n == 33 and " #sanitize" or ""), function()
       local A = spectral.hard(dtype, spectral.KIND_COUNT, n, n, true)

@@ -1,5 +1,5 @@
 -- Every size against every batch count: the wall time of the vendor's fastest routine over that of lumat's call.
--- Each side waits once: lumat to check its members, and the vendor's caller afterwards.
+-- Each side waits once: no wait is added to a call of lumat's that ends with its own, to check the members.
 -- LUMAT_SWEEP holds words that narrow it: operations, types, sizes such as 64 or 65-128, and counts such as x100.
 -- The word "times" adds lumat's microseconds to the grid.
 local harness = require "harness"
@@ -88,9 +88,12 @@ local function measure(operation, case, A, B)
     case = ("%s %s n=%d x%d"):format(operation.name, case.dtype, case.cols, case.count),
     seconds = 0, target = 1, error = error_of(operation, A, B), limit = LIMIT,
   }
+  local waits = lm.stats().waits
+  ours(A, B)
+  local ends_with_wait = lm.stats().waits > waits
   for _, pass in ipairs { QUICK, CAREFUL } do
     harness.effort = pass
-    row.seconds = harness.wall(function() return ours(A, B) end, nil, not operation.returns_early)
+    row.seconds = harness.wall(function() return ours(A, B) end, nil, ends_with_wait)
     row.peer, row.peer_seconds = fastest(case, operation.peers(case, A, B))
     if row.peer_seconds >= row.seconds then
       break

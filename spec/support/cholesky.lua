@@ -1,20 +1,11 @@
 -- Test matrices and judges for the Cholesky and triangular specs, on the batches of spec/support/lu.lua.
 local assert = require "luassert"
-local busted = require "busted"
-local ffi = require "ffi"
 local lu = require "spec.support.lu"
+local tuning = require "spec.support.tuning"
 
 local abs, sqrt = math.abs, math.sqrt
 
 local cholesky = {}
-
-ffi.cdef "int setenv(const char *name, const char *value, int overwrite);"
-
--- A card gives each member of a short batch a warp. In this block's specs it cuts them as it does a long batch.
-function cholesky.as_long_batches()
-  busted.before_each(function() ffi.C.setenv("LUMAT_CHOLESKY_TUNING", "0", 1) end)
-  busted.after_each(function() ffi.C.setenv("LUMAT_CHOLESKY_TUNING", "", 1) end)
-end
 
 local function copy(batch)
   return batch:picked(batch.count, function(member)
@@ -145,7 +136,7 @@ end
 -- Factors, solves or substitutes at the sizes first, first + step, ... up to 66. The job and the type rotate.
 function cholesky.sweep(env, first, step)
   local lm = require "lumat"
-  cholesky.as_long_batches()
+  tuning.as_long_batches()
   for n = first, 66, step do
     local dtype, count = lu.sweep_type(n), n <= 16 and 67 or 9
     env.it(("is right for %s at n = %d"):format(dtype, n), function()

@@ -3,6 +3,7 @@ local busted = require "busted"
 local lm = require "lumat"
 local lu = require "spec.support.lu"
 local spectral = require "spec.support.spectral"
+local tuning = require "spec.support.tuning"
 
 local function define_size(n)
   local count = n <= 8 and 131 or n <= 16 and 35 or spectral.KIND_COUNT
@@ -25,4 +26,9 @@ local function define_size(n)
   end
 end
 
-return require "spec.support.sweep"(4, 36, define_size)
+return require "spec.support.sweep"(4, 36, function(n)
+  busted.describe("as in a long batch,", function()
+    tuning.as_long_batches()
+    define_size(n)
+  end)
+end)

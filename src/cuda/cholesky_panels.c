@@ -1,9 +1,6 @@
 /* Cholesky commands on kernels/cholesky_panels.cu, which gives each member a block. */
 #include "cuda/cholesky.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 enum {
   WARP = 32,
   PANEL_ROW_BYTES = 128,
@@ -34,6 +31,10 @@ static bool suits_panels(const lm_cholesky_command *command) {
   const lm_cholesky_operands *on = &command->on;
   if (on->n <= WARP || on->n > LM_CHOLESKY_PANELS_LARGEST || on->in_class.entries) return false;
   if (lm_cholesky_shares_factor(command) && !is_few(command)) return false;
+  /* cuSOLVER shares one member among blocks: 131 us against 154 for n = 256 on an H200. */
+  bool doubles = lm_dtypes[command->dtype].real == LM_F64;
+  if (command->job == LM_CHOLESKY_FACTOR && doubles && on->shape.count == 1 && on->n > 224)
+    return false;
   return command->job == LM_CHOLESKY_FACTOR || (on->columns > 0 && on->columns <= MOST_COLUMNS);
 }
 
@@ -44,12 +45,27 @@ bool lm_cholesky_prefers_panels(const lm_cholesky_command *command) {
          command->on.n > (lm_cholesky_factors(command->job) ? 80 : 96);
 }
 
+static int threads_of(const lm_cholesky_command *command) {
+  return (int)lm_round_up(command->on.n, WARP);
+}
+
+static int shared_bytes(const lm_cholesky_command *command, variant key) {
+  return threads_of(command) * (key.width + 1) * (int)lm_dtype_size(command->dtype);
+}
+
+static bool fits(const lm_cholesky_command *command, variant key) {
+  return shared_bytes(command, key) + STATIC_BYTES <=
+         lm_cuda_of(&command->base)->card.block_shared_bytes;
+}
+
+/* On an H200, narrower panels and room for a third block were slower at n = 256. With a
+ * multiprocessor to itself, a member in f64 gains 10 to 17% from wider ones at 192 and 256. */
 static variant variant_of(const lm_cholesky_command *command) {
   int size = (int)lm_dtype_size(command->dtype);
-  variant key = {command->dtype, command->job, PANEL_ROW_BYTES / size, size == 4 ? 8 : 4, 2};
-  const char *trial = getenv("LUMAT_PANELS_TRIAL");
-  if (trial) sscanf(trial, "%d %d %d", &key.width, &key.ahead, &key.resident_blocks);
-  return key;
+  variant wide = {command->dtype, command->job, WARP, 8, 1};
+  if (command->dtype == LM_F64 && command->on.n > 160 && is_few(command) && fits(command, wide))
+    return wide;
+  return (variant){command->dtype, command->job, PANEL_ROW_BYTES / size, size == 4 ? 8 : 4, 2};
 }
 
 lm_status lm_cholesky_panels_prepare(lm_cholesky_command *command) {
@@ -59,12 +75,12 @@ lm_status lm_cholesky_panels_prepare(lm_cholesky_command *command) {
   if (!suits_panels(command)) return LM_OK;
   int64_t n = command->on.n, size = lm_dtype_size(command->dtype), count = command->on.shape.count;
   variant key = variant_of(command);
-  int threads = (int)lm_round_up(n, WARP), shared_bytes = threads * (key.width + 1) * (int)size;
-  if (shared_bytes + STATIC_BYTES > cuda->card.block_shared_bytes) return LM_OK;
+  if (!fits(command, key)) return LM_OK;
+  int threads = threads_of(command);
   /* Blocks take members in turn, so that only those that run at once need room for a factor. */
   int64_t at_once = (int64_t)cuda->card.multiprocessors *
                     (key.resident_blocks * LM_CHOLESKY_PANELS_LARGEST / threads);
-  plan->launch = (lm_launch){lm_min(count, at_once), threads, shared_bytes};
+  plan->launch = (lm_launch){lm_min(count, at_once), threads, shared_bytes(command, key)};
   if (lm_cholesky_factors(command->job))
     command->base.workspace_bytes = plan->launch.blocks * n * threads * size;
   return lm_kernel_find(cuda, &family, &key, sizeof key, &plan->panels);

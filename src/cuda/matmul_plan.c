@@ -147,7 +147,8 @@ lm_matmul_method lm_matmul_choose(const lm_card *card, const lm_matmul_command *
   if (suits_exact(command)) return LM_MATMUL_EXACT;
   int64_t side = lm_max(lm_max(on->m, on->n), on->k), count = on->shape.count;
   /* These end before cuBLAS has chosen a kernel. */
-  bool small = (side <= SMALL_SIDE && count < FEWEST_EXACT_MEMBERS) ||
+  int64_t most_side = command->dtype == LM_F32 ? 2 * SMALL_SIDE : SMALL_SIDE;
+  bool small = (side <= most_side && count < FEWEST_EXACT_MEMBERS) ||
                (side <= (int64_t)2 * SMALL_SIDE && count <= FEWEST_EXACT_MEMBERS / 8);
   if (!small && suits_vector(command)) return LM_MATMUL_VECTOR;
   return small || !vendor_can(command) ? LM_MATMUL_TILES : LM_MATMUL_VENDOR;

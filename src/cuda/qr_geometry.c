@@ -11,9 +11,10 @@ enum {
   FEW_CHUNKS = 64,
   /* For more members than this, a matrix that they share is better factored once. */
   MANY_SHARERS = 4096,
-  /* On an H200, cuSOLVER took 30 ms for 7 million by 2 in f64, and qr_tall.cu 5 for 9 million. */
+  /* For a million rows on an H200, qr_tall.cu is 4 times as fast as cuSOLVER with 2 columns, and
+   * up to 1.5 times as slow with 64. */
   LEAST_TALL_ROWS = 1 << 20,
-  MOST_TALL_COLUMNS = 64,
+  MOST_TALL_COLUMNS = 32,
 };
 
 /* 32-bit registers for one element. */

@@ -11,6 +11,10 @@ enum {
    * and 128, the last was the fastest or close to it from n = 3 to 32 on an H200. */
   WANTED_WORDS = 128,
   MOST_WORDS = 160,
+  /* A short batch of eigenvalue problems ends 20 to 30% sooner on more lanes, at n = 16 and 32. */
+  SPREAD_WORDS = 32,
+  LEAST_SPREAD_COLUMNS = 12,
+  FEW_MEMBERS = 4, /* for each multiprocessor */
   /* cuSOLVER takes singular values one member at a time, in 2 ms at n = 64 on an H200. So
    * somewhat larger members are ours too, even though their rows spill from the registers. */
   MOST_SPILLED_COLUMNS = 64,
@@ -55,10 +59,18 @@ static bool by_rows(const lm_batch *batch) {
   return llabs(batch->col_stride) <= llabs(batch->row_stride);
 }
 
-/* LUMAT_JACOBI_WORDS is how bench/tune_spectral.lua tries other groups. */
-static variant variant_of(const lm_spectral_command *command, const lm_spectral_operands *on) {
+/* LUMAT_JACOBI_WORDS is how bench/tune_spectral.lua tries other groups, and how specs reach those
+ * of a long batch. */
+static int64_t wanted_words(const lm_spectral_command *command, const lm_spectral_operands *on) {
   const char *trial = getenv("LUMAT_JACOBI_WORDS");
-  int64_t wanted = trial && *trial ? strtol(trial, NULL, 10) : WANTED_WORDS;
+  if (trial && *trial) return strtol(trial, NULL, 10);
+  int64_t few = (int64_t)FEW_MEMBERS * lm_cuda_of(&command->base)->card.multiprocessors;
+  bool spreads = command->job == LM_SPECTRAL_EIGH && on->columns >= LEAST_SPREAD_COLUMNS;
+  return spreads && on->shape.count <= few ? SPREAD_WORDS : WANTED_WORDS;
+}
+
+static variant variant_of(const lm_spectral_command *command, const lm_spectral_operands *on) {
+  int64_t wanted = wanted_words(command, on);
   variant key = {
       .dtype = command->dtype,
       .job = command->job,

@@ -125,7 +125,8 @@ LM_INLINE void load_a(const Arguments &arguments, T (*held)[WIDTH + 1]) {
     arguments.solution_list[piece.member] =
         static_cast<T *>(arguments.solutions) + piece.member * on.n * on.columns;
   }
-  bool finite = piece.copy(a, factor, true, false, held, [&](T value, int64_t row, int64_t column) {
+  // cuSOLVER reads above the diagonal too, though it makes no use of that.
+  bool finite = piece.copy(a, factor, true, true, held, [&](T value, int64_t row, int64_t column) {
     return scale(as_read(value, row == column, arguments.job, on.unit),
                  balance(arguments, a, column));
   });

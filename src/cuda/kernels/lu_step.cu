@@ -74,7 +74,15 @@ LM_INLINE void copy(const Arguments &arguments) {
   int64_t left = int64_t(blockIdx.x / down % across) * LM_LU_COPY_TILE;
   int rows = lm_min(on.n - top, LM_LU_COPY_ROWS),
       columns = lm_min(copy.columns - left, LM_LU_COPY_TILE);
-  if (arguments.verdicts[member] == LM_VERDICT_BAD_PIVOT) return;
+  if (arguments.verdicts[member] == LM_VERDICT_BAD_PIVOT) {
+    // The vendor still solves for this member, and is given zeros.
+    if (!copy.target.data || copy.target.data != arguments.solution.data) return;
+    T *target = member_of<T>(copy.target, on, member) + top + left * on.n;
+    each_of_tile(copy.target, copy.columns == 1, [&](int i, int j) {
+      if (i < rows && j < columns) target[i + j * on.n] = T{};
+    });
+    return;
+  }
   bool by_rows = copy.scaling == LM_LU_SCALE_ROWS;
   bool scales =
       find_factors(arguments, member, by_rows ? top : left, by_rows ? rows : columns, factors);
