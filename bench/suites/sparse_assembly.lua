@@ -48,7 +48,7 @@ local function measure(case)
     S:tocsc():free()
   end
   report("triplets", harness.wall(assemble), error_of(S, expected), 1)
-  report("first tocsc", harness.wall(convert, assemble), error_of(S:tocsc(), expected))
+  report("first tocsc", harness.wall(convert, assemble), error_of(S:tocsc(), expected), 1)
   report("later tocsc", harness.wall(convert), error_of(S:tocsc(), expected))
 
   local sums = lm.zeros { case.n }:scatter_add(rows, values)

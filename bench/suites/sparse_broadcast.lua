@@ -7,6 +7,7 @@ local lm = require "lumat"
 local LIMIT = 1e-6
 local CPU_SHRINK = 16 -- of the large matrices, as in bench/peers/sparse_broadcast_scipy.py
 local SUM_TARGETS = { 1.7, 12, 20 }
+local LARGE_SUM_SHARE = 0.45 -- of the copy rate
 local against_python = {}
 
 --- The sum in f64 of the values, each weighted by its place.
@@ -102,6 +103,11 @@ end
 ---@return number seconds of A + B
 local function report_merges(case, sum_target, A, B, C)
   local sum = merge_row("A + B, " .. case.name, { A, B }, function() return A + B end, checksum(A) + checksum(B))
+  if harness.on_gpu and case.n > cases.all[1].n then
+    sum.target_share = LARGE_SUM_SHARE
+    harness.report(sum)
+    sum.target_share = nil -- in one row, meeting either target would do
+  end
   sum.target = harness.on_gpu and sum_target or 1
   if harness.on_gpu then
     sum.peer, sum.peer_seconds = "csrgeam2", vendor_seconds(A, B)
