@@ -23,9 +23,12 @@ LM_INLINE int32_t lm_first_above(const int32_t *rising, int32_t low, int32_t end
 
 /* The same, and quick if that place is at or soon after `low`. */
 LM_INLINE int32_t lm_next_above(const int32_t *rising, int32_t low, int32_t end, int32_t value) {
-  enum { SOON = 64 };
+  enum { NEXT = 2, SOON = 64 };
   if (low == end || rising[low] > value) return low;
-  if (end - low > SOON && rising[low + SOON] > value) end = low + SOON;
+  if (end - low > NEXT && rising[low + NEXT] > value)
+    end = low + NEXT;
+  else if (end - low > SOON && rising[low + SOON] > value)
+    end = low + SOON;
   return lm_first_above(rising, low + 1, end, value);
 }
 

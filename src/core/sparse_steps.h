@@ -115,6 +115,23 @@ LM_INLINE uint64_t lm_transposed_key(const lm_sparse_operands *on, int64_t entry
   return lm_key(on, on->pattern.indices[entry], *cursor);
 }
 
+/* The keys are distinct, but for those that are left out at the end. */
+LM_INLINE void lm_fill_transpose(const lm_sparse_operands *on, int64_t step) {
+  if (step < on->candidates)
+    on->out.indices[step] = (int32_t)(on->keys[step] & (lm_key(on, 1, 0) - 1));
+  if (step > on->pattern.lines) return;
+  uint64_t lowest = lm_key(on, step, 0);
+  int32_t start = 0;
+  for (int32_t end = (int32_t)on->candidates; start < end;) {
+    int32_t middle = start + (end - start) / 2;
+    if (on->keys[middle] < lowest)
+      start = middle + 1;
+    else
+      end = middle;
+  }
+  on->out.starts[step] = start;
+}
+
 /* --- Sums of duplicates, in their input order --- */
 
 /* Where the keys that equal the one at `first` end. */
@@ -305,6 +322,12 @@ LM_INLINE void lm_write_coordinates(const lm_sparse_operands *on, int64_t entry,
   if (on->out.indices) on->out.indices[entry] = on->pattern.indices[entry] + on->base;
 }
 
+LM_INLINE void lm_permute_value(const lm_sparse_operands *on, int64_t entry) {
+  if (!lm_is_stored(on, entry)) return;
+  lm_bits_store(on->out.values, on->size, entry,
+                lm_bits_load(on->values, on->size, on->order[entry]));
+}
+
 LM_INLINE void lm_scatter_entry(const lm_sparse_operands *on, int64_t entry, int32_t *cursor) {
   if (!lm_is_stored(on, entry)) return;
   *cursor = lm_line_of(&on->pattern, (int32_t)entry, *cursor);
@@ -340,6 +363,7 @@ LM_INLINE void lm_sparse_step(lm_sparse_job job, const lm_sparse_operands *on, i
   case LM_SPARSE_CHECK_ENTRY: lm_check_entry(on, step, cursor); break;
   case LM_SPARSE_TRIPLET_KEYS: on->keys[step] = lm_triplet_key(on, step); break;
   case LM_SPARSE_TRANSPOSED_KEYS: on->keys[step] = lm_transposed_key(on, step, cursor); break;
+  case LM_SPARSE_FILL_TRANSPOSE: lm_fill_transpose(on, step); break;
   case LM_SPARSE_COUNT_KEYS:
   case LM_SPARSE_COUNT_DENSE:
   case LM_SPARSE_COUNT_STORED: lm_count_chunk(job, on, step, cursor); break;
@@ -349,10 +373,7 @@ LM_INLINE void lm_sparse_step(lm_sparse_job job, const lm_sparse_operands *on, i
   case LM_SPARSE_STARTS: lm_find_start(on, step, cursor); break;
   case LM_SPARSE_SAMPLE: lm_sample(on, step); break;
   case LM_SPARSE_COORDINATES: lm_write_coordinates(on, step, cursor); break;
-  case LM_SPARSE_PERMUTE:
-    lm_bits_store(on->out.values, on->size, step,
-                  lm_bits_load(on->values, on->size, on->order[step]));
-    break;
+  case LM_SPARSE_PERMUTE: lm_permute_value(on, step); break;
   case LM_SPARSE_SCATTER: lm_scatter_entry(on, step, cursor); break;
   case LM_SPARSE_LOOK_UP: lm_look_up(on, step); break;
   }

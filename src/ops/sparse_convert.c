@@ -26,19 +26,23 @@ lm_status lm_sparse_to_dense(const lm_sparse *matrix, lm_array *result) {
 
 /* The entries lie in the order of their lines already, so a stable sort by index is enough. */
 static lm_status transpose(lm_pattern *pattern) {
-  lm_collection what = {LM_SPARSE_COUNT_KEYS, lm_pattern_bound(pattern), pattern->width,
-                        pattern->lines};
+  lm_device *device = lm_array_device(&pattern->starts);
+  int64_t bound = lm_pattern_bound(pattern), lines = pattern->width, width = pattern->lines;
   LM_SCOPED lm_array keys = {0}, order = {0};
   LM_SCOPED_SPARSE lm_sparse made = {0};
-  LM_TRY(
-      lm_array_new(lm_array_device(&pattern->starts), LM_I64, &LM_SHAPE(what.candidates), &keys));
+  LM_TRY(lm_array_new(device, LM_I64, &LM_SHAPE(bound), &keys));
   lm_pass pass = lm_pass_over_pattern(pattern);
-  int bits = pass.on.index_bits = lm_bits_for(what.width - 1);
+  int bits = pass.on.index_bits = lm_bits_for(width - 1);
   pass.on.keys = (uint64_t *)keys.data;
-  LM_TRY(lm_pass_run(&pass, LM_SPARSE_TRANSPOSED_KEYS, what.candidates));
-  LM_TRY(lm_pass_sort(&pass, bits, bits + lm_bits_for(what.lines), &keys, &order));
-  pass.on.pattern = (lm_pattern_view){.lines = (int32_t)what.lines, .width = (int32_t)what.width};
-  LM_TRY(lm_collect(&pass, what, &made));
+  LM_TRY(lm_pass_run(&pass, LM_SPARSE_TRANSPOSED_KEYS, bound));
+  int64_t last_line = pattern->count == LM_COUNT_UNKNOWN ? lines : lines - 1;
+  LM_TRY(lm_pass_sort(&pass, bits, bits + lm_bits_for(last_line), &keys, &order));
+  LM_TRY(lm_pattern_new(device, lines, width, bound, &made.pattern));
+  pass.on.pattern = (lm_pattern_view){.lines = (int32_t)lines, .width = (int32_t)width};
+  pass.on.candidates = bound;
+  pass.on.out.starts = (int32_t *)made.pattern->starts.data;
+  pass.on.out.indices = (int32_t *)made.pattern->indices.data;
+  LM_TRY(lm_pass_run(&pass, LM_SPARSE_FILL_TRANSPOSE, lm_max(bound, lines + 1)));
   made.pattern->count = pattern->count;
   made.pattern->basis = pattern->basis;
   pattern->transpose = lm_pattern_share(made.pattern);

@@ -16,6 +16,7 @@
   X(CHECK_ENTRY)     /* an entry of a pattern that a host has lent: check its index */             \
   X(TRIPLET_KEYS)    /* a given line and index: check them, and make their key */                  \
   X(TRANSPOSED_KEYS) /* an entry: make its key in the transpose */                                 \
+  X(FILL_TRANSPOSE)  /* a sorted key and a line: give the one's index and the other's start */     \
   X(COUNT_KEYS)      /* a chunk of sorted keys, of which each first of equal ones is kept */       \
   X(FILL_KEYS)       /* a key; the values of equal ones are summed */                              \
   X(COUNT_DENSE)     /* a chunk of a dense matrix, whose zeros are dropped */                      \
