@@ -1,6 +1,7 @@
 -- Times geometries of the sparse broadcasts' kernels, for the constants in src/cuda/sparse_broadcast.c:
 --   lumat bench/tune_sparse.lua ["threads unroll" ...]
--- The unroll is the entries of each thread in a merge, and its packs of entries in a map. Times are microseconds.
+-- The unroll is the steps of each thread in a merge (best odd), and its packs of entries in a map.
+-- Times are microseconds.
 package.path = (arg[0]:match "^(.*)/[^/]*$" or ".") .. "/?.lua;" .. package.path
 local cases = require "sparse_cases"
 local ffi = require "ffi"
@@ -9,7 +10,7 @@ local lm = require "lumat"
 ffi.cdef "int setenv(const char *name, const char *value, int overwrite);"
 
 local MERGE_TUNINGS = {
-  "", "128 4", "128 8", "128 12", "128 16", "256 4", "256 6", "256 12", "256 16", "384 8", "512 4", "512 8", "1024 4",
+  "", "128 7", "128 11", "128 15", "128 17", "128 23", "128 31", "256 11", "256 15", "256 19", "384 15", "512 15",
 }
 local MAP_TUNINGS = { "", "128 2", "128 4", "128 8", "256 2", "256 3", "256 6", "512 2", "512 4" }
 

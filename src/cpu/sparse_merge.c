@@ -160,8 +160,7 @@ typedef struct share {
 
 static lm_cut cut_at(const lm_sparse_command *command, int64_t work) {
   lm_cut cut;
-  lm_cut_at(command->patterns, command->layout.patterns, command->lines, command->width, work,
-            &cut);
+  lm_cut_at(command->patterns, command->layout.patterns, command->lines, work, &cut);
   return cut;
 }
 

@@ -9,7 +9,7 @@
 /* The threads and the most unrolling are the best of bench/tune_sparse.lua for f32 on an H200. */
 enum {
   MAP_THREADS = 128,
-  MERGE_THREADS = 256,
+  MERGE_THREADS = 128,
   CUT_THREADS = 64,
   WARP = 32,
   PACK_BYTES = 16,
@@ -17,8 +17,10 @@ enum {
   MOST_UNROLL = 4,          /* of a map */
   THREAD_INPUT_BYTES = 128, /* that a map holds in registers */
   UNROLLED_STEPS = 64,      /* a longer tape is slow to compile, and has work enough */
-  MOST_CELLS_EACH = 8,      /* of a merge's thread */
-  TILE_BYTES = 36 << 10,    /* so that six blocks fit a multiprocessor of an H100 */
+  MOST_CELLS_EACH = 19,     /* of a merge's thread */
+  TILE_BYTES = 20 << 10,    /* which keeps a thread's results to about 40 registers */
+  UNROLLED_WALK = 400,      /* steps of the tape and of cursors; a longer one is slow to compile */
+  TILES_AHEAD_EACH = 2,     /* of a multiprocessor, that are prefetched; more crowd L2 */
   TILES_EACH = 2,           /* of a multiprocessor, before tiles grow to their full size */
 };
 
@@ -102,7 +104,7 @@ static char *append(char *target, const void *source, size_t bytes) {
 
 static void fill_arguments(const lm_sparse_command *command, arguments *filled) {
   const lm_tape *tape = &command->formula.tape;
-  filled->head = (lm_sparse_head){.lines = command->lines, .width = command->width};
+  filled->head = (lm_sparse_head){.lines = command->lines};
   char *next =
       append(filled->rest, command->patterns, command->layout.patterns * sizeof(lm_pattern_lines));
   next = append(next, command->operands, (size_t)lm_tape_operands(tape) * sizeof(lm_entry_operand));
@@ -170,39 +172,50 @@ const lm_executor lm_cuda_sparse_map = {prepare_map, run_map};
 /* The first values on each pattern go through shared memory. */
 typedef struct staging {
   unsigned inputs; /* a bit mask */
-  int widest;
-  int cell_bytes; /* with the two indices and the result */
+  int cell_bytes;  /* its index, and its value or its result */
 } staging;
 
 static staging staging_of(const lm_entry_layout *layout, const lm_tape *tape) {
-  staging staged = {.widest = 1};
+  staging staged = {0};
+  int widest = operand_size(tape, tape->inputs);
   unsigned patterns = 0;
   for (int i = 0; i < tape->inputs; i++) {
     if (layout->access[i] != LM_ACCESS_VALUES || patterns >> layout->pattern_of[i] & 1) continue;
     patterns |= 1u << layout->pattern_of[i];
     staged.inputs |= 1u << i;
-    staged.widest = (int)lm_max(staged.widest, operand_size(tape, i));
+    widest = (int)lm_max(widest, operand_size(tape, i));
   }
-  staged.cell_bytes = 2 * (int)sizeof(int32_t) + staged.widest + operand_size(tape, tape->inputs);
+  staged.cell_bytes = (int)sizeof(int32_t) + widest;
   return staged;
 }
 
-/* Enough for the kernel's struct Shared, which checks it. */
+/* Each pattern's indices and values may each take two packs more, and its bounds two words. */
 static int shared_bytes(staging staged, int patterns, int cells) {
-  return cells * staged.cell_bytes + (cells / WARP + patterns + 4) * 2 * (int)sizeof(int32_t);
+  return cells * staged.cell_bytes + patterns * 5 * PACK_BYTES;
+}
+
+/* The blocks that leave a thread the registers for its results and its cursors. */
+static int resident_blocks(const variant *key) {
+  enum { REGISTERS = 1 << 16, MOST_THREADS = 1024, CURSOR_REGISTERS = 8, FEW_PATTERNS = 3 };
+  int64_t step_registers = 1 + lm_ceil_div(operand_size(&key->tape, key->tape.inputs), 4);
+  int64_t registers = key->geometry.unroll * step_registers +
+                      CURSOR_REGISTERS * lm_max(key->layout.patterns, FEW_PATTERNS);
+  return (int)lm_max(1, lm_min(REGISTERS / registers, MOST_THREADS) / key->geometry.threads);
 }
 
 static void write_merge(lm_text *source, const void *bytes) {
   const variant *key = bytes;
   staging staged = staging_of(&key->layout, &key->tape);
-  int cells = key->geometry.threads * key->geometry.unroll;
+  int steps = key->geometry.unroll, patterns = key->layout.patterns;
+  bool unrolls = steps * (key->tape.length + 2 * patterns) <= UNROLLED_WALK;
   write_common(source, key);
   lm_text_add(source,
-              "constexpr int CELLS = %d, SHARED_BYTES = %d, STAGED_BYTES = %d;\n"
+              "constexpr int STEPS = %d, UNROLL = %d, RESIDENT = %d, SHARED_BYTES = %d;\n"
               "constexpr unsigned STAGED = %uu;\nusing Result = lm_%s;\n"
               "#include \"cuda/kernels/sparse_merge.cu\"\n",
-              cells, shared_bytes(staged, key->layout.patterns, cells), staged.widest,
-              staged.inputs, lm_dtype_name(lm_tape_dtype(&key->tape, key->tape.inputs)));
+              steps, unrolls ? steps : 1, resident_blocks(key),
+              shared_bytes(staged, patterns, key->geometry.threads * steps), staged.inputs,
+              lm_dtype_name(lm_tape_dtype(&key->tape, key->tape.inputs)));
 }
 
 static void write_cut(lm_text *source, const void *patterns) {
@@ -219,7 +232,7 @@ static lm_status prepare_merge(lm_command *base) {
   uint8_t patterns = command->layout.patterns;
   staging staged = staging_of(&command->layout, &command->formula.tape);
   int each = (int)lm_min(MOST_CELLS_EACH, TILE_BYTES / (MERGE_THREADS * staged.cell_bytes));
-  geometry chosen = tuned((geometry){MERGE_THREADS, each});
+  geometry chosen = tuned((geometry){MERGE_THREADS, (each - 1) | 1});
 
   int cells = chosen.threads * chosen.unroll;
   int64_t work = command->bound + (int64_t)patterns * command->lines;
@@ -227,10 +240,11 @@ static lm_status prepare_merge(lm_command *base) {
   self->tile_work =
       (int)lm_min(cells, lm_round_up(spread + LM_CUT_SLACK + 1, chosen.threads)) - LM_CUT_SLACK;
   self->tile_work = (int)lm_max(self->tile_work, INT64_C(2) * LM_CUT_SLACK);
-  self->launch = (lm_launch){lm_ceil_div(work, self->tile_work), chosen.threads,
-                             shared_bytes(staged, patterns, cells)};
+  self->launch =
+      (lm_launch){lm_ceil_div(work, self->tile_work), chosen.threads,
+                  shared_bytes(staged, patterns, cells), .starts_early = cuda->card.arch >= 90};
   base->workspace_bytes =
-      (self->launch.blocks + 1) * (int64_t)(sizeof(uint64_t) + (patterns + 1) * sizeof(int32_t));
+      (self->launch.blocks + 1) * (int64_t)(sizeof(lm_tile_sum) + (patterns + 1) * sizeof(int32_t));
   LM_TRY(lm_kernel_find(cuda, &cuts, &patterns, sizeof patterns, &self->cut_kernel));
   return find_kernel(command, &merges, chosen, &self->kernel);
 }
@@ -244,10 +258,11 @@ static lm_status run_merge(const lm_command *base) {
   head->keeps_zeros = command->keeps_zeros;
   head->tiles = (int32_t)self->launch.blocks;
   head->tile_work = self->tile_work;
+  head->tiles_ahead = TILES_AHEAD_EACH * lm_cuda_of(base)->card.multiprocessors;
   head->result_starts = command->result_starts;
   head->result_indices = command->result_indices;
   head->count = command->count;
-  head->sums = (uint64_t *)base->workspace;
+  head->sums = (lm_tile_sum *)base->workspace;
   head->cuts = head->sums + head->tiles + 1;
   lm_launch cutting = {lm_ceil_div(head->tiles + 1, CUT_THREADS), CUT_THREADS};
   LM_TRY(lm_kernel_launch(lm_cuda_of(base), self->cut_kernel, cutting, &filled));
