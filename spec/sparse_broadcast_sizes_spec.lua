@@ -42,6 +42,15 @@ describe("a sparse broadcast over many tiles", function()
     check_pattern({ 20000, 40000 }, 20000, function(i, j) return j % 100 == 0 and i or 7777, j end)
   end)
 
+  it("handles values of every width, whose tiles start at any byte #sanitize", function()
+    local shape, random = { 60, 200 }, checks.generator(1)
+    local a, b = model.entries(random, shape, 3000, VALUES), model.entries(random, shape, 2000, VALUES)
+    for _, dtypes in ipairs { { "i8", "i8" }, { "f16", "f64" }, { "c128", "f32" } } do
+      local sum = model.matrix(a, shape, "csr", dtypes[1]) + model.matrix(b, shape, "csr", dtypes[2])
+      model.check_sparse(lm.real(sum), model.union { a, b }, function(key) return (a[key] or 0) + (b[key] or 0) end)
+    end
+  end)
+
   it("handles a million rows that are nearly all empty", function()
     check_pattern({ 1e6, 3 }, 500)
   end)
