@@ -15,6 +15,7 @@
 //   *_AT, TEAM_BYTES, BUFFER_BYTES     a team's shared memory
 #include "cuda/kernels/lu_invert.cuh"
 #include "cuda/kernels/lu_substitute.cuh"
+#include "cuda/kernels/tile_end.cuh"
 #include "cuda/kernels/tile_leading.cuh"
 
 using ATile = Tile<T, N, A_TILE>;
@@ -69,6 +70,9 @@ struct Work {
       leading<E>(tile, batch, column, columns).start_load();
     else if (packed && whole_team)
       tile.start_packed_load(reinterpret_cast<E *>(batch.data) + first_item * Tiles::SIZE);
+    else if (MEMBERS > 1 && ONE_CHUNK && packed)
+      start_end_load(tile, reinterpret_cast<E *>(batch.data) + first_item * Tiles::SIZE,
+                     int(items() - first_item));
     else
       tile.start_strided_load(member_of<E>(batch, on, member) + column * batch.col_stride, batch,
                               columns);
@@ -81,6 +85,9 @@ struct Work {
       leading<E>(tile, batch, column, writes ? columns : 0).store();
     else if (packed && whole_team)
       tile.store_packed(reinterpret_cast<E *>(batch.data) + first_item * Tiles::SIZE);
+    else if (MEMBERS > 1 && JOB != LM_LU_APPLY && ONE_CHUNK && packed) // APPLY may skip members
+      store_end(tile, reinterpret_cast<E *>(batch.data) + first_item * Tiles::SIZE,
+                int(items() - first_item));
     else
       tile.store_strided(writes ? member_of<E>(batch, on, member) + column * batch.col_stride
                                 : nullptr,

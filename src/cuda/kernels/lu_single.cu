@@ -73,7 +73,11 @@ LM_INLINE void store(const Inputs &inputs, int64_t first, Vectors staged, const 
   for (int slot = 0; slot < ROWS; slot++)
     if (owns_row(slot)) staged.own()[own_row(slot)] = x[slot];
   __syncwarp();
-  staged.store(reinterpret_cast<T *>(inputs.on.x.data) + first * N, inputs.count_from(first));
+  T *global = reinterpret_cast<T *>(inputs.on.x.data) + first * N;
+  if (inputs.count_from(first) == MEMBERS)
+    staged.store_packed(global);
+  else
+    store_end(staged, global, inputs.count_from(first));
 }
 
 LM_INLINE void take_turn(Inputs &inputs, char *spare, int64_t first, int64_t next) {
@@ -85,6 +89,7 @@ LM_INLINE void take_turn(Inputs &inputs, char *spare, int64_t first, int64_t nex
   else
     read_own_rows(inputs, solver.a);
   if (LOOPS) inputs.start(next);
+  if (!LOOPS && PARKED) __syncwarp();
   solver.eliminate();
   T x[ROWS];
   bool trusted = solver.substitute(x);
@@ -96,7 +101,7 @@ LM_INLINE void take_turn(Inputs &inputs, char *spare, int64_t first, int64_t nex
     if (speaks) report(on, LM_LU_SOLVE, member, verdict);
     if (LOOPS) inputs.start_slowly(next);
   }
-  store(inputs, first, {reinterpret_cast<T *>(spare)}, x);
+  store(inputs, first, {{reinterpret_cast<T *>(spare)}}, x);
   if (speaks && on.info.data)
     reinterpret_cast<int *>(on.info.data)[member * on.info.strides[0]] = code_of(verdict);
 }
@@ -110,6 +115,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   int64_t step = int64_t(gridDim.x) * (THREADS / LANES);
   Inputs inputs(arguments.on, shared + team * TEAM_BYTES);
   inputs.start(first);
+  if constexpr (PREFETCH)
+    inputs.prefetch(first + (6 << 20) / (MEMBERS * N * N * sizeof(T)) * MEMBERS);
 #pragma unroll 1
   for (; first < arguments.on.shape.count; first += step) {
     take_turn(inputs, shared + team * TEAM_BYTES + SPARE_AT, first, first + step);

@@ -25,29 +25,29 @@ LM_INLINE void move_if(bool condition, T &target, T source) {
   target = condition ? source : T(target);
 }
 
-// Rows on their way to holes, from column FROM on. Lanes of different members hit different banks.
-template <int FROM> struct Transit {
+// Rows in shared memory, from column FROM on. Lanes of different members hit different banks.
+template <int FROM> struct SharedRows {
+  // Pieces are counted from the last column, so that a row takes the fewest.
   static constexpr int PIECES = (N - FROM) / PIECE + 1, FIRST = N + 1 - PIECES * PIECE;
-  Piece *pieces;
+  Piece *pieces; // of this thread's member
 
-  __device__ __forceinline__ Piece *at(int row, int index) const {
-    return pieces + (row * PIECES + index) * MEMBERS + own_member();
-  }
-
+  template <int COLUMN = FROM>
   __device__ __forceinline__ void write(int row, const Equation &values) const {
+    Piece *start = pieces + row * (PIECES * MEMBERS);
 #pragma unroll
-    for (int index = 0; index < PIECES; index++) {
+    for (int index = (COLUMN - FIRST) / PIECE; index < PIECES; index++) {
       Piece piece;
 #pragma unroll
-      for (int j = 0; j < PIECE; j++) piece.at[j] = values[max(FROM, FIRST + index * PIECE + j)];
-      *at(row, index) = piece;
+      for (int j = 0; j < PIECE; j++) piece.at[j] = values[max(COLUMN, FIRST + index * PIECE + j)];
+      start[index * MEMBERS] = piece;
     }
   }
 
   __device__ __forceinline__ void read(int row, Equation &values) const {
+    const Piece *start = pieces + row * (PIECES * MEMBERS);
 #pragma unroll
     for (int index = 0; index < PIECES; index++) {
-      Piece piece = *at(row, index);
+      Piece piece = start[index * MEMBERS];
 #pragma unroll
       for (int j = 0; j < PIECE; j++)
         if (FIRST + index * PIECE + j >= FROM) values[FIRST + index * PIECE + j] = piece.at[j];
@@ -68,11 +68,11 @@ struct QuickSolver {
   unsigned holes = 0;    // a bit for each tag
   unsigned farthest = 0; // of the pivots' keys, from LEAST_KEY
 
-  __device__ __forceinline__ explicit QuickSolver(Piece *spare) : spare(spare) {}
+  __device__ __forceinline__ explicit QuickSolver(Piece *spare) : spare(spare + own_member()) {}
 
   template <int STEP> __device__ __forceinline__ void fill_holes() {
     constexpr int KEPT = slots_at(STEP);
-    Transit<STEP> transit{spare};
+    SharedRows<STEP> transit{spare + PARKED * SharedRows<0>::PIECES * WARP};
     unsigned live = ~holes & ~0u << (FIRST_TAG + 1 - rows_at(STEP - 1));
     __syncwarp();
 #pragma unroll
@@ -115,15 +115,8 @@ struct QuickSolver {
   template <int SLOTS>
   __device__ __forceinline__ T leading(const bool (&leads)[SLOTS], int column) const {
     T value = a[SLOTS - 1][column];
-    if constexpr (MOVES && SLOTS > 2) {
-      value = value * Element<T>::make(leads[SLOTS - 1]);
 #pragma unroll
-      for (int slot = 0; slot < SLOTS - 1; slot++)
-        value = add_product(value, Element<T>::make(leads[slot]), a[slot][column]);
-    } else {
-#pragma unroll
-      for (int slot = 0; slot < SLOTS - 1; slot++) move_if(leads[slot], value, a[slot][column]);
-    }
+    for (int slot = 0; slot < SLOTS - 1; slot++) move_if(leads[slot], value, a[slot][column]);
     return value;
   }
 
@@ -136,11 +129,15 @@ struct QuickSolver {
 #pragma unroll
     for (int j = STEP; j <= N; j++) {
       above[j] = of_lane(leading(leads, j), source);
-      if constexpr (STEP % LANES == 0)
+      if constexpr (STEP < PARKED * LANES)
+        continue;
+      else if constexpr (STEP % LANES == 0)
         u[STEP / LANES][j] = above[j];
       else
         move_if(own_lane() == STEP % LANES, u[STEP / LANES][j], above[j]);
     }
+    if constexpr (STEP < PARKED * LANES)
+      if (own_lane() == 0) SharedRows<0>{spare}.write<STEP>(STEP, above);
     if constexpr (STEP + 1 < N) {
       Divisor<T> divisor(above[STEP]);
       if (EARLY) divisor.inverse = of_lane(Divisor<T>(leading(leads, STEP)).inverse, source);
@@ -173,12 +170,15 @@ struct QuickSolver {
     T known;
 #pragma unroll
     for (int slot = ROWS - 1; slot >= 0; slot--) {
+      if (slot == PARKED - 1) __syncwarp();
+      if (slot < PARKED) SharedRows<0>{spare}.read(own_row(slot), u[slot]);
       Divisor<T> divisor(diagonal(slot));
+      T inverse = divisor.divide(Element<T>::make(1));
 #pragma unroll
       for (int lane = LANES - 1; lane >= 0; lane--) {
         int row = slot * LANES + lane;
         if (row >= N) continue;
-        known = of_lane(divisor.divide(u[slot][N]), lane);
+        known = of_lane(INVERSE ? u[slot][N] * inverse : divisor.divide(u[slot][N]), lane);
         if (lane == LANES - 1 || row == N - 1 || own_lane() == lane) x[slot] = known;
 #pragma unroll
         for (int earlier = 0; earlier <= slot; earlier++)

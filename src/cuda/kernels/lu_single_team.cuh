@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cuda/kernels/lu_verdict.cuh"
-#include "cuda/kernels/tile.cuh"
+#include "cuda/kernels/tile_end.cuh"
 
 constexpr int PIECE = 16 / sizeof(T);
 using Piece = Pack<T, PIECE>;
@@ -23,63 +23,27 @@ LM_INLINE T of_lane(T value, int lane) {
   return LANES == 1 ? value : from_lane(value, lane * MEMBERS + own_member());
 }
 
-// A warp's members, of SIZE elements each, in shared memory.
-template <int SIZE, int PAD> struct Members {
-  T *elements;
-
-  __device__ __forceinline__ T *own() const { return elements + own_member() * (SIZE + PAD); }
-  __device__ __forceinline__ T *place(unsigned index) const {
-    return elements + index + index / SIZE * PAD;
-  }
-
-  template <class Move> __device__ __forceinline__ void each_piece(T *global, Move move) const {
-    constexpr unsigned TOTAL = MEMBERS * SIZE, ROUND = WARP * PIECE;
-    constexpr bool EVEN = PAD == 0 || ROUND % SIZE == 0 || SIZE % ROUND == 0;
-    unsigned own = team_thread() * PIECE;
-    if (!EVEN) asm volatile("" : "+r"(own)); // or all places stay in registers between turns
-    global = opaque(global + own);
-    __builtin_assume(__isGlobal(global));
-#pragma unroll
-    for (unsigned first = 0; first < TOTAL; first += ROUND) {
-      T *shared = EVEN ? place(own) + (place(first) - elements) : place(first + own);
-      if (first + ROUND <= TOTAL || first + own < TOTAL)
-        move(reinterpret_cast<Piece *>(shared), reinterpret_cast<Piece *>(global + first));
-    }
-  }
-
-  __device__ __forceinline__ void start_whole_load(T *global) const {
-    each_piece(global, [](Piece *shared, Piece *global) { start_load<16>(shared, global); });
-  }
-
-  // Only `count` members exist. The first of them stands in for the others.
-  __device__ __forceinline__ void start_partial_load(T *global, int count) const {
-#pragma unroll 1
-    for (unsigned index = team_thread(); index < MEMBERS * SIZE; index += WARP)
-      start_load<sizeof(T)>(place(index), global + (index < count * SIZE ? index : index % SIZE));
+// A warp's members in shared memory, each as it lies in global memory, and then PAD.
+template <int COLUMNS, int PAD> struct Members : Tile<T, COLUMNS, true, 0, PAD, PIECE, 1> {
+  __device__ __forceinline__ T *own() const {
+    return this->elements + own_member() * this->MEMBER_STEP;
   }
 
   // For one thread. The copy engine reports to the barrier at that address in shared memory.
   __device__ __forceinline__ void start_bulk_load(T *global, unsigned barrier) const {
-    constexpr int COPIES = PAD ? MEMBERS : 1, BYTES = MEMBERS / COPIES * SIZE * sizeof(T);
+    constexpr int COPIES = PAD ? MEMBERS : 1, BYTES = MEMBERS / COPIES * N * COLUMNS * sizeof(T);
 #pragma unroll
-    for (int copy = 0; copy < COPIES; copy++)
-      asm volatile(
-          "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, "
-          "[%3];" ::"r"(unsigned(__cvta_generic_to_shared(elements + copy * (SIZE + PAD)))),
-          "l"(global + copy * SIZE), "n"(BYTES), "r"(barrier)
-          : "memory");
-  }
-
-  __device__ __forceinline__ void store(T *global, int count) const {
-    if (count == MEMBERS)
-      return each_piece(global, [](Piece *shared, Piece *global) { *global = load_pack(shared); });
-#pragma unroll 1
-    for (unsigned index = team_thread(); index < count * SIZE; index += WARP)
-      global[index] = *place(index);
+    for (int copy = 0; copy < COPIES; copy++) {
+      unsigned target = __cvta_generic_to_shared(this->elements + copy * this->MEMBER_STEP);
+      asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
+                   "[%0], [%1], %2, [%3];" ::"r"(target),
+                   "l"(global + copy * this->SIZE), "n"(BYTES), "r"(barrier)
+                   : "memory");
+    }
   }
 };
 
-using Vectors = Members<N, 0>;
+using Vectors = Members<1, 0>;
 
 // True in one lane. For any other test, the compiler puts a loop around each bulk copy.
 LM_INLINE bool is_elected() {
@@ -91,13 +55,13 @@ LM_INLINE bool is_elected() {
 // The matrices and right-hand sides of one turn. The whole warp makes each call.
 struct Inputs {
   const lm_lu_operands &on;
-  Members<N * N, A_PAD> a;
+  Members<N, A_PAD> a;
   Vectors b;
   unsigned barrier, phase = 0;
   bool in_bulk = false; // the load under way
 
   __device__ __forceinline__ Inputs(const lm_lu_operands &on, char *shared)
-      : on(on), a{reinterpret_cast<T *>(shared)}, b{reinterpret_cast<T *>(shared + B_AT)},
+      : on(on), a{{reinterpret_cast<T *>(shared)}}, b{{reinterpret_cast<T *>(shared + B_AT)}},
         barrier(__cvta_generic_to_shared(shared + BARRIER_AT)) {
     if constexpr (BULK)
       if (team_thread() == 0)
@@ -117,8 +81,8 @@ struct Inputs {
   __device__ __forceinline__ void start_slowly(int64_t first) const {
     __syncwarp();
     if (first >= on.shape.count) return;
-    a.start_partial_load(a_from(first), count_from(first));
-    b.start_partial_load(b_from(first), count_from(first));
+    start_end_load(a, a_from(first), count_from(first));
+    start_end_load(b, b_from(first), count_from(first));
   }
 
   __device__ __forceinline__ void start(int64_t first) {
@@ -135,9 +99,18 @@ struct Inputs {
       b.start_bulk_load(b_from(first), barrier);
     } else {
       __syncwarp();
-      a.start_whole_load(a_from(first));
-      b.start_whole_load(b_from(first));
+      a.start_packed_load(a_from(first));
+      b.start_packed_load(b_from(first));
     }
+  }
+
+  // Has the cache fetch the members of a warp that starts a little later.
+  __device__ __forceinline__ void prefetch(int64_t first) const {
+    if (first + MEMBERS > on.shape.count || !is_elected()) return;
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(a_from(first)),
+                 "n"(int(MEMBERS * N * N * sizeof(T))));
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(b_from(first)),
+                 "n"(int(MEMBERS * N * sizeof(T))));
   }
 
   __device__ __forceinline__ void finish() {
