@@ -203,11 +203,21 @@ static int resident_blocks(const variant *key) {
   return (int)lm_max(1, lm_min(REGISTERS / registers, MOST_THREADS) / key->geometry.threads);
 }
 
+/* The operator table lists the transcendental functions together. */
+static bool has_long_function(const lm_tape *tape) {
+  for (int i = 0; i < tape->length; i++) {
+    int op = tape->steps[i].op;
+    if (op == LM_OP_pow || (op >= LM_OP_cbrt && op <= LM_OP_erfc)) return true;
+  }
+  return false;
+}
+
 static void write_merge(lm_text *source, const void *bytes) {
   const variant *key = bytes;
   staging staged = staging_of(&key->layout, &key->tape);
   int steps = key->geometry.unroll, patterns = key->layout.patterns;
-  bool unrolls = steps * (key->tape.length + 2 * patterns) <= UNROLLED_WALK;
+  bool unrolls =
+      steps * (key->tape.length + 2 * patterns) <= UNROLLED_WALK && !has_long_function(&key->tape);
   write_common(source, key);
   lm_text_add(source,
               "constexpr int STEPS = %d, UNROLL = %d, RESIDENT = %d, SHARED_BYTES = %d;\n"
