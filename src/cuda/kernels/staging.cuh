@@ -46,13 +46,17 @@ template <class T> LM_INLINE void start_copies(T *target, const T *source, int c
                  " [%0], [%1], %2, [%3];" ::"r"(to),
                  "l"(from), "r"(whole), "r"(shared_address(&arrival))
                  : "memory");
-  int done = max(whole, lead / 4 * 4);
-#pragma unroll 1
-  for (; done + 4 <= bytes; done += 4)
-    start_copy((int *)((char *)target - lead + done),
-               (const int *)((const char *)source - lead + done));
+    // The rest goes by words, also from the start of its chunk, and then by elements.
+#pragma unroll
+  for (int at = 0; at < CHUNK - 4; at += 4)
+    asm volatile("{.reg .pred fits; setp.le.s32 fits, %2, %3;\n"
+                 "@fits cp.async.ca.shared.global [%0], [%1], 4;}" ::"r"(to + whole + at),
+                 "l"(from + whole + at), "r"(at + 4), "r"(bytes - whole)
+                 : "memory");
   if constexpr (sizeof(T) < 4)
-    for (int i = max(done - lead, 0) / (int)sizeof(T); i < count; i++) target[i] = source[i];
+#pragma unroll 1
+    for (int i = max(bytes / 4 * 4 - lead, 0) / (int)sizeof(T); i < count; i++)
+      target[i] = source[i];
 }
 
 // Brings a run into L2, for a block that starts later.
