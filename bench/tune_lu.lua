@@ -1,4 +1,4 @@
--- Times geometries of the LU kernel, for the rules in src/cuda/lu_geometry.c:
+-- Times geometries of the LU kernel, for the rules in src/cuda/lu_geometry.c and lu_single.c:
 --   lumat bench/tune_lu.lua solve,lu f32,f64 4,8,16 [lanes] [panels] [threads] [resident warps]
 -- A list that is left out, or is "-", keeps the present value, and lanes may be "all". Each line
 -- gives shares of the copy rate, best first.

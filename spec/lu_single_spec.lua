@@ -8,7 +8,7 @@ local lu = require "spec.support.lu"
 local COUNT = 77
 
 -- Between them, these take each number of lanes for a member, with and without padding in the last slot.
-local CASES = { { "f32", 2 }, { "f64", 4 }, { "f32", 9 }, { "f32", 15 }, { "f64", 13 }, { "f64", 16 }, { "c128", 13 } }
+local CASES = { { "f32", 2 }, { "f64", 4 }, { "f32", 9 }, { "f32", 15 }, { "f64", 13 }, { "f64", 16 }, { "c128", 9 } }
 
 local function scale(batch, member, factor)
   batch:update(member, function(_, _, re, im)

@@ -1,4 +1,4 @@
-/* The two ways to carry out an LU command on a card, and the steps that they share. */
+/* The ways to carry out an LU command on a card, and the steps that they share. */
 #pragma once
 
 #include "cuda/kernel.h"
@@ -21,7 +21,8 @@ typedef struct lm_lu_plan {
 lm_status lm_lu_small_prepare(lm_lu_command *command);
 lm_status lm_lu_small_run(const lm_lu_command *command);
 
-/* The same for packed 2 by 2 members (lu_pair.c). lm_lu_small_run launches this kernel too. */
+/* The same for packed members of 2 by 2 (lu_pair.c), and for larger ones with one right-hand side
+ * (lu_single.c). No command suits both. lm_lu_small_run launches their kernels too. */
 lm_status lm_lu_pair_prepare(lm_lu_command *command);
 lm_status lm_lu_single_prepare(lm_lu_command *command);
 

@@ -1,5 +1,7 @@
 #include "cuda/lu_geometry.h"
 
+#include <stdlib.h>
+
 enum { WARP = 32, WIDEST_ACCESS = 16 };
 
 /* 32-bit registers for one element. */
@@ -66,6 +68,16 @@ lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem, int lanes) {
                         : problem->n <= 3 ? 128
                                           : WARP,
                         warps};
+}
+
+lm_lu_tuning lm_lu_with_trial(lm_lu_tuning tuning) {
+  char *trial = getenv("LUMAT_LU_TUNING");
+  int *fields[] = {&tuning.lanes, &tuning.panel, &tuning.threads, &tuning.resident_warps};
+  for (int i = 0; trial && *trial && i < LM_COUNT(fields); i++) {
+    long value = strtol(trial, &trial, 10);
+    if (value > 0) *fields[i] = (int)value;
+  }
+  return tuning;
 }
 
 /* --- Shared memory --- */

@@ -51,6 +51,10 @@ bool lm_lu_stores_by_rows(const lm_lu_problem *problem, int lanes);
 /* With `lanes` 0, it chooses those too. */
 lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem, int lanes);
 
+/* The one impure function: bench/tune_lu.lua tries other geometries by LUMAT_LU_TUNING, where -1
+ * keeps a field. */
+lm_lu_tuning lm_lu_with_trial(lm_lu_tuning tuning);
+
 lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tuning);
 
 LM_INLINE int lm_lu_team(int lanes) { return lanes > 32 ? lanes : 32; }

@@ -4,7 +4,6 @@
 #include "cuda/size_classes.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
   /* Shared factors are worth two more launches from this many members on. */
@@ -101,16 +100,8 @@ static lm_lu_problem problem_of(const lm_lu_command *command, const lm_lu_operan
   };
 }
 
-/* LUMAT_LU_TUNING is how bench/tune_lu.lua tries other geometries; -1 keeps a field. */
 static lm_lu_tuning tuning_of(const lm_lu_problem *problem) {
-  const char *trial = getenv("LUMAT_LU_TUNING");
-  lm_lu_tuning tuning = lm_lu_tune(problem, trial ? (int)strtol(trial, NULL, 10) : 0);
-  int *fields[] = {&tuning.lanes, &tuning.panel, &tuning.threads, &tuning.resident_warps};
-  for (int i = 0; trial && *trial && i < LM_COUNT(fields); i++) {
-    long value = strtol(trial, (char **)&trial, 10);
-    if (value > 0) *fields[i] = (int)value;
-  }
-  return tuning;
+  return lm_lu_with_trial(lm_lu_tune(problem, lm_lu_with_trial((lm_lu_tuning){0}).lanes));
 }
 
 /* Cuts each member's columns into spans if the members alone would not fill the card. A span reads

@@ -1,13 +1,14 @@
 // Solves packed small members with one right-hand side each.
 //
-// A warp takes MEMBERS members in a turn, and a group of LANES holds one, lane g its rows g,
-// g + LANES and so on. The next turn's members load into shared memory while these are solved.
+// A warp takes MEMBERS members, and a group of LANES holds one, lane g its rows g, g + LANES and so
+// on. Once the members are in registers, their shared memory passes rows, and then the solutions.
 //
 // lu_single.c defines T, N and these:
-//   BY_COLUMNS                        the matrices are column-major
-//   LANES, STAGE, THREADS             the geometry
-//   BULK                              the copy engine does the loads
-//   A_PAD, *_AT, TEAM_BYTES           a warp's shared memory
+//   BY_COLUMNS                  the matrices are column-major
+//   LANES, STAGE, THREADS       the geometry
+//   BULK                        the copy engine of sm_90 does the loads
+//   HURRIES                     a step spends a few more shuffles to wait less for them
+//   A_PAD, *_AT, TEAM_BYTES     a warp's shared memory
 #include "cuda/kernels/lu_single_careful.cuh"
 #include "cuda/kernels/lu_single_quick.cuh"
 
@@ -53,10 +54,8 @@ LM_INLINE void read_own_rows(const Inputs &inputs, Equation (&rows)[ROWS]) {
 }
 
 // Loads the members anew, and replaces a solution that is not `trusted`. Returns the verdict.
-LM_INLINE int solve_again(Inputs &inputs, int64_t first, bool trusted, T (&x)[ROWS]) {
-  inputs.finish();
-  inputs.start_slowly(first);
-  finish_loads();
+LM_INLINE int solve_again(const Inputs &inputs, bool trusted, T (&x)[ROWS]) {
+  inputs.load_by_elements();
   int verdict = CarefulSolver{inputs.a.own(), inputs.b.own()}.solve();
   if (trusted) return LM_VERDICT_FINE;
 #pragma unroll
@@ -67,41 +66,39 @@ LM_INLINE int solve_again(Inputs &inputs, int64_t first, bool trusted, T (&x)[RO
   return verdict;
 }
 
-LM_INLINE void store(const Inputs &inputs, int64_t first, Vectors staged, const T (&x)[ROWS]) {
+LM_INLINE void store(const Inputs &inputs, const T (&x)[ROWS]) {
+  Vectors staged{{inputs.a.elements}};
   __syncwarp();
 #pragma unroll
   for (int slot = 0; slot < ROWS; slot++)
     if (owns_row(slot)) staged.own()[own_row(slot)] = x[slot];
   __syncwarp();
-  T *global = reinterpret_cast<T *>(inputs.on.x.data) + first * N;
-  if (inputs.count_from(first) == MEMBERS)
+  T *global = reinterpret_cast<T *>(inputs.on.x.data) + inputs.first * N;
+  if (inputs.count() == MEMBERS)
     staged.store_packed(global);
   else
-    store_end(staged, global, inputs.count_from(first));
+    store_end(staged, global, inputs.count());
 }
 
-LM_INLINE void take_turn(Inputs &inputs, char *spare, int64_t first, int64_t next) {
+LM_INLINE void solve(const Inputs &inputs) {
   const lm_lu_operands &on = inputs.on;
-  QuickSolver solver(reinterpret_cast<Piece *>(spare));
-  inputs.finish();
+  QuickSolver solver(reinterpret_cast<Piece *>(inputs.a.elements));
+  inputs.load();
   if constexpr (LANES == 1)
     read_whole_member(inputs, solver.a);
   else
     read_own_rows(inputs, solver.a);
-  if (LOOPS) inputs.start(next);
-  if (!LOOPS && PARKED) __syncwarp();
   solver.eliminate();
   T x[ROWS];
   bool trusted = solver.substitute(x);
-  int64_t member = first + own_member();
+  int64_t member = inputs.first + own_member();
   bool speaks = own_lane() == 0 && member < on.shape.count;
   int verdict = LM_VERDICT_FINE;
   if (__builtin_expect(team_any(!trusted), 0)) {
-    verdict = solve_again(inputs, first, trusted, x);
+    verdict = solve_again(inputs, trusted, x);
     if (speaks) report(on, LM_LU_SOLVE, member, verdict);
-    if (LOOPS) inputs.start_slowly(next);
   }
-  store(inputs, first, {{reinterpret_cast<T *>(spare)}}, x);
+  store(inputs, x);
   if (speaks && on.info.data)
     reinterpret_cast<int *>(on.info.data)[member * on.info.strides[0]] = code_of(verdict);
 }
@@ -112,14 +109,5 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   // The shuffle tells the compiler that a warp agrees on its team, and so stays together.
   int team = THREADS == WARP ? 0 : from_lane(int(threadIdx.x / WARP), 0);
   int64_t first = (int64_t(blockIdx.x) * (THREADS / WARP) + team) * MEMBERS;
-  int64_t step = int64_t(gridDim.x) * (THREADS / LANES);
-  Inputs inputs(arguments.on, shared + team * TEAM_BYTES);
-  inputs.start(first);
-  if constexpr (PREFETCH)
-    inputs.prefetch(first + (6 << 20) / (MEMBERS * N * N * sizeof(T)) * MEMBERS);
-#pragma unroll 1
-  for (; first < arguments.on.shape.count; first += step) {
-    take_turn(inputs, shared + team * TEAM_BYTES + SPARE_AT, first, first + step);
-    if (!LOOPS) break;
-  }
+  if (first < arguments.on.shape.count) solve({arguments.on, first, shared + team * TEAM_BYTES});
 }

@@ -25,20 +25,19 @@ LM_INLINE void move_if(bool condition, T &target, T source) {
   target = condition ? source : T(target);
 }
 
-// Rows in shared memory, from column FROM on. Lanes of different members hit different banks.
-template <int FROM> struct SharedRows {
+// Rows on their way to holes, from column FROM on. Lanes of different members hit different banks.
+template <int FROM> struct Transit {
   // Pieces are counted from the last column, so that a row takes the fewest.
   static constexpr int PIECES = (N - FROM) / PIECE + 1, FIRST = N + 1 - PIECES * PIECE;
   Piece *pieces; // of this thread's member
 
-  template <int COLUMN = FROM>
   __device__ __forceinline__ void write(int row, const Equation &values) const {
     Piece *start = pieces + row * (PIECES * MEMBERS);
 #pragma unroll
-    for (int index = (COLUMN - FIRST) / PIECE; index < PIECES; index++) {
+    for (int index = 0; index < PIECES; index++) {
       Piece piece;
 #pragma unroll
-      for (int j = 0; j < PIECE; j++) piece.at[j] = values[max(COLUMN, FIRST + index * PIECE + j)];
+      for (int j = 0; j < PIECE; j++) piece.at[j] = values[max(FROM, FIRST + index * PIECE + j)];
       start[index * MEMBERS] = piece;
     }
   }
@@ -72,7 +71,7 @@ struct QuickSolver {
 
   template <int STEP> __device__ __forceinline__ void fill_holes() {
     constexpr int KEPT = slots_at(STEP);
-    SharedRows<STEP> transit{spare + PARKED * SharedRows<0>::PIECES * WARP};
+    Transit<STEP> transit{spare};
     unsigned live = ~holes & ~0u << (FIRST_TAG + 1 - rows_at(STEP - 1));
     __syncwarp();
 #pragma unroll
@@ -105,8 +104,8 @@ struct QuickSolver {
     for (int slot = 0; slot < SLOTS; slot++) leads[slot] = keys[slot] == own;
     int best = own;
 #pragma unroll
-    for (int bits = MEMBERS; bits < WARP; bits += FLAT ? MEMBERS : bits)
-      best = max(best, from_partner(FLAT ? own : best, bits));
+    for (int bits = MEMBERS; bits < WARP; bits += HURRIES ? MEMBERS : bits)
+      best = max(best, from_partner(HURRIES ? own : best, bits));
     farthest = max(farthest, unsigned(best - LEAST_KEY));
     holes |= 1u << (best & FIRST_TAG);
     return FIRST_TAG - (best & FIRST_TAG);
@@ -129,18 +128,14 @@ struct QuickSolver {
 #pragma unroll
     for (int j = STEP; j <= N; j++) {
       above[j] = of_lane(leading(leads, j), source);
-      if constexpr (STEP < PARKED * LANES)
-        continue;
-      else if constexpr (STEP % LANES == 0)
+      if constexpr (STEP % LANES == 0)
         u[STEP / LANES][j] = above[j];
       else
         move_if(own_lane() == STEP % LANES, u[STEP / LANES][j], above[j]);
     }
-    if constexpr (STEP < PARKED * LANES)
-      if (own_lane() == 0) SharedRows<0>{spare}.write<STEP>(STEP, above);
     if constexpr (STEP + 1 < N) {
       Divisor<T> divisor(above[STEP]);
-      if (EARLY) divisor.inverse = of_lane(Divisor<T>(leading(leads, STEP)).inverse, source);
+      if (HURRIES) divisor.inverse = of_lane(Divisor<T>(leading(leads, STEP)).inverse, source);
 #pragma unroll
       for (int slot = 0; slot < SLOTS - (LANES == 1); slot++) {
 #pragma unroll
@@ -170,15 +165,15 @@ struct QuickSolver {
     T known;
 #pragma unroll
     for (int slot = ROWS - 1; slot >= 0; slot--) {
-      if (slot == PARKED - 1) __syncwarp();
-      if (slot < PARKED) SharedRows<0>{spare}.read(own_row(slot), u[slot]);
       Divisor<T> divisor(diagonal(slot));
+      // Multiplying by the rounded reciprocal has to do, except in small systems, which have the
+      // time.
       T inverse = divisor.divide(Element<T>::make(1));
 #pragma unroll
       for (int lane = LANES - 1; lane >= 0; lane--) {
         int row = slot * LANES + lane;
         if (row >= N) continue;
-        known = of_lane(INVERSE ? u[slot][N] * inverse : divisor.divide(u[slot][N]), lane);
+        known = of_lane(LANES > 2 ? u[slot][N] * inverse : divisor.divide(u[slot][N]), lane);
         if (lane == LANES - 1 || row == N - 1 || own_lane() == lane) x[slot] = known;
 #pragma unroll
         for (int earlier = 0; earlier <= slot; earlier++)

@@ -41,6 +41,11 @@ template <int COLUMNS, int PAD> struct Members : Tile<T, COLUMNS, true, 0, PAD, 
                    : "memory");
     }
   }
+
+  __device__ __forceinline__ void prefetch(const T *global) const {
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global),
+                 "n"(int(MEMBERS * N * COLUMNS * sizeof(T))));
+  }
 };
 
 using Vectors = Members<1, 0>;
@@ -52,78 +57,75 @@ LM_INLINE bool is_elected() {
   return elected;
 }
 
-// The matrices and right-hand sides of one turn. The whole warp makes each call.
+LM_INLINE void await_barrier(unsigned barrier) {
+  for (unsigned done = 0; !__all_sync(ALL_LANES, done);)
+    asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], 0;"
+                 "selp.u32 %0, 1, 0, p;}"
+                 : "=r"(done)
+                 : "r"(barrier)
+                 : "memory");
+}
+
+// A warp's matrices and right-hand sides. The whole warp makes each call.
 struct Inputs {
+  // How far ahead the cache is asked to fetch: 6 MB, a small part of an H200's.
+  static constexpr int AHEAD = (6 << 20) / (MEMBERS * N * N * sizeof(T)) * MEMBERS;
   const lm_lu_operands &on;
+  int64_t first; // member
   Members<N, A_PAD> a;
   Vectors b;
-  unsigned barrier, phase = 0;
-  bool in_bulk = false; // the load under way
+  unsigned barrier;
 
-  __device__ __forceinline__ Inputs(const lm_lu_operands &on, char *shared)
-      : on(on), a{{reinterpret_cast<T *>(shared)}}, b{{reinterpret_cast<T *>(shared + B_AT)}},
-        barrier(__cvta_generic_to_shared(shared + BARRIER_AT)) {
-    if constexpr (BULK)
-      if (team_thread() == 0)
-        asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier) : "memory");
-  }
+  __device__ __forceinline__ Inputs(const lm_lu_operands &on, int64_t first, char *shared)
+      : on(on),
+        first(first), a{{reinterpret_cast<T *>(shared)}}, b{{reinterpret_cast<T *>(shared + B_AT)}},
+        barrier(__cvta_generic_to_shared(shared + BARRIER_AT)) {}
 
-  __device__ __forceinline__ int count_from(int64_t first) const {
+  __device__ __forceinline__ int count() const {
     return int(lm_min(MEMBERS, on.shape.count - first));
   }
-  __device__ __forceinline__ T *a_from(int64_t first) const {
+  __device__ __forceinline__ T *global_a() const {
     return reinterpret_cast<T *>(on.a.data) + first * (N * N);
   }
-  __device__ __forceinline__ T *b_from(int64_t first) const {
+  __device__ __forceinline__ T *global_b() const {
     return reinterpret_cast<T *>(on.b.data) + first * N;
   }
 
-  __device__ __forceinline__ void start_slowly(int64_t first) const {
+  __device__ __forceinline__ void load_by_elements() const {
     __syncwarp();
-    if (first >= on.shape.count) return;
-    start_end_load(a, a_from(first), count_from(first));
-    start_end_load(b, b_from(first), count_from(first));
+    start_end_load(a, global_a(), count());
+    start_end_load(b, global_b(), count());
+    finish_loads();
   }
 
-  __device__ __forceinline__ void start(int64_t first) {
-    if (first + MEMBERS > on.shape.count) return start_slowly(first);
-    if constexpr (BULK) {
-      asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-      __syncwarp();
-      in_bulk = true;
-      if (!is_elected()) return;
+  __device__ __forceinline__ void load_in_bulk() const {
+    if (team_thread() == 0)
+      asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier) : "memory");
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    __syncwarp();
+    if (is_elected()) {
       asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier),
                    "n"(int(MEMBERS * N * (N + 1) * sizeof(T)))
                    : "memory");
-      a.start_bulk_load(a_from(first), barrier);
-      b.start_bulk_load(b_from(first), barrier);
+      a.start_bulk_load(global_a(), barrier);
+      b.start_bulk_load(global_b(), barrier);
+    }
+    if (first + AHEAD + MEMBERS <= on.shape.count && is_elected()) {
+      a.prefetch(global_a() + AHEAD * (N * N));
+      b.prefetch(global_b() + AHEAD * N);
+    }
+    await_barrier(barrier);
+  }
+
+  __device__ __forceinline__ void load() const {
+    if (first + MEMBERS > on.shape.count) {
+      load_by_elements();
+    } else if constexpr (BULK) {
+      load_in_bulk();
     } else {
-      __syncwarp();
-      a.start_packed_load(a_from(first));
-      b.start_packed_load(b_from(first));
+      a.start_packed_load(global_a());
+      b.start_packed_load(global_b());
+      finish_loads();
     }
-  }
-
-  // Has the cache fetch the members of a warp that starts a little later.
-  __device__ __forceinline__ void prefetch(int64_t first) const {
-    if (first + MEMBERS > on.shape.count || !is_elected()) return;
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(a_from(first)),
-                 "n"(int(MEMBERS * N * N * sizeof(T))));
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(b_from(first)),
-                 "n"(int(MEMBERS * N * sizeof(T))));
-  }
-
-  __device__ __forceinline__ void finish() {
-    if (!BULK || !in_bulk) return finish_loads();
-    if constexpr (BULK) {
-      for (unsigned done = 0; !__all_sync(ALL_LANES, done);)
-        asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
-                     "selp.u32 %0, 1, 0, p;}"
-                     : "=r"(done)
-                     : "r"(barrier), "r"(phase)
-                     : "memory");
-    }
-    phase ^= 1;
-    in_bulk = false;
   }
 };
