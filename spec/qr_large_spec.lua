@@ -34,6 +34,13 @@ describe("qr and lstsq of large members", function()
     end
   end)
 
+  it("may have a million rows #sanitize", function()
+    local A = lm.random({ 2 ^ 20 + 3, 2 }, { seed = 1 })
+    local Q, R = lm.qr(A)
+    assert.is_true(lm.abs(Q:matmul(R) - A):max() < 1e-10)
+    assert.near(1, lm.lstsq(A, A:slice({}, 2))[2], 1e-10)
+  end)
+
   it("may have more rows than cuSOLVER can count a workspace for #large", function()
     local A = lm.random({ 20000000, 2 }, { seed = 1 })
     for _, rows in ipairs { 7700000, 9000000 } do
