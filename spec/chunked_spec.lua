@@ -103,10 +103,14 @@ describe("lm.chunked", function()
     both { X:slice({}, 2), X:slice({}, 1) }
     local line, path = X:reshape(-1), folder:path "twice.npy"
     for _, out in ipairs { { v, v }, { line:slice { 1, 3 }, line:slice { 3, 5 } }, { path, path },
-      { line:slice { 1, 3 }, X:slice({}, 2) } } do
+      { path, folder:path "./twice.npy" }, { line:slice { 1, 3 }, X:slice({}, 2) } } do
       raises(function() both(out) end, "chunked: members 1 and 2 of out overlap")
     end
     assert.same({ { -1, 1 }, { -2, 2 }, { -3, 3 } }, X:totable())
+    local deep = lm.zeros({ 1, 2, 2 }, HOST)
+    v = v:slice({ 1, 2 }):reshape { 1, 2 }
+    both { deep:slice({}, {}, 1), deep:slice({}, {}, 2) }
+    assert.same({ { { 1, -1 }, { 2, -2 } } }, deep:totable())
   end)
 
   it("refuses what it cannot split or join", function()

@@ -74,13 +74,13 @@ static bool interleave(const lm_array *a, const lm_array *b) {
   lm_array first = lm_array_indexed(a, 0, 0), second = lm_array_indexed(b, 0, 0);
   lm_span one = lm_array_span(&first), other = lm_array_span(&second);
   uintptr_t reach = one.start < other.start ? other.end - one.start : one.end - other.start;
-  return step == b->strides[0] * lm_dtype_size(b->dtype) && !lm_array_overlaps(&first, &second) &&
-         reach <= (uintptr_t)llabs(step);
+  return step == b->strides[0] * lm_dtype_size(b->dtype) && reach <= (uintptr_t)llabs(step) &&
+         (!lm_array_overlaps(&first, &second) || interleave(&first, &second));
 }
 
 static bool share_a_place(const lm_batch_end *a, const lm_batch_end *b) {
   const char *path = a->draft.file.path, *other_path = b->draft.file.path;
-  if (path || other_path) return path && other_path && strcmp(path, other_path) == 0;
+  if (path || other_path) return path && other_path && lm_drafts_collide(path, other_path);
   return lm_array_overlaps(&a->array, &b->array) && !interleave(&a->array, &b->array);
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -42,6 +43,22 @@ lm_status lm_draft_open(lm_draft *draft, double bytes) {
   if (!draft->file.stream) return lm_system_failure(&draft->file);
   if (replaces) fchmod(fileno(draft->file.stream), old.st_mode & ACCESSPERMS);
   return require_room(draft, bytes);
+}
+
+static bool resolve(const char *path, char resolved[PATH_MAX]) {
+  if (realpath(path, resolved)) return true;
+  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  char folder[PATH_MAX];
+  snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+  if (!realpath(folder, resolved)) return false;
+  size_t length = strlen(resolved);
+  snprintf(resolved + length, PATH_MAX - length, "/%s", name);
+  return true;
+}
+
+bool lm_drafts_collide(const char *path, const char *other) {
+  char first[PATH_MAX], second[PATH_MAX];
+  return resolve(path, first) && resolve(other, second) && strcmp(first, second) == 0;
 }
 
 lm_status lm_draft_close(lm_draft *draft, lm_status status) {

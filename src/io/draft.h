@@ -13,5 +13,8 @@ typedef struct lm_draft {
 /* Opens `file.stream`, if the disk has room for `bytes`. Close the draft even if this fails. */
 lm_status lm_draft_open(lm_draft *draft, double bytes);
 
+/* Whether drafts of the two paths would end in the same file, which need not exist yet. */
+bool lm_drafts_collide(const char *path, const char *other);
+
 /* Puts the draft in place if `status` is LM_OK, and else removes it. Returns the outcome. */
 lm_status lm_draft_close(lm_draft *draft, lm_status status);
