@@ -1,12 +1,13 @@
 -- Batched solves with one right-hand side, against cuBLAS.
 local cases = require "lu_cases"
 
---- The least ratios to getrfBatched + getrsBatched, by the largest n that they hold for.
+--- The least share of the copy rate, or ratio to getrfBatched + getrsBatched, by the largest n that it holds for.
 local TARGETS = {
-  { n = 4, f32 = 18, f64 = 14 },
-  { n = 8, f32 = 9, f64 = 7 },
-  { n = 32, f32 = 6, f64 = 5 },
-  { n = 64, f32 = 5, f64 = 4 },
+  { n = 16, share = 0.8 },
+  { n = 31, f32 = 6, f64 = 5 },
+  { n = 32, f32 = 9, f64 = 5 },
+  { n = 60, f32 = 5, f64 = 4 },
+  { n = 64, f32 = 7, f64 = 4 },
 }
 
 ---@type bench.LuCase[]
@@ -15,7 +16,9 @@ for _, dtype in ipairs { "f32", "f64" } do
   local n = 2
   for _, targets in ipairs(TARGETS) do
     while n <= targets.n do
-      list[#list + 1] = { operation = "solve", dtype = dtype, n = n, target = targets[dtype], share = true }
+      list[#list + 1] = {
+        operation = "solve", dtype = dtype, n = n, target = targets[dtype], target_share = targets.share, share = true,
+      }
       n = n + (n <= 32 and 1 or n == 33 and 3 or 4)
     end
   end
