@@ -5,7 +5,7 @@
 // before. Every earlier ticket is in the hands of a running block, so a wait always ends.
 #include "core/commands/expm.h"
 #include "cuda/expm_arguments.h"
-#include "cuda/kernels/prelude.cuh"
+#include "cuda/kernels/warp_sum.cuh"
 
 using Real = Element<T>::Real;
 constexpr bool SINGLE = sizeof(Real) == 4;
@@ -28,7 +28,7 @@ LM_INLINE int rounds(const lm_expm_state &state) { return (squarings(state) + 1)
 LM_INLINE void measure_row(const T *row, int64_t n, double *norm) {
   Real sum = 0;
   for (int64_t j = threadIdx.x % WARP; j < n; j += WARP) sum += abs1(row[j]);
-  for (int bit = 1; bit < WARP; bit *= 2) sum += from_partner(sum, bit);
+  sum = sum_of_lanes(sum);
   if (threadIdx.x % WARP == 0)
     atomicMax(reinterpret_cast<uint64_t *>(norm), uint64_t(__double_as_longlong(sum)));
 }

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "cuda/kernels/fused_arguments.h"
-#include "cuda/kernels/prelude.cuh"
+#include "cuda/kernels/warp_sum.cuh"
 
 static_assert(LM_BAND_ROWS == WARP);
 
@@ -20,12 +20,6 @@ struct Entries {
 LM_INLINE Entries entries_of(const lm_fused_head &head, int64_t row) {
   return {(unsigned)head.matrix.starts[lm_min(row, head.count)],
           (unsigned)head.matrix.starts[lm_min(row + 1, head.count)]};
-}
-
-template <class T> LM_INLINE T sum_of_lanes(T value) {
-#pragma unroll
-  for (int bit = 1; bit < WARP; bit *= 2) value = value + from_partner(value, bit);
-  return value;
 }
 
 // The terms of this lane's row that are among the warp's entries. The whole warp calls it.

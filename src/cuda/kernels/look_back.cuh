@@ -5,8 +5,8 @@
 // order of their numbers. CUB's scans rely on that too.
 #pragma once
 
-#include "cuda/kernels/prelude.cuh"
 #include "cuda/kernels/sparse_broadcast_head.h"
+#include "cuda/kernels/warp_sum.cuh"
 
 enum : uint64_t { HOLDS_OWN_COUNT = 1, HOLDS_RUNNING_SUM = 2, TAG_BITS = 2 };
 
@@ -48,8 +48,7 @@ LM_INLINE int64_t look_back(lm_tile_sum *sums, uint64_t count) {
     if (complete) break;
     other -= WARP;
   }
-#pragma unroll
-  for (int bits = WARP / 2; bits > 0; bits /= 2) sum += from_partner(sum, bits);
+  sum = sum_of_lanes(sum);
   if (lane == 0) publish(sums, (sum + count) << TAG_BITS | HOLDS_RUNNING_SUM);
   return sum;
 }

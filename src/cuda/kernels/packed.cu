@@ -4,7 +4,7 @@
 // Defined before this file: T, ROUTINE, THREADS.
 #include "core/commands/blas.h"
 #include "core/commands/triangle.h"
-#include "cuda/kernels/prelude.cuh"
+#include "cuda/kernels/warp_sum.cuh"
 
 LM_INLINE T &element(const lm_blas_operand &vector, int64_t n, int64_t i) {
   return static_cast<T *>(vector.data)[(vector.step < 0 ? i - (n - 1) : i) * vector.step];
@@ -24,8 +24,7 @@ LM_INLINE void multiply(const lm_blas_operands &on, T alpha, int64_t column, int
   if (!is_zero(alpha))
     for (int64_t i = lane; i < on.n; i += WARP)
       sum = add_product(sum, entry(on, i, column), element(on.x, on.n, i));
-#pragma unroll
-  for (int bits = WARP / 2; bits > 0; bits /= 2) sum = sum + from_partner(sum, bits);
+  sum = sum_of_lanes(sum);
   if (lane != 0) return;
   T beta = lm_coefficient_value<T>(on.coefficients.beta), &y = element(on.y, on.n, column);
   y = is_zero(beta) ? alpha * sum : add_product(alpha * sum, beta, y);

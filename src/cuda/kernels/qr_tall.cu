@@ -6,14 +6,10 @@
 // While factoring, the vector is still a plain column. The last sums are then of its squares, and
 // SETTLE leaves there the factor that makes it v.
 #include "cuda/kernels/householder.cuh"
+#include "cuda/kernels/warp_sum.cuh"
 #include "cuda/qr_arguments.h"
 
 constexpr int THREADS = LM_QR_TALL_THREADS, SLABS = LM_QR_TALL_SLABS, WARPS = THREADS / WARP;
-
-LM_INLINE T warp_sum(T value) {
-  for (int bit = 1; bit < WARP; bit *= 2) value = value + from_partner(value, bit);
-  return value;
-}
 
 struct Reflection {
   const lm_qr_reflection &on;
@@ -28,10 +24,10 @@ struct Reflection {
 #pragma unroll 4
     for (int64_t i = slab * THREADS + threadIdx.x; i < on.m; i += SLABS * THREADS)
       sum = add_product(sum, i > on.k ? conj(vector[i]) : T{}, i > on.k ? column[i] : T{});
-    sum = warp_sum(sum);
+    sum = sum_of_lanes(sum);
     if (threadIdx.x % WARP == 0) of_warps[threadIdx.x / WARP] = sum;
     __syncthreads();
-    sum = warp_sum(threadIdx.x < WARPS ? of_warps[threadIdx.x] : T{});
+    sum = sum_of_lanes(threadIdx.x < WARPS ? of_warps[threadIdx.x] : T{});
     if (threadIdx.x == 0) sums[j * int64_t(SLABS) + slab] = sum;
   }
 
@@ -40,7 +36,7 @@ struct Reflection {
     T sum = {};
     for (int slab = threadIdx.x % WARP; slab < SLABS; slab += WARP)
       sum = sum + sums[j * SLABS + slab];
-    sum = warp_sum(sum);
+    sum = sum_of_lanes(sum);
     __syncwarp();
     return sum;
   }

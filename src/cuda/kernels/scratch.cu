@@ -4,6 +4,7 @@
 // their shorter stride. To conclude, the blocks along x are members.
 #include "cuda/kernels/column_size.cuh"
 #include "cuda/kernels/outcome.cuh"
+#include "cuda/kernels/warp_sum.cuh"
 #include "cuda/scratch_arguments.h"
 
 using Real = Element<T>::Real;
@@ -31,9 +32,7 @@ struct Side {
 
 // A warp holds a part of one column.
 LM_INLINE void raise_size(int32_t *size, T value) {
-  int field = Exponent<Real>::field(value);
-#pragma unroll
-  for (int bit = 1; bit < WARP; bit *= 2) field = max(field, from_partner(field, bit));
+  int field = max_of_lanes(Exponent<Real>::field(value));
   if (threadIdx.x % WARP == 0 && field > 0 && field > *static_cast<volatile int32_t *>(size))
     atomicMax(size, field);
 }

@@ -1,12 +1,13 @@
 // Looks at the rows of a sparse matrix before a product or a solve. A thread owns one row.
 // Needs T and JOB, which is LM_SPARSE_CHECK_DIAGONAL, LM_SPARSE_BOUND or LM_SPARSE_LIST_CELLS.
 #include "core/commands/sparse_product.h"
+#include "cuda/kernels/warp_sum.cuh"
 
 extern "C" __global__ void sparse_inspect(const __grid_constant__ lm_sparse_factors on) {
   int64_t row = blockIdx.x * int64_t(blockDim.x) + threadIdx.x;
   if constexpr (JOB == LM_SPARSE_BOUND) {
     uint64_t least = row < on.a.rows ? lm_least_row_length(&on.a, &on.b, row) : 0;
-    for (int bits = WARP / 2; bits > 0; bits /= 2) least += from_partner(least, bits);
+    least = sum_of_lanes(least);
     if (threadIdx.x % WARP == 0) atomicAdd(on.least, least);
   } else if constexpr (JOB == LM_SPARSE_LIST_CELLS) {
     int64_t band = row / LM_BAND_ROWS, top = band * LM_BAND_ROWS;

@@ -4,6 +4,7 @@
 // which it might iterate for long. The same number of blocks takes each member of a chunk.
 #include "cuda/kernels/outcome.cuh"
 #include "cuda/kernels/power_scale.cuh"
+#include "cuda/kernels/warp_sum.cuh"
 #include "cuda/spectral_arguments.h"
 
 using Real = Element<T>::Real;
@@ -51,7 +52,7 @@ LM_INLINE void measure(const Member &member) {
   member.each(member.on.rows, [&](int64_t row, int64_t column) {
     field = max(field, Exponent<Real>::field(member.input(a, row, column)));
   });
-  for (int bit = WARP / 2; bit > 0; bit /= 2) field = max(field, from_partner(field, bit));
+  field = max_of_lanes(field);
   if (threadIdx.x % WARP == 0) atomicMax(&member.arguments.exponents[member.index], field);
 }
 
