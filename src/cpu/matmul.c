@@ -12,7 +12,7 @@ enum {
   SMALL_SIDE = 16, /* for the types that BLAS lacks; it overtakes our loops sooner on its own */
   SMALL_REAL_SIDE = 8,
   SMALL_COMPLEX_SIDE = 4,
-  LONGEST_DOTS = 24, /* on an AMD Zen 3, gemv was as fast at 31 */
+  LONGEST_DOTS = 64, /* on an AMD Zen 3, gemv was as fast at 128 */
   BLOCK_SIDE = 512,
   BLOCK_DEPTH = 512, /* so that a block's sums of i8 products are exact in f32 */
 };

@@ -3,10 +3,12 @@
 
 #define VECTOR LM_FN(dot_vector)
 #define HALF LM_FN(half_dot_vector)
+#define FOUR LM_FN(four_dots_vector)
 #define WIDTH ((int64_t)(sizeof(VECTOR) / sizeof(LM_T)))
 
 typedef LM_T VECTOR __attribute__((vector_size(32)));
 typedef LM_T HALF __attribute__((vector_size(16)));
+typedef LM_T FOUR __attribute__((vector_size(4 * sizeof(LM_T))));
 
 LM_INLINE LM_T LM_FN(dot)(const LM_T *line, const LM_T *x, int64_t length) {
   VECTOR sums = {0}, left, right;
@@ -30,6 +32,39 @@ LM_INLINE LM_T LM_FN(dot)(const LM_T *line, const LM_T *x, int64_t length) {
   return sum;
 }
 
+/* Four lines share the loads of x, and the shuffles that add up their lanes. */
+LM_INLINE void LM_FN(four_dots)(const LM_T *lines, int64_t leading, const LM_T *x, int64_t length,
+                                FOUR *dots) {
+  VECTOR sums[4] = {0}, left, right;
+  int64_t i = 0;
+  for (; i + WIDTH <= length; i += WIDTH) {
+    memcpy(&right, x + i, sizeof right);
+    for (int k = 0; k < 4; k++) {
+      memcpy(&left, lines + k * leading + i, sizeof left);
+      sums[k] += left * right;
+    }
+  }
+  FOUR s[4], pairs[2];
+  for (int k = 0; k < 4; k++) {
+    s[k] = (FOUR){sums[k][0], sums[k][1], sums[k][2], sums[k][3]};
+    if (WIDTH == 8)
+      s[k] +=
+          (FOUR){sums[k][WIDTH - 4], sums[k][WIDTH - 3], sums[k][WIDTH - 2], sums[k][WIDTH - 1]};
+  }
+  for (int k = 0; k < 4; k += 2)
+    pairs[k / 2] = (FOUR){s[k][0], s[k + 1][0], s[k][2], s[k + 1][2]} +
+                   (FOUR){s[k][1], s[k + 1][1], s[k][3], s[k + 1][3]};
+  *dots = (FOUR){pairs[0][0], pairs[0][1], pairs[1][0], pairs[1][1]} +
+          (FOUR){pairs[0][2], pairs[0][3], pairs[1][2], pairs[1][3]};
+  for (; i < length; i++)
+    *dots +=
+        x[i] * (FOUR){lines[i], lines[leading + i], lines[2 * leading + i], lines[3 * leading + i]};
+}
+
+LM_INLINE void LM_FN(store_dot)(LM_T *y, LM_T product, LM_T beta) {
+  *y = beta == 0 ? product : product + beta * *y;
+}
+
 LM_INLINE void LM_FN(dots_of_length)(const lm_matmul_command *command, lm_matmul_gemv form,
                                      int64_t first, int64_t end, int64_t length) {
   const lm_matmul_operands *on = &command->on;
@@ -39,10 +74,13 @@ LM_INLINE void LM_FN(dots_of_length)(const lm_matmul_command *command, lm_matmul
     const LM_T *line = lm_batch_member(form.matrix, &on->shape, member, sizeof(LM_T));
     const LM_T *x = lm_batch_member(form.x, &on->shape, member, sizeof(LM_T));
     LM_T *y = lm_batch_member(&on->c, &on->shape, member, sizeof(LM_T));
-    for (int64_t i = 0; i < form.columns; i++, line += form.leading, y += form.y_step) {
-      LM_T product = alpha * LM_FN(dot)(line, x, length);
-      *y = beta == 0 ? product : product + beta * *y;
+    int64_t left = form.columns;
+    for (FOUR dots; length >= 8 && left >= 4; left -= 4, line += 4 * form.leading) {
+      LM_FN(four_dots)(line, form.leading, x, length, &dots);
+      for (int k = 0; k < 4; k++, y += form.y_step) LM_FN(store_dot)(y, alpha * dots[k], beta);
     }
+    for (; left > 0; left--, line += form.leading, y += form.y_step)
+      LM_FN(store_dot)(y, alpha * LM_FN(dot)(line, x, length), beta);
   }
 }
 
@@ -64,5 +102,6 @@ LM_VECTORISED static void LM_FN(dots)(const lm_matmul_command *command, lm_matmu
 
 #undef VECTOR
 #undef HALF
+#undef FOUR
 #undef WIDTH
 #undef LM_TYPE
