@@ -40,8 +40,8 @@ describe("gemv", function()
 
   it("takes rows of every short length", function()
     for _, dtype in ipairs { "f32", "f64" } do
-      for length = 1, 26 do
-        check("N", 2, random({ 3, length }, dtype), random({ length }, dtype), length % 2)
+      for length = 1, 66 do
+        check("N", 2, random({ 11, length }, dtype), random({ length }, dtype), length % 2)
       end
     end
   end)
