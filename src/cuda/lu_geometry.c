@@ -70,13 +70,19 @@ lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem, int lanes) {
                         warps};
 }
 
-lm_lu_tuning lm_lu_with_trial(lm_lu_tuning tuning) {
-  char *trial = getenv("LUMAT_LU_TUNING");
-  int *fields[] = {&tuning.lanes, &tuning.panel, &tuning.threads, &tuning.resident_warps};
-  for (int i = 0; trial && *trial && i < LM_COUNT(fields); i++) {
-    long value = strtol(trial, &trial, 10);
-    if (value > 0) *fields[i] = (int)value;
-  }
+lm_lu_tuning lm_lu_read_trial(void) {
+  char *text = getenv("LUMAT_LU_TUNING");
+  lm_lu_tuning trial = {0};
+  int *fields[] = {&trial.lanes, &trial.panel, &trial.threads, &trial.resident_warps};
+  for (int i = 0; text && i < LM_COUNT(fields); i++) *fields[i] = (int)strtol(text, &text, 10);
+  return trial;
+}
+
+lm_lu_tuning lm_lu_with_trial(lm_lu_tuning tuning, lm_lu_tuning trial) {
+  if (trial.lanes > 0) tuning.lanes = trial.lanes;
+  if (trial.panel > 0) tuning.panel = trial.panel;
+  if (trial.threads > 0) tuning.threads = trial.threads;
+  if (trial.resident_warps > 0) tuning.resident_warps = trial.resident_warps;
   return tuning;
 }
 

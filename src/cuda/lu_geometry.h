@@ -53,7 +53,8 @@ lm_lu_tuning lm_lu_tune(const lm_lu_problem *problem, int lanes);
 
 /* The one impure function: bench/tune_lu.lua tries other geometries by LUMAT_LU_TUNING, where -1
  * keeps a field. */
-lm_lu_tuning lm_lu_with_trial(lm_lu_tuning tuning);
+lm_lu_tuning lm_lu_read_trial(void);
+lm_lu_tuning lm_lu_with_trial(lm_lu_tuning tuning, lm_lu_tuning trial);
 
 lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tuning);
 

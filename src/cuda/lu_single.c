@@ -88,8 +88,9 @@ lm_status lm_lu_single_prepare(lm_lu_command *command) {
   if (!chosen) return LM_OK;
   lm_cuda *cuda = lm_cuda_of(&command->base);
   const lm_lu_operands *on = &command->on;
-  lm_lu_tuning tuning = lm_lu_with_trial((lm_lu_tuning){
-      chosen->lanes, chosen->stage, on->n <= 5 ? 4 * WARP : WARP, chosen->resident_warps});
+  lm_lu_tuning tuning = {chosen->lanes, chosen->stage, on->n <= 5 ? 4 * WARP : WARP,
+                         chosen->resident_warps};
+  tuning = lm_lu_with_trial(tuning, lm_lu_read_trial());
   if (!is_possible(&tuning)) return LM_OK;
   variant key = {.dtype = command->dtype,
                  .n = (int)on->n,

@@ -101,7 +101,8 @@ static lm_lu_problem problem_of(const lm_lu_command *command, const lm_lu_operan
 }
 
 static lm_lu_tuning tuning_of(const lm_lu_problem *problem) {
-  return lm_lu_with_trial(lm_lu_tune(problem, lm_lu_with_trial((lm_lu_tuning){0}).lanes));
+  lm_lu_tuning trial = lm_lu_read_trial();
+  return lm_lu_with_trial(lm_lu_tune(problem, trial.lanes), trial);
 }
 
 /* Cuts each member's columns into spans if the members alone would not fill the card. A span reads
