@@ -94,6 +94,7 @@ bool lm_jacobi_fits(const lm_spectral_command *command) {
   variant key = variant_of(command, on);
   if (on->columns <= LM_SPECTRAL_OWN_COLUMNS)
     return on->rows <= WARP || held_words(&key) <= MOST_WORDS;
+  if (!getenv("LUMAT_SVD_SPILL")) return false;
   int64_t tile_rows = key.height + 1 + (key.vectors ? key.columns + 1 : 1);
   return command->job != LM_SPECTRAL_EIGH && held_words(&key) <= MOST_SPILLED_WORDS &&
          tile_rows * (key.columns + 1) * lm_dtype_size(key.dtype) <= STATIC_SHARED_BYTES;

@@ -1,8 +1,10 @@
-/* Members of any size on cuSOLVER, a chunk at a time, in scaled column-major copies. */
+/* Members of any size, a chunk at a time, in scaled column-major copies: on cuSOLVER, or on
+ * svd_block.c where that takes them. */
 #include "cuda/cublas_steps.h"
 #include "cuda/cusolver.h"
 #include "cuda/scratch.h"
 #include "cuda/spectral.h"
+#include "cuda/svd_block.h"
 
 enum {
   WORKSPACE_BYTES = 256 << 20,
@@ -75,6 +77,10 @@ static void *place_of(const lm_spectral_command *command, part which, int64_t me
 /* The workspaces that a chunk of `count` members needs. */
 static lm_status ask_for_memory(const lm_spectral_command *command, int64_t count, size_t *device,
                                 size_t *host) {
+  if (lm_svd_block_fits(command)) {
+    *device = (size_t)lm_svd_block_bytes(command, count);
+    return LM_OK;
+  }
   lm_cuda *cuda = lm_cuda_of(&command->base);
   cudaDataType type = lm_cuda_type(command->dtype);
   cudaDataType real = lm_cuda_type(lm_dtypes[command->dtype].real);
@@ -156,9 +162,11 @@ static lm_status prepare(lm_command *base) {
     if (step == LM_SPECTRAL_STEP_INVERT && command->job != LM_SPECTRAL_PINV) continue;
     LM_TRY(lm_kernel_find(cuda, &family, &key, sizeof key, &plan->steps[step]));
   }
+  if (lm_svd_block_fits(command)) LM_TRY(lm_svd_block_prepare(command));
   if (lm_cuda_is_dry(cuda) || command->on.columns == 0) return choose_chunk(command, false);
-  LM_TRY(lm_cusolver_open(cuda));
   if (command->job == LM_SPECTRAL_PINV) LM_TRY(lm_cublas_open(cuda));
+  if (lm_svd_block_fits(command)) return choose_chunk(command, true);
+  LM_TRY(lm_cusolver_open(cuda));
   LM_TRY(choose_chunk(command, true));
   return lm_cusolver_reserve_host(cuda, plan->host_bytes);
 }
@@ -180,7 +188,9 @@ static lm_status run_chunk(const lm_spectral_command *command,
   if (command->on.columns > 0) {
     LM_TRY(run_step(command, LM_SPECTRAL_STEP_MEASURE, chunk));
     LM_TRY(run_step(command, LM_SPECTRAL_STEP_COPY_IN, chunk));
-    LM_TRY(decompose(command, chunk->count));
+    LM_TRY(lm_svd_block_fits(command)
+               ? lm_svd_block_run(command, chunk, place_of(command, SOLVER, 0))
+               : decompose(command, chunk->count));
   }
   if (command->on.columns > 0 && command->job == LM_SPECTRAL_PINV) {
     LM_TRY(run_step(command, LM_SPECTRAL_STEP_INVERT, chunk));

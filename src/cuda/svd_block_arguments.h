@@ -1,0 +1,34 @@
+/* What kernels/svd_block.cu is launched with. */
+#pragma once
+
+#include "core/portable.h"
+
+enum { LM_SVD_BLOCK_PACK_BYTES = 16, LM_SVD_BLOCK_MOST_THREADS = 1024 };
+
+/* How far a member's blocks have come. All are zero at first. */
+typedef struct lm_svd_progress {
+  int32_t drawn, done; /* tasks */
+  int32_t quiet_from;  /* the step after the last one that had a rotation of any weight */
+  int32_t unused;
+} lm_svd_progress;
+
+/* A member is cut into 2 `pairs` panels of `width` columns, the last of which may be padding. */
+typedef struct lm_svd_panels {
+  int32_t rows, columns, width, pairs;
+  int32_t g_packs, packs; /* of a column of G, and of one with that of V after it */
+} lm_svd_panels;
+
+typedef struct lm_svd_block_arguments {
+  lm_svd_panels cut;
+  int32_t team;   /* blocks for each member, at most `pairs` */
+  bool completes; /* U must be orthonormal at any rank */
+  /* As in lm_spectral_step_arguments. With no u, only the values are wanted. */
+  const int32_t *exponents;
+  int32_t *codes;
+  const void *a;
+  void *values, *u, *vh;
+  /* Workspace, for each member in turn. */
+  lm_svd_progress *progress;
+  void *squares; /* of the norms of G's columns */
+  void *panels;
+} lm_svd_block_arguments;
