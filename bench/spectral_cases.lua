@@ -8,6 +8,8 @@ local vendor = harness.vendor [[
   size_t vendor_syev_batched(int letter, int n, int count, void *a, void *values, int *info, void *workspace);
   size_t vendor_syevj_batched(int letter, int n, int count, void *a, void *values, int *info, void *workspace);
   size_t vendor_gesvd(int letter, int n, void *a, void *values, void *u, void *vh, int *info, void *workspace);
+  size_t vendor_gesvdj(int letter, int n, void *a, void *values, void *u, void *v, int *info, void *workspace);
+  size_t vendor_gesvdp(int letter, int n, void *a, void *values, void *u, void *v, int *info, void *workspace);
   size_t vendor_gesvdj_batched(int letter, int n, int count, void *a, void *values, void *u, void *v, int *info,
                                void *workspace);
 ]]
@@ -58,6 +60,26 @@ function cases.measure(case, A)
   return seconds, cases.worst_ratio(A, V, w, V.H)
 end
 
+--- The routines for one member that are worth calling in a loop: of a batch, only the fastest on its first member.
+---@param case bench.FactorisationCase
+---@param A lumat.Array
+---@return string[]
+local function svd_routines(case, A)
+  if case.count == 1 then
+    return { "gesvd", "gesvdj", "gesvdp" }
+  elseif case.rows <= 32 then
+    return {}
+  end
+  local single = { operation = "svd", dtype = case.dtype, rows = case.rows, cols = case.cols, count = 1 }
+  local best, least = "", math.huge
+  for name, seconds in pairs(cases.vendor_seconds(single, A:slice { 1, 1 })) do
+    if seconds < least then
+      best, least = name, seconds
+    end
+  end
+  return { best:match "%S+$" }
+end
+
 --- The wall times of cuSOLVER's routines that take the case, by name. Its members are square.
 ---@param case bench.FactorisationCase
 ---@param A lumat.Array
@@ -70,13 +92,15 @@ function cases.vendor_seconds(case, A)
   local a, w, u, vh, info = pointer(copy), pointer(values), pointer(U), pointer(Vh), pointer(codes)
   local routines = {}
   if case.operation == "svd" then
-    routines.gesvd = (count == 1 or n > 32) and function(work)
-      local bytes
-      for member = 1, work and count or 1 do
-        bytes = vendor.vendor_gesvd(letter, n, pointer(copy[member]), w, u, vh, info, work)
+    for _, name in ipairs(svd_routines(case, A)) do
+      routines[name] = function(work)
+        local bytes
+        for member = 1, work and count or 1 do
+          bytes = vendor["vendor_" .. name](letter, n, pointer(copy[member]), w, u, vh, info, work)
+        end
+        return bytes
       end
-      return bytes
-    end or nil
+    end
     routines.gesvdjBatched = n <= 32 and function(work)
       return vendor.vendor_gesvdj_batched(letter, n, count, a, w, u, vh, info, work)
     end or nil

@@ -140,7 +140,7 @@ return {
   },
   {
     name = "svd", sizes = sizes_with(48), data = spectral_data, peers = spectral.vendor_seconds,
-    most_count = function(n) return n <= 32 and 1e4 or n <= 128 and 10 or 1 end,
+    most_count = function(n) return n <= 32 and 1e4 or n <= 64 and 100 or 10 end,
     ours = function(A) return { lm.svd(A) } end,
     results = as_listed,
     error = function(A, _, U, s, Vh) return spectral.worst_ratio(A, U, s, Vh) end,

@@ -3,7 +3,7 @@ local lm = require "lumat"
 local lu = require "spec.support.lu"
 local spectral = require "spec.support.spectral"
 
--- One size for each method of a GPU: a thread a member, a group of lanes, QR first, and cuSOLVER.
+-- One size for each method of a GPU: a thread a member, a group of lanes, QR first, and whole blocks.
 local SIZES = { { "f32", 3, 3, 70 }, { "c64", 13, 13, 21 }, { "c128", 40, 24, 6 }, { "f64", 35, 35, 6 } }
 
 local function each_size(name, visit)

@@ -1,7 +1,7 @@
 local lm = require "lumat"
 local spectral = require "spec.support.spectral"
 
--- On a GPU: an exact height, a padded one, one that needs a QR factorisation first, and cuSOLVER.
+-- On a GPU: an exact height, a padded one, one that needs a QR factorisation first, and panels of columns.
 local SHAPES = {
   { "f32", 3, 2, "#sanitize" }, { "c128", 2, 5 }, { "f64", 7, 1 }, { "c64", 1, 40 }, { "f32", 16, 4 },
   { "c64", 13, 6, "#sanitize" }, { "f64", 9, 30 }, { "f32", 100, 3 }, { "f32", 33, 32 }, { "f64", 12, 120 },
@@ -19,21 +19,6 @@ describe("tall and wide matrices #sweep", function()
         spectral.assert_values(A, s, lm.svdvals(A:array()))
       end
       if place % 2 == 1 or tag or m < n then
-        spectral.check_pinv(A)
-      end
-    end)
-  end
-end)
-
--- A GPU leaves few members of these sizes to cuSOLVER, and takes many in its own kernel.
-describe("batches of members with over 32 columns #sweep", function()
-  for _, shape in ipairs { { "f32", 64, 64 }, { "f64", 40, 50 }, { "c64", 37, 37 } } do
-    local dtype, m, n = unpack(shape)
-    it(("are decomposed: %s, %dx%d"):format(dtype, m, n), function()
-      local A = spectral.hard(dtype, 17, m, n)
-      local s = spectral.check_svd(A)
-      if m ~= n then
-        spectral.assert_values(A, s, lm.svdvals(A:array()))
         spectral.check_pinv(A)
       end
     end)

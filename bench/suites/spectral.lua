@@ -16,7 +16,8 @@ for _, dtype in ipairs { "f32", "f64" } do
       batches[#batches + 1] = case(batch[1], batch[2], dtype == "f32" and batch.target or nil)
     end
     others[#others + 1] = case(LARGE_ORDERS[operation], 1, 0.95)
-    others[#others + 1] = dtype == "f32" and case(64, operation == "eigh" and 2000 or 20) or nil
+    others[#others + 1] = dtype == "f32" and case(64, operation == "eigh" and 2000 or 100) or nil
+    others[#others + 1] = dtype == "f64" and operation == "svd" and case(128, 20) or nil
   end
 end
 

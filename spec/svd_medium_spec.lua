@@ -1,0 +1,44 @@
+local checks = require "spec.support.checks"
+local lm = require "lumat"
+local lu = require "spec.support.lu"
+local spectral = require "spec.support.spectral"
+
+local function check_all(A)
+  spectral.assert_values(A, spectral.check_svd(A), lm.svdvals(A:array()))
+  spectral.check_pinv(A)
+end
+
+-- A GPU gives a short batch narrow panels and several blocks for a member, and a long one wide panels.
+describe("members with over 32 columns", function()
+  for _, shape in ipairs { { "f32", 64, 64 }, { "f64", 40, 50 }, { "c64", 37, 37 }, { "f32", 131, 97 } } do
+    local dtype, m, n = unpack(shape)
+    it(("are decomposed and inverted: %s, %dx%d"):format(dtype, m, n), function()
+      check_all(spectral.hard(dtype, spectral.KIND_COUNT, m, n))
+    end)
+  end
+
+  for _, shape in ipairs { { "f32", 33, 33 }, { "c128", 41, 38 }, { "f64", 70, 67 } } do
+    local dtype, m, n = unpack(shape)
+    it(("are decomposed in a long batch: %s, %dx%d"):format(dtype, m, n), function()
+      local kinds, copies = spectral.KIND_COUNT, checks.on_gpu and 201 or 2
+      local A = spectral.hard(dtype, kinds, m, n)
+      local U, s, Vh = lm.svd(A:array():expand { copies, kinds, m, n })
+      spectral.assert_svd(A, U[1], s[1], Vh[1])
+      spectral.assert_svd(A, U[copies], s[copies], Vh[copies])
+    end)
+  end
+
+  -- The last two are too tall for a GPU's shared memory, and go to cuSOLVER.
+  for _, shape in ipairs { { "f32", 2001, 70 }, { "c128", 35, 900 }, { "c128", 3700, 33 }, { "f32", 34, 15000 } } do
+    local dtype, m, n = unpack(shape)
+    it(("may be long: %s, %dx%d"):format(dtype, m, n), function()
+      local A = lu.random(dtype, 2, m, n)
+      local s = spectral.check_svd(A)
+      spectral.assert_values(A, s, lm.svdvals(A:array()))
+      local X = lm.pinv(A:array())
+      local product = m > n and X:matmul(A:array()) or A:array():matmul(X)
+      local error = (product - lm.eye(math.min(m, n), { dtype = dtype })):abs():max()
+      assert.is_true(error < 30 * math.min(m, n) * lu.roundoff(dtype))
+    end)
+  end
+end)
