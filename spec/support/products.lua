@@ -100,16 +100,20 @@ function products.check_gemm(transa, transb, alpha, A, B, beta, C, label)
   products.assert_equal(expected, C, label)
 end
 
--- Calls fn with each of a card's methods preferred in turn. The CPU has no such choice.
+-- Calls fn with one of a card's methods preferred. The CPU has no such choice.
+function products.with_method(method, fn)
+  ffi.C.setenv("LUMAT_MATMUL_METHOD", method, 1)
+  local ok, problem = pcall(fn)
+  ffi.C.setenv("LUMAT_MATMUL_METHOD", "", 1)
+  if not ok then
+    error(("with method '%s': %s"):format(method, type(problem) == "table" and problem.message or problem), 0)
+  end
+end
+
 function products.each_method(fn)
   local chooses = checks.on_gpu or os.getenv "LUMAT_COMPILE_FOR"
-  for _, method in ipairs(chooses and { "exact", "tiles", "cublas" } or { "" }) do
-    ffi.C.setenv("LUMAT_MATMUL_METHOD", method, 1)
-    local ok, problem = pcall(fn)
-    ffi.C.setenv("LUMAT_MATMUL_METHOD", "", 1)
-    if not ok then
-      error(("with method '%s': %s"):format(method, type(problem) == "table" and problem.message or problem), 0)
-    end
+  for _, method in ipairs(chooses and { "exact", "tiles", "tensor", "cublas" } or { "" }) do
+    products.with_method(method, fn)
   end
 end
 

@@ -3,6 +3,7 @@
 #include "cuda/cublas_lt.h"
 #include "cuda/kernels/matmul_arguments.h"
 #include "cuda/matmul_plan.h"
+#include "cuda/matmul_tensor_plan.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@ typedef struct plan {
   lm_matmul_method method;
   const lm_kernel *kernel; /* beside cuBLAS, only for what it may refuse */
   lm_launch launch;
+  lm_matmul_tiling tiling;
   const lm_kernel *lister;
   lm_cublas_staging staging;
 } plan;
@@ -94,6 +96,37 @@ static lm_status prepare_tiles(const lm_matmul_command *command, plan *chosen) {
   chosen->launch = (lm_launch){
       on->shape.count * lm_ceil_div(on->m, tile) * lm_ceil_div(on->n, tile), TILE_THREADS};
   return lm_kernel_find(lm_cuda_of(&command->base), &family, &key, sizeof key, &chosen->kernel);
+}
+
+/* --- The tensor-core kernel --- */
+
+static void write_tensor(lm_text *source, const void *key) {
+  const lm_matmul_tensor_variant *variant = key;
+  const lm_matmul_tile *tile = &variant->tile;
+  write_types(source, variant->dtype, variant->result_dtype);
+  lm_text_add(source, "#define TRIAL %d\n", tile->fma);
+  lm_text_add(source,
+              "constexpr int WARPS_DOWN = %d, WARPS_ACROSS = %d, DOWN = %d, ACROSS = %d;\n"
+              "constexpr int DEPTH = %d, STAGES = %d, RESIDENT = %d;\n"
+              "constexpr bool A_BY_DEPTH = %d, B_BY_DEPTH = %d, ALIGNED = %d, STRIDED = %d;\n"
+              "#include \"cuda/kernels/matmul_tensor.cu\"\n",
+              tile->warps_down, tile->warps_across, tile->down, tile->across, tile->depth,
+              tile->stages, tile->resident, variant->a_by_depth, variant->b_by_depth,
+              variant->aligned, variant->strided);
+}
+
+static lm_status prepare_tensor(const lm_matmul_command *command, plan *chosen) {
+  static const lm_kernel_family family = {"matmul_tensor", write_tensor};
+  lm_cuda *cuda = lm_cuda_of(&command->base);
+  lm_matmul_tensor_variant key = lm_matmul_tensor_variant_of(&cuda->card, command);
+  chosen->launch = lm_matmul_tensor_launch(&cuda->card, &command->on, &key);
+  chosen->tiling = lm_matmul_tiling_of(&command->on, &key.tile);
+  return lm_kernel_find(cuda, &family, &key, sizeof key, &chosen->kernel);
+}
+
+static lm_status run_tensor(const lm_matmul_command *command, const plan *chosen) {
+  lm_matmul_tensor_arguments arguments = {chosen->tiling, command->on};
+  return lm_kernel_launch(lm_cuda_of(&command->base), chosen->kernel, chosen->launch, &arguments);
 }
 
 /* --- The matrix-vector kernel --- */
@@ -236,7 +269,8 @@ static lm_status call_vendor(const lm_command *base, const void *alpha, const vo
 
 /* LUMAT_MATMUL_METHOD is how specs and benchmarks reach each method at any size. */
 static lm_matmul_method wanted_method(void) {
-  static const char *const names[LM_MATMUL_METHODS] = {"exact", "tiles", "vector", "cublas"};
+  static const char *const names[LM_MATMUL_METHODS] = {"exact", "tiles", "tensor", "vector",
+                                                       "cublas"};
   const char *name = getenv("LUMAT_MATMUL_METHOD");
   for (lm_matmul_method method = 0; name && method < LM_MATMUL_METHODS; method++)
     if (strcmp(name, names[method]) == 0) return method;
@@ -252,6 +286,7 @@ static lm_status prepare(lm_command *base) {
   chosen->method = lm_matmul_choose(&cuda->card, command, wanted_method());
   if (chosen->method == LM_MATMUL_EXACT) return prepare_exact(command, chosen);
   if (chosen->method == LM_MATMUL_TILES) return prepare_tiles(command, chosen);
+  if (chosen->method == LM_MATMUL_TENSOR) return prepare_tensor(command, chosen);
   if (chosen->method == LM_MATMUL_VECTOR) return prepare_vector(command, chosen);
   return prepare_vendor(command, chosen);
 }
@@ -263,6 +298,7 @@ static lm_status run(const lm_command *base) {
     if (chosen->lister) LM_TRY(list_members(command, chosen->lister));
     return lm_cublas_run_scaled(base, &command->on.by, &chosen->staging, call_vendor);
   }
+  if (chosen->method == LM_MATMUL_TENSOR) return run_tensor(command, chosen);
   if (chosen->method == LM_MATMUL_VECTOR) return run_vector(command, chosen);
   lm_matmul_operands split;
   const lm_matmul_operands *on =

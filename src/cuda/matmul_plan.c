@@ -1,5 +1,7 @@
 #include "cuda/matmul_plan.h"
 
+#include "cuda/matmul_tensor_plan.h"
+
 /* The benchmark suites matmul and matmul_range show these thresholds against cuBLAS. */
 enum {
   ACCESS_BYTES = 16,
@@ -49,7 +51,7 @@ bool lm_matmul_needs_addresses(const lm_matmul_operands *on) {
          (on->shape.count > 1 && (on->a.strides[0] | on->b.strides[0] | on->c.strides[0]) < 0);
 }
 
-static int32_t least_alignment(const lm_matmul_command *command) {
+int32_t lm_matmul_least_alignment(const lm_matmul_command *command) {
   const lm_matmul_operands *on = &command->on;
   int64_t size = lm_dtype_size(command->dtype);
   return power_in(
@@ -64,7 +66,8 @@ static bool is_number(const lm_coefficient *coefficient, double number) {
 }
 
 bool lm_matmul_suits_tensor_cores(const lm_matmul_command *command) {
-  return !lm_matmul_needs_addresses(&command->on) || least_alignment(command) == ACCESS_BYTES;
+  return !lm_matmul_needs_addresses(&command->on) ||
+         lm_matmul_least_alignment(command) == ACCESS_BYTES;
 }
 
 /* cuBLAS's integer kernels want whole words, and do not all scale. */
@@ -75,7 +78,7 @@ static bool vendor_can(const lm_matmul_command *command) {
   if (command->dtype != LM_I8) return lm_matmul_suits_tensor_cores(command);
   int64_t sizes = on->m | on->k | on->c.col_stride | lm_matmul_leading(&on->a, command->op_a) |
                   lm_matmul_leading(&on->b, command->op_b);
-  return sizes % 4 == 0 && least_alignment(command) == ACCESS_BYTES &&
+  return sizes % 4 == 0 && lm_matmul_least_alignment(command) == ACCESS_BYTES &&
          is_number(&on->by.alpha, 1) && (is_number(&on->by.beta, 0) || is_number(&on->by.beta, 1));
 }
 
@@ -141,6 +144,7 @@ lm_matmul_method lm_matmul_choose(const lm_card *card, const lm_matmul_command *
     return repays && exact_can(card, command) ? LM_MATMUL_EXACT : LM_MATMUL_TILES;
   }
   if (wanted == LM_MATMUL_TILES || (wanted == LM_MATMUL_EXACT && exact_can(card, command)) ||
+      (wanted == LM_MATMUL_TENSOR && lm_matmul_tensor_can(card, command)) ||
       (wanted == LM_MATMUL_VECTOR && suits_vector(command)) ||
       (wanted == LM_MATMUL_VENDOR && vendor_can(command)))
     return wanted;

@@ -7,6 +7,7 @@
 typedef enum lm_matmul_method {
   LM_MATMUL_EXACT,  /* kernels/matmul_exact.cu */
   LM_MATMUL_TILES,  /* kernels/matmul_tiles.cu */
+  LM_MATMUL_TENSOR, /* kernels/matmul_tensor.cu */
   LM_MATMUL_VECTOR, /* kernels/matmul_vector.cu */
   LM_MATMUL_VENDOR, /* cuBLAS */
   LM_MATMUL_METHODS
@@ -54,6 +55,8 @@ lm_matmul_geometry lm_matmul_geometry_of(const lm_matmul_command *command,
 lm_matmul_gemv lm_matmul_vector_form(const lm_matmul_command *command);
 lm_matmul_vector_variant lm_matmul_vector_variant_of(const lm_matmul_command *command);
 
+/* In bytes and up to 16, of the members of all three operands. */
+int32_t lm_matmul_least_alignment(const lm_matmul_command *command);
 /* Whether cuBLAS needs the address of every member. */
 bool lm_matmul_needs_addresses(const lm_matmul_operands *on);
 /* cuBLAS cannot see listed addresses, so its tensor-core kernels take them to be aligned. */

@@ -1,4 +1,4 @@
-/* The arguments of matmul_addresses.cu and matmul_vector.cu. */
+/* The arguments of matmul_addresses.cu, matmul_tensor.cu and matmul_vector.cu. */
 #pragma once
 
 #include "core/commands/matmul.h"
@@ -8,6 +8,22 @@ typedef struct lm_matmul_listing {
   int64_t size, result_size; /* of an element */
   void **addresses;          /* gets those of a's members, then b's, then c's */
 } lm_matmul_listing;
+
+/* The tiles of a member along one side. The inverse is 2^63 / count, rounded up. */
+typedef struct lm_matmul_side {
+  uint64_t inverse;
+  uint32_t count;
+} lm_matmul_side;
+
+typedef struct lm_matmul_tiling {
+  lm_matmul_side down, across;
+  uint32_t tiles; /* of all members; below 2^31 */
+} lm_matmul_tiling;
+
+typedef struct lm_matmul_tensor_arguments {
+  lm_matmul_tiling tiling;
+  lm_matmul_operands on;
+} lm_matmul_tensor_arguments;
 
 enum { LM_VECTOR_THREADS = 256 };
 

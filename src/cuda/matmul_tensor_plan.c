@@ -1,0 +1,85 @@
+#include "cuda/matmul_tensor_plan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ACCESS_BYTES = 16, WARP = 32, LONGEST_SIDE = 1 << 30, FIRST_ARCH = 80 };
+
+static int64_t rows_of(const lm_matmul_tile *tile) {
+  return (int64_t)tile->warps_down * tile->down * 16;
+}
+
+static int64_t columns_of(const lm_matmul_tile *tile) {
+  return (int64_t)tile->warps_across * tile->across * 8;
+}
+
+static int64_t tiles_in(const lm_matmul_operands *on, const lm_matmul_tile *tile) {
+  return on->shape.count * lm_ceil_div(on->m, rows_of(tile)) * lm_ceil_div(on->n, columns_of(tile));
+}
+
+static bool is_aligned(const lm_matmul_command *command) {
+  const lm_matmul_operands *on = &command->on;
+  int64_t lengths = on->m | on->c.col_stride | (command->op_a == LM_MATMUL_N ? on->m : on->k) |
+                    (command->op_b == LM_MATMUL_N ? on->k : on->n) |
+                    lm_matmul_leading(&on->a, command->op_a) |
+                    lm_matmul_leading(&on->b, command->op_b);
+  return lengths * lm_dtype_size(command->dtype) % ACCESS_BYTES == 0 &&
+         lm_matmul_least_alignment(command) == ACCESS_BYTES;
+}
+
+bool lm_matmul_tensor_can(const lm_card *card, const lm_matmul_command *command) {
+  const lm_matmul_operands *on = &command->on;
+  return card->arch >= FIRST_ARCH && lm_dtype_kind(command->dtype) == LM_KIND_REAL && on->k > 0 &&
+         lm_max(lm_max(on->m, on->n), on->k) <= LONGEST_SIDE &&
+         on->shape.count * lm_ceil_div(on->m, 16) * lm_ceil_div(on->n, 16) <= INT32_MAX &&
+         (lm_dtype_is_blas(command->dtype) || is_aligned(command));
+}
+
+lm_matmul_tensor_variant lm_matmul_tensor_variant_of(const lm_card *card,
+                                                     const lm_matmul_command *command) {
+  (void)card;
+  lm_matmul_tile tile = {2, 2, 1, 2, 32, 3, 3};
+  const char *tuning = getenv("LUMAT_MATMUL_TUNING");
+  for (int i = 0; tuning && i < 9; i++)
+    ((int32_t *)&tile)[i] = (int32_t)strtol(tuning, (char **)&tuning, 10);
+  return (lm_matmul_tensor_variant){command->dtype,
+                                    command->result_dtype,
+                                    command->op_a != LM_MATMUL_N,
+                                    command->op_b == LM_MATMUL_N,
+                                    is_aligned(command),
+                                    !lm_matmul_needs_addresses(&command->on),
+                                    tile};
+}
+
+static int64_t panel_elements(int64_t outer, int64_t depth, bool by_depth, int64_t pad) {
+  return outer * depth + (by_depth ? outer : depth) * pad;
+}
+
+/* The size of the kernel's ring of stages. */
+static int shared_bytes_of(const lm_matmul_tensor_variant *variant) {
+  const lm_matmul_tile *tile = &variant->tile;
+  int64_t size = lm_dtype_size(variant->dtype), chunk = ACCESS_BYTES / size;
+  int64_t a_pad = !variant->a_by_depth ? chunk : variant->aligned && chunk <= 4 ? 4 : 8;
+  return (int)(tile->stages * size *
+               (panel_elements(rows_of(tile), tile->depth, variant->a_by_depth, a_pad) +
+                panel_elements(columns_of(tile), tile->depth, variant->b_by_depth, chunk)));
+}
+
+static lm_matmul_side side_of(int64_t length, int64_t tile_length) {
+  uint32_t count = (uint32_t)lm_ceil_div(length, tile_length);
+  return (lm_matmul_side){(uint64_t)INT64_MAX / count + 1, count};
+}
+
+lm_matmul_tiling lm_matmul_tiling_of(const lm_matmul_operands *on, const lm_matmul_tile *tile) {
+  return (lm_matmul_tiling){side_of(on->m, rows_of(tile)), side_of(on->n, columns_of(tile)),
+                            (uint32_t)tiles_in(on, tile)};
+}
+
+lm_launch lm_matmul_tensor_launch(const lm_card *card, const lm_matmul_operands *on,
+                                  const lm_matmul_tensor_variant *variant) {
+  const lm_matmul_tile *tile = &variant->tile;
+  int64_t blocks = tiles_in(on, tile);
+  if (tile->turns) blocks = lm_min(blocks, (int64_t)card->multiprocessors * tile->resident);
+  return (lm_launch){blocks, tile->warps_down * tile->warps_across * WARP,
+                     shared_bytes_of(variant)};
+}
