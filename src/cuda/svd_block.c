@@ -16,24 +16,25 @@ enum {
 
 typedef struct variant {
   lm_dtype dtype;
-  int lanes;
+  int lanes, g_slots, slots, most_threads;
 } variant;
 
 static void write_kernel(lm_text *source, const void *key) {
   const variant *self = key;
-  lm_text_add(source, "constexpr int LANES = %d;\n", self->lanes);
+  lm_text_add(source, "constexpr int LANES = %d, G_SLOTS = %d, SLOTS = %d, MOST_THREADS = %d;\n",
+              self->lanes, self->g_slots, self->slots, self->most_threads);
   lm_scratch_write_typed(source, &self->dtype, "svd_block");
 }
 
 typedef struct trial {
-  int width, lanes, team;
+  int width, lanes, team, slots;
 } trial;
 
 /* LUMAT_SVD_TUNING is how bench/tune_spectral.lua tries other cuts: these fields, 0 to keep one. */
 static trial read_trial(void) {
   char *text = getenv("LUMAT_SVD_TUNING");
   trial given = {0};
-  int *fields[] = {&given.width, &given.lanes, &given.team};
+  int *fields[] = {&given.width, &given.lanes, &given.team, &given.slots};
   for (int i = 0; text && i < LM_COUNT(fields); i++) *fields[i] = (int)strtol(text, &text, 10);
   return given;
 }
@@ -75,12 +76,22 @@ static int lanes_of(const lm_spectral_command *command) {
   return packs >= (has_few_members(command) ? 32 : 128) ? WARP : LEAST_LANES;
 }
 
+static variant variant_of(const lm_spectral_command *command) {
+  variant key = {.dtype = command->dtype, .lanes = lanes_of(command), .most_threads = 1024};
+  int64_t slots = lm_ceil_div(column_packs(command), key.lanes);
+  if (slots > (read_trial().slots ? read_trial().slots : 16)) return key;
+  key.slots = (int)slots;
+  key.g_slots = (int)lm_ceil_div(packs_of(command, command->on.rows), key.lanes);
+  key.most_threads = slots <= 3 ? 1024 : slots <= 10 ? 512 : 256;
+  return key;
+}
+
 static lm_svd_panels cut_of(const lm_spectral_command *command) {
   const lm_spectral_operands *on = &command->on;
   int64_t widest = has_few_members(command) ? SPREAD_WIDTH : 32;
   if (read_trial().width) widest = read_trial().width;
   widest = lm_min(widest, width_within(command, card_of(command)->block_shared_bytes));
-  widest = lm_min(widest, LM_SVD_BLOCK_MOST_THREADS / lanes_of(command));
+  widest = lm_min(widest, variant_of(command).most_threads / lanes_of(command));
   int64_t pairs = lm_ceil_div(on->columns, 2 * widest);
   return (lm_svd_panels){.rows = (int)on->rows,
                          .columns = (int)on->columns,
@@ -114,7 +125,7 @@ int64_t lm_svd_block_bytes(const lm_spectral_command *command, int64_t count) {
 
 lm_status lm_svd_block_prepare(lm_spectral_command *command) {
   static const lm_kernel_family family = {"svd_block", write_kernel, NULL};
-  variant key = {command->dtype, lanes_of(command)};
+  variant key = variant_of(command);
   return lm_kernel_find(lm_cuda_of(&command->base), &family, &key, sizeof key,
                         &lm_spectral_plan_of(command)->jacobi);
 }
@@ -128,7 +139,7 @@ lm_status lm_svd_block_run(const lm_spectral_command *command,
                       .shared_bytes = task_bytes(&cut)};
   int64_t resident =
       card->multiprocessors *
-      lm_max(1, lm_min(LM_SVD_BLOCK_MOST_THREADS / launch.threads,
+      lm_max(1, lm_min(variant_of(command).most_threads / launch.threads,
                        card->multiprocessor_shared_bytes / (launch.shared_bytes + 1040)));
   int64_t team = read_trial().team ? read_trial().team : lm_ceil_div(resident, chunk->count);
   bool has_vectors = lm_batch_given(&command->on.u);

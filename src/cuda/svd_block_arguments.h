@@ -3,7 +3,7 @@
 
 #include "core/portable.h"
 
-enum { LM_SVD_BLOCK_PACK_BYTES = 16, LM_SVD_BLOCK_MOST_THREADS = 1024 };
+enum { LM_SVD_BLOCK_PACK_BYTES = 16 };
 
 /* How far a member's blocks have come. All are zero at first. */
 typedef struct lm_svd_progress {

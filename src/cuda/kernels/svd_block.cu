@@ -39,46 +39,32 @@ LM_INLINE Gram operator+(Gram a, Gram b) {
 
 LM_INLINE int group_lane() { return threadIdx.x % unsigned(LANES); }
 
-LM_INLINE Gram gram_of(const Elements *left, const Elements *right, int packs) {
-  Gram sum = {};
-#pragma unroll 2
-  for (int i = group_lane(); i < packs; i += LANES) {
-    Elements x = load_pack(left + i), y = load_pack(right + i);
+LM_INLINE void add_to(Gram &sum, const Elements &x, const Elements &y) {
 #pragma unroll
-    for (int k = 0; k < PACKED; k++)
-      sum = {sum.left + squared(x.at[k]), sum.right + squared(y.at[k]),
-             add_product(sum.between, conj(x.at[k]), y.at[k])};
-  }
-  return sum_of_lanes<LANES>(sum);
+  for (int k = 0; k < PACKED; k++)
+    sum = {sum.left + squared(x.at[k]), sum.right + squared(y.at[k]),
+           add_product(sum.between, conj(x.at[k]), y.at[k])};
 }
 
-// Rutishauser's form, with the tangent of half the angle. A cosine would round to 1 in the many
+// In Rutishauser's form, with the tangent of half the angle. A cosine would round to 1 in the many
 // slight rotations, and each of them would lengthen the columns.
-LM_INLINE void rotate(Elements *left, Elements *right, int packs, T sine, T tangent) {
-  auto turn = [&](int i, Elements x, Elements y) {
+struct Rotation {
+  T sine, tangent;
+  bool weighs; // what it does to other pairs is not below rounding
+
+  __device__ __forceinline__ void apply(Elements &x, Elements &y) const {
 #pragma unroll
     for (int k = 0; k < PACKED; k++) {
       T a = x.at[k], b = y.at[k];
       x.at[k] = sub_product(a, conj(sine), add_product(b, tangent, a));
       y.at[k] = add_product(b, sine, sub_product(a, conj(tangent), b));
     }
-    left[i] = x, right[i] = y;
-  };
-  int i = group_lane();
-#pragma unroll 1
-  for (; i + LANES < packs; i += 2 * LANES) {
-    Elements x = load_pack(left + i), next_x = load_pack(left + i + LANES);
-    Elements y = load_pack(right + i), next_y = load_pack(right + i + LANES);
-    turn(i, x, y);
-    turn(i + LANES, next_x, next_y);
   }
-  if (i < packs) turn(i, load_pack(left + i), load_pack(right + i));
-}
+};
 
-// Makes two columns orthogonal. Returns false if the rotation was so slight that what it did to
-// other pairs is below rounding.
-LM_INLINE bool orthogonalise(Elements *left, Elements *right, int g_packs, int packs) {
-  Gram gram = gram_of(left, right, g_packs);
+// What makes two columns orthogonal, from each lane's share of their products. False if they are.
+LM_INLINE bool find_rotation(Gram share, int g_packs, Rotation &by) {
+  Gram gram = sum_of_lanes<LANES>(share);
   bool counts = min(gram.left, gram.right) > NEGLIGIBLE;
   if constexpr (sizeof(Real) == 4) {
     Real unit = 0x1p55f * reciprocal(gram.left + gram.right);
@@ -93,15 +79,103 @@ LM_INLINE bool orthogonalise(Elements *left, Elements *right, int g_packs, int p
   Real adjacent = fma(square, rsqrt(square), fabs(gap));
   square = fma(adjacent, adjacent, coupling);
   Real unit = rsqrt(square);
-  T sine = scale(gram.between, copysign(unit, gap));
-  T tangent = scale(gram.between, copysign(reciprocal(fma(square, unit, adjacent)), gap));
-  rotate(left, right, packs, sine, tangent);
-  return squared(sine) > EPS / 4 || coupling > EPS / 4 * size;
+  by.sine = scale(gram.between, copysign(unit, gap));
+  by.tangent = scale(gram.between, copysign(reciprocal(fma(square, unit, adjacent)), gap));
+  by.weighs = squared(by.sine) > EPS / 4 || coupling > EPS / 4 * size;
+  return true;
+}
+
+// A column that meets others in turn. `meet` returns whether its rotation weighs.
+struct ColumnInPlace {
+  Elements *own;
+  int g_packs, packs;
+
+  __device__ __forceinline__ bool meet(Elements *other) {
+    Gram share = {};
+#pragma unroll 2
+    for (int i = group_lane(); i < g_packs; i += LANES)
+      add_to(share, load_pack(own + i), load_pack(other + i));
+    Rotation by;
+    if (!find_rotation(share, g_packs, by)) return false;
+    int i = group_lane();
+#pragma unroll 1
+    for (; i + LANES < packs; i += 2 * LANES) {
+      Elements x = load_pack(own + i), next_x = load_pack(own + i + LANES);
+      Elements y = load_pack(other + i), next_y = load_pack(other + i + LANES);
+      by.apply(x, y), by.apply(next_x, next_y);
+      own[i] = x, other[i] = y, own[i + LANES] = next_x, other[i + LANES] = next_y;
+    }
+    if (i < packs) {
+      Elements x = load_pack(own + i), y = load_pack(other + i);
+      by.apply(x, y);
+      own[i] = x, other[i] = y;
+    }
+    return by.weighs;
+  }
+
+  __device__ __forceinline__ void put_back() const {}
+};
+
+// The same for one that is short enough for registers, which saves most of the traffic.
+struct ColumnHeld {
+  Elements *own;
+  int g_packs, packs;
+  Elements held[SLOTS > 0 ? SLOTS : 1];
+
+  LM_INLINE int pack_in(int slot) { return slot * LANES + group_lane(); }
+  __device__ __forceinline__ bool is_used(int slot) const {
+    return slot < SLOTS - 1 || pack_in(slot) < packs;
+  }
+
+  __device__ __forceinline__ void read(const Elements *column, Elements *slots) const {
+#pragma unroll
+    for (int slot = 0; slot < SLOTS; slot++)
+      slots[slot] = is_used(slot) ? load_pack(column + pack_in(slot)) : Elements{};
+  }
+
+  __device__ __forceinline__ void write(Elements *column, const Elements *slots) const {
+#pragma unroll
+    for (int slot = 0; slot < SLOTS; slot++)
+      if (is_used(slot)) column[pack_in(slot)] = slots[slot];
+  }
+
+  __device__ __forceinline__ ColumnHeld(Elements *own, int g_packs, int packs)
+      : own(own), g_packs(g_packs), packs(packs) {
+    if (g_packs > 0) read(own, held);
+  }
+
+  __device__ __forceinline__ bool meet(Elements *other) {
+    Elements met[SLOTS > 0 ? SLOTS : 1];
+    Gram share = {};
+    if (g_packs > 0) {
+      read(other, met);
+#pragma unroll
+      for (int slot = 0; slot < G_SLOTS; slot++)
+        if (slot < G_SLOTS - 1 || pack_in(slot) < g_packs) add_to(share, held[slot], met[slot]);
+    }
+    Rotation by;
+    if (!find_rotation(share, g_packs, by)) return false;
+#pragma unroll
+    for (int slot = 0; slot < SLOTS; slot++) by.apply(held[slot], met[slot]);
+    write(other, met);
+    return by.weighs;
+  }
+
+  __device__ __forceinline__ void put_back() const {
+    if (g_packs > 0) write(own, held);
+  }
+};
+
+LM_INLINE auto take_column(Elements *own, int g_packs, int packs) {
+  if constexpr (SLOTS > 0)
+    return ColumnHeld(own, g_packs, packs);
+  else
+    return ColumnInPlace{own, g_packs, packs};
 }
 
 // --- A task ---
 
-// Who meets whom in a round of a tournament of 2 `pairs` players; x is less than y.
+// Who meets whom in a round of a tournament of 2 `pairs` players.
 LM_INLINE int2 match(int pairs, int round, int pair) {
   int ring = 2 * pairs - 1, up = round + pair, down = round - pair;
   up -= up >= ring ? ring : 0;
@@ -177,17 +251,32 @@ struct Task {
       left[i] = load_pack(held + i), right[i] = load_pack(held + panel_packs + i);
   }
 
-  // The first step of a sweep also has the pairs within each panel.
-  __device__ bool play_rounds(bool is_first) const {
-    bool unsettled = false;
-    int width = cut.width, rounds = is_first ? 2 * width - 1 : width, pair = is_spare ? 0 : group;
+  // These two return whether a rotation of this group's weighs. If the width is odd, pair 0 of each
+  // panel has a player too few, and the last group rests.
+  __device__ bool rotate_within() const {
+    int width = cut.width, half = width / 2, pairs = width - half, side = group >= half;
+    bool unsettled = false, rests = group >= 2 * half;
 #pragma unroll 1
-    for (int round = 0; round < rounds; round++) {
-      int2 places = is_first ? match(width, round, pair)
-                             : int2{pair, pair + round + (pair + round < width ? width : 0)};
-      unsettled |= orthogonalise(column_at(places.x), column_at(places.y), g_packs, cut.packs);
+    for (int round = 0; round < 2 * pairs - 1; round++) {
+      int2 places = match(pairs, round, group - side * half + width % 2);
+      auto left = take_column(column_at(side * width + places.x), rests ? 0 : g_packs, cut.packs);
+      unsettled |= left.meet(column_at(side * width + places.y));
+      left.put_back();
       __syncthreads();
     }
+    return unsettled;
+  }
+
+  __device__ bool rotate_across() const {
+    bool unsettled = false;
+    auto left = take_column(column_at(group), g_packs, cut.packs);
+#pragma unroll 1
+    for (int round = 0; round < cut.width; round++) {
+      int place = group + round;
+      unsettled |= left.meet(column_at(place < cut.width ? place + cut.width : place));
+      __syncthreads();
+    }
+    left.put_back();
     return unsettled;
   }
 
@@ -248,7 +337,7 @@ LM_INLINE Turn draw(lm_svd_progress *progress, int pairs) {
 
 // The step after a sweep's worth of quiet ones writes the results, and the next sends blocks home.
 // A task may see `quiet_from` raised by another of its own step, but then neither is in that step.
-extern "C" __global__ void __launch_bounds__(LM_SVD_BLOCK_MOST_THREADS)
+extern "C" __global__ void __launch_bounds__(MOST_THREADS)
     svd_block(const __grid_constant__ lm_svd_block_arguments arguments) {
   extern __shared__ uint4 shared[];
   __shared__ Turn turn;
@@ -269,7 +358,9 @@ extern "C" __global__ void __launch_bounds__(LM_SVD_BLOCK_MOST_THREADS)
       task.finish();
       if (threadIdx.x == 0) arguments.codes[member] = last < settled;
     } else {
-      bool unsettled = task.play_rounds(step % sweep == 0);
+      bool unsettled = step % sweep == 0 && task.rotate_within();
+      unsettled |= task.rotate_across();
+      __syncwarp();
       unsettled = __syncthreads_or(task.measure(completes) || unsettled);
       if (unsettled && threadIdx.x == 0) atomicMax(&progress->quiet_from, step + 1);
       task.store();
