@@ -8,6 +8,7 @@ typedef struct lm_spectral_plan {
   const lm_kernel *jacobi, *tridiagonal;
   lm_launch launch;
   const lm_kernel *product; /* after a QR factorisation */
+  const lm_kernel *reduce, *divide, *vectors;
   /* cuSOLVER's. */
   const lm_kernel *steps[LM_SPECTRAL_STEPS];
   int64_t chunk; /* members at a time */
@@ -33,6 +34,11 @@ extern const lm_executor lm_spectral_tall;
  * (spectral_tridiagonal.c). */
 extern const lm_executor lm_spectral_tridiagonal;
 bool lm_tridiagonal_fits(const lm_spectral_command *command);
+
+/* Hermitian members of middle size, by divide and conquer (spectral_divide.c). */
+extern const lm_executor lm_spectral_divide;
+bool lm_divide_fits(const lm_spectral_command *command);
+int lm_eigh_method(void);
 
 /* Any size (spectral_vendor.c). */
 extern const lm_executor lm_spectral_vendor;

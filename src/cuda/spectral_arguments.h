@@ -13,6 +13,34 @@ typedef struct lm_jacobi_arguments {
 /* kernels/tridiagonal.cu takes an lm_spectral_operands. */
 enum { LM_TRIDIAGONAL_LARGEST = 256 };
 
+/* For kernels/eigh_*.cu: a chunk of `count` members from `first` on, and what passes from kernel to
+ * kernel for each. */
+typedef struct lm_eigh_arguments {
+  lm_spectral_operands on;
+  int64_t first, count;
+  int32_t shared_columns; /* of a member, while it is reduced; the others are in `reflectors` */
+  int32_t team_lanes;     /* that share a root of a secular equation: a power of two */
+  int32_t *exponents;     /* the largest exponent field */
+  void *tridiagonals;     /* n reals of the diagonal, then n beside it, of which the first is 0 */
+  void *reflectors;       /* n + 1 columns. Column m + 1 has a vector of length m, and its weight */
+  void *factors;          /* lm_eigh_factor_columns(n) real columns */
+  int32_t *orders;        /* the first factor's columns, in the order of their eigenvalues */
+} lm_eigh_arguments;
+
+enum { LM_EIGH_DIVIDE_THREADS = 512, LM_EIGH_VECTOR_WARPS = 4 };
+#define LM_EIGH_REDUCE_THREADS(element_size) ((element_size) == 16 ? 256 : 512)
+#define LM_EIGH_WARP_VECTORS(element_size) ((element_size) == 16 ? 2 : 4)
+
+/* The tridiagonal matrix's eigenvectors are a product of block-diagonal factors, one for each depth
+ * of halving. A factor is kept with its blocks moved to the left, in as many columns as this. */
+LM_INLINE int lm_eigh_factor_width(int n, int depth) { return ((n - 1) >> depth) + 1; }
+
+LM_INLINE int lm_eigh_factor_columns(int n) {
+  int columns = 0;
+  for (int depth = 0; 1 << depth < n; depth++) columns += lm_eigh_factor_width(n, depth);
+  return columns;
+}
+
 /* For kernels/row_product.cu: u = u factor, or conj(u) factor, for each member. */
 typedef struct lm_row_product_arguments {
   lm_batch_shape shape;

@@ -1,0 +1,65 @@
+-- What a card's divide and conquer finds hard: tridiagonal matrices whose halves share eigenvalues, members that
+-- outgrow the shared memory, and long batches.
+local checks = require "spec.support.checks"
+local lm = require "lumat"
+local lu = require "spec.support.lu"
+local spectral = require "spec.support.spectral"
+
+-- Each gives the elements on and below the diagonal in column j.
+local TRIDIAGONALS = {
+  function() return 2, -1 end,
+  function(j, _, n) return 0, math.sqrt(j * (n - j)) end,
+  function(j, eps) return 1, eps * (j % 23) end,
+  function(j, eps) return j % 3, eps ^ (j * 0.618 % 1) end,
+  function(j, eps) return eps ^ (j * 0.414 % 1), -eps ^ (j * 0.618 % 1) end,
+}
+-- Wilkinson's matrices, glued together.
+for _, reach in ipairs { 2, 10 } do
+  for _, power in ipairs { 0.2, 0.5, 0.8 } do
+    TRIDIAGONALS[#TRIDIAGONALS + 1] = function(j, eps)
+      local place = j % (2 * reach + 1)
+      return math.abs(place - reach), place == 2 * reach and eps ^ power or 1
+    end
+  end
+end
+
+local function tridiagonals(dtype, n)
+  local A = lu.zeros(dtype, #TRIDIAGONALS, n, n)
+  for member, elements in ipairs(TRIDIAGONALS) do
+    A:update(member, function(i, j)
+      local diagonal, below = elements(j, lu.roundoff(dtype), n)
+      return i == j and diagonal or i == j + 1 and below or 0, 0
+    end)
+  end
+  return A
+end
+
+describe("eigh", function()
+  for _, case in ipairs { { "f32", 105 }, { "f64", 63 }, { "f64", 32 } } do
+    it(("separates the close values of tridiagonal matrices: %s, n = %d"):format(unpack(case)), function()
+      local A = tridiagonals(unpack(case))
+      spectral.assert_values(A, spectral.check_eigh(A), lm.eigvalsh(A:array()))
+    end)
+  end
+
+  for _, case in ipairs { { "c128", 121, " #sanitize" }, { "f32", 256, "" }, { "f64", 193, "" } } do
+    it(("takes members that outgrow the shared memory: %s, n = %d%s"):format(unpack(case)), function()
+      local A = lu.random(case[1], 1, case[2], case[2])
+      spectral.assert_values(A, spectral.check_eigh(A), lm.eigvalsh(A:array()))
+    end)
+  end
+
+  it("takes a long batch in chunks, within the bound on workspace #large", function()
+    local count, n = checks.on_gpu and 9001 or 31, 50
+    local kinds = spectral.hard("f64", spectral.KIND_COUNT, n, n, true)
+    local A = kinds:array():take(lm.range(0, count - 1) % kinds.count + 1, 1)
+    local w, V
+    local peak = checks.peak_bytes(function() w, V = A:eigh() end)
+    assert.is_true(peak <= 2 ^ 28 + (A.size + count * n) * 8 + 2 ^ 20)
+    for _, first in ipairs { 1, math.floor(count / 2) - 7, count - kinds.count + 1 } do
+      local range = { first, first + kinds.count - 1 }
+      spectral.assert_eigh(kinds:picked(kinds.count, function(member) return (first + member - 2) % kinds.count + 1 end),
+        w:slice(range), V:slice(range))
+    end
+  end)
+end)
