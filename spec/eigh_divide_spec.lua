@@ -52,14 +52,14 @@ describe("eigh", function()
   it("takes a long batch in chunks, within the bound on workspace #large", function()
     local count, n = checks.on_gpu and 9001 or 31, 50
     local kinds = spectral.hard("f64", spectral.KIND_COUNT, n, n, true)
-    local A = kinds:array():take(lm.range(0, count - 1) % kinds.count + 1, 1)
+    local A = kinds:array():take(lm.range(0, count - 1) % kinds.count + 1, { axis = 1 })
     local w, V
     local peak = checks.peak_bytes(function() w, V = A:eigh() end)
     assert.is_true(peak <= 2 ^ 28 + (A.size + count * n) * 8 + 2 ^ 20)
     for _, first in ipairs { 1, math.floor(count / 2) - 7, count - kinds.count + 1 } do
       local range = { first, first + kinds.count - 1 }
-      spectral.assert_eigh(kinds:picked(kinds.count, function(member) return (first + member - 2) % kinds.count + 1 end),
-        w:slice(range), V:slice(range))
+      local part = kinds:picked(kinds.count, function(member) return (first + member - 2) % kinds.count + 1 end)
+      spectral.assert_eigh(part, w:slice(range), V:slice(range))
     end
   end)
 end)
