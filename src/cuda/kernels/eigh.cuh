@@ -12,6 +12,9 @@ constexpr int MOST_ROWS = TILES * WARP;
 
 LM_INLINE int lane() { return threadIdx.x % unsigned(WARP); }
 
+// The shuffle shows the compiler that a warp's lanes agree, and so take the same branches.
+LM_INLINE int warp_number() { return from_lane(threadIdx.x / WARP, 0); }
+
 // One member's share of the workspace.
 struct Slot {
   int n;

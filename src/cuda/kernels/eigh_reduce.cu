@@ -11,6 +11,7 @@ struct Matrix {
   const Slot &slot;
   T *shared;
   int shared_columns;
+  int warp = warp_number(), warps = blockDim.x / WARP;
 
   // An odd pitch keeps a row's elements in different banks.
   __device__ __forceinline__ T *column(int j) const {
@@ -71,7 +72,7 @@ LM_INLINE void pass(const Matrix &matrix, int m, const Change<USED> &change, con
                     T weight, T *p) {
   constexpr int GROUP = USED * sizeof(T) <= 32 ? 4 : 2; // columns at a time
 #pragma unroll 1
-  for (int j = threadIdx.x / WARP * GROUP; j < m; j += blockDim.x / WARP * GROUP) {
+  for (int j = matrix.warp * GROUP; j < m; j += matrix.warps * GROUP) {
     Strip<USED> columns[GROUP];
     T products[GROUP];
 #pragma unroll
@@ -100,7 +101,7 @@ template <int USED> LM_INLINE T take_step(const Matrix &matrix, T *vectors, int 
   change.apply(u, m);
   Reflector reflector = make_reflector(u, m);
   pass(matrix, m, change, u, reflector.weight, next.p);
-  if (threadIdx.x >= blockDim.x - WARP) {
+  if (matrix.warp == matrix.warps - 1) {
     u.store(next.u, m);
     if (VECTORS) u.store(slot.reflector(m), m);
   }

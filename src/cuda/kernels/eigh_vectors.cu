@@ -88,7 +88,7 @@ LM_INLINE void multiply_factors(T (&vectors)[COLUMNS][TILES], const Slot &slot, 
 extern "C" __global__ void __launch_bounds__(LM_EIGH_VECTOR_WARPS *WARP)
     eigh_vectors(const __grid_constant__ lm_eigh_arguments chunk) {
   const lm_spectral_operands &on = chunk.on;
-  unsigned warp = blockIdx.x * LM_EIGH_VECTOR_WARPS + threadIdx.x / WARP;
+  unsigned warp = blockIdx.x * LM_EIGH_VECTOR_WARPS + warp_number();
   unsigned member_warps = (unsigned(on.columns) + COLUMNS - 1) / COLUMNS;
   if (warp / member_warps >= chunk.count) return;
   Slot slot(chunk, warp / member_warps);
