@@ -7,9 +7,10 @@
 
 typedef struct lm_qr_plan {
   const lm_kernel *kernel; /* kernels/qr.cu; NULL if the members go through scratch memory */
-  lm_launch launch;
-  const lm_kernel *scratch, *block, *tall;
+  lm_launch launch;        /* of that, or of `wave` */
+  const lm_kernel *scratch, *block, *tall, *wave;
   int64_t chunk_members;
+  int panel_columns; /* of `wave` */
   bool by_vendor;
   int solver_elements; /* of workspace, for cuSOLVER or qr_tall.c */
 } lm_qr_plan;
@@ -33,6 +34,11 @@ lm_status lm_qr_large_run(const lm_qr_command *command);
 lm_status lm_qr_vendor_prepare(lm_qr_command *command, int64_t columns);
 lm_status lm_qr_vendor_run(const lm_qr_command *command, const lm_qr_systems *systems, void *solver,
                            int32_t *vendor_info);
+
+/* All that those steps do with reflectors, for columns that fit a warp's registers (qr_wave.c). */
+lm_status lm_qr_wave_prepare(lm_qr_command *command, const lm_qr_wave *wave);
+lm_status lm_qr_wave_run(const lm_qr_command *command, const lm_qr_systems *systems, bool factors,
+                         void *tickets);
 
 /* All that those steps do with reflectors, with the whole card on each (qr_tall.c). */
 lm_status lm_qr_tall_prepare(lm_qr_command *command, int64_t columns);

@@ -1,4 +1,4 @@
-/* What kernels/qr_block.cu and qr_tall.cu are launched with. */
+/* What kernels/qr_block.cu, qr_wave.cu and qr_tall.cu are launched with. */
 #pragma once
 
 #include "core/portable.h"
@@ -20,8 +20,16 @@ typedef struct lm_qr_systems {
   void *factors, *taus, *sides; /* of n columns, of min(m, n) elements, and of `columns` */
   int32_t *sizes, *verdicts;    /* as in scratch_arguments.h */
   double tolerance;
-  bool leaves_q; /* a solution's step only substitutes, since qr_tall.cu applies Q */
+  bool leaves_q; /* a solution's step only substitutes, since another kernel applies Q */
 } lm_qr_systems;
+
+/* Factors, if it has panels of a, and then takes the step on `sides`, but for any substitution. Q
+ * is formed there too, and there are two taus for each reflector. */
+typedef struct lm_qr_wave_arguments {
+  lm_qr_systems on;
+  int64_t panels_of_a; /* in each member */
+  unsigned *tickets;   /* a counter, then a signal for each reflector: 0 before they are made */
+} lm_qr_wave_arguments;
 
 enum { LM_QR_TALL_THREADS = 256, LM_QR_TALL_SLABS = 1024 };
 

@@ -1,5 +1,7 @@
 #include "cuda/qr_geometry.h"
 
+#include <stdlib.h>
+
 enum {
   WARP = 32,
   /* Up to here each number of rows has its own kernel. */
@@ -15,6 +17,7 @@ enum {
    * up to 1.5 times as slow with 64. */
   LEAST_TALL_ROWS = 1 << 20,
   MOST_TALL_COLUMNS = 32,
+  MOST_COLUMN_WORDS = 64, /* in a lane of kernels/qr_wave.cu */
 };
 
 /* 32-bit registers for one element. */
@@ -99,6 +102,30 @@ lm_qr_memory lm_qr_lay_out(const lm_qr_variant *variant) {
   memory.team_bytes =
       memory.buffers_at + 2 * lm_mesh_buffer_bytes(mesh, dtype, (int)lm_max(n, variant->chunk));
   return memory;
+}
+
+int lm_qr_wave_bytes(const lm_qr_wave *wave) {
+  return wave->warps * (wave->slots * WARP + 1) * (int)lm_dtype_size(wave->dtype);
+}
+
+/* 2, 4, 6, 8, 12, 16, 24 and so on, so that few kernels serve all heights. */
+static int slots_for(int64_t m) {
+  int step = 2;
+  while (m > 4 * step * WARP) step *= 2;
+  return (int)lm_round_up(lm_ceil_div(m, WARP), step);
+}
+
+bool lm_qr_choose_wave(const lm_card *card, const lm_qr_problem *problem, lm_qr_wave *wave) {
+  int words = words_of(problem->dtype);
+  if (problem->m == 0 || problem->n == 0 || problem->m > MOST_COLUMN_WORDS / words * WARP)
+    return false;
+  *wave = (lm_qr_wave){problem->dtype, slots_for(problem->m), 4, 8};
+  const char *trial = getenv("LUMAT_QR_WAVE");
+  if (trial && trial[0] == '0') return false;
+  if (trial) wave->own = trial[0] - '0', wave->warps = atoi(trial + 1);
+  while (wave->own > 1 && (wave->own + 1) * wave->slots * words > 200) wave->own /= 2;
+  while (lm_qr_wave_bytes(wave) >= card->block_shared_bytes) wave->warps /= 2;
+  return true;
 }
 
 /* cuSOLVER counts its workspaces in 32 bits. Applying Q takes (n + 256) m elements in CUDA 13.0,

@@ -34,6 +34,17 @@ bool lm_qr_choose_variant(const lm_qr_problem *problem, lm_mesh trial, lm_qr_var
 
 lm_qr_memory lm_qr_lay_out(const lm_qr_variant *variant);
 
+/* The key of kernels/qr_wave.cu. */
+typedef struct lm_qr_wave {
+  lm_dtype dtype;
+  int slots, own, warps;
+} lm_qr_wave;
+
+/* False if the columns are too long for that kernel, or another method is faster. */
+bool lm_qr_choose_wave(const lm_card *card, const lm_qr_problem *problem, lm_qr_wave *wave);
+
+int lm_qr_wave_bytes(const lm_qr_wave *wave); /* of shared memory */
+
 /* Whether a member has rows enough to keep a card busy with one column, and is narrow or beyond
  * cuSOLVER. */
 bool lm_qr_is_tall(const lm_qr_problem *problem);

@@ -53,6 +53,20 @@ LM_OUTLINE void reflect(int64_t length, const T *v, T tau, T *target, int64_t co
   __syncthreads();
 }
 
+// Each lane gives its row of a lower triangle and its element of y, and gets that of the solution.
+LM_INLINE T solve_block(const T *row, T y) {
+  int lane = threadIdx.x % WARP;
+  T pivot = row[lane];
+  Real balance = moderate(pivot);
+  Divisor<T> divisor(pivot);
+#pragma unroll 8
+  for (int k = 0; k < WARP; k++) {
+    T solved = from_lane(divisor.divide(scale(y, balance)), k);
+    y = k == lane ? solved : k < lane ? sub_product(y, row[k], solved) : y;
+  }
+  return y;
+}
+
 struct Member {
   int64_t m, n, steps;
   T *factors, *taus;
@@ -113,24 +127,35 @@ struct Member {
     }
   }
 
-  // The leading rows of sides = R \ them, or R^H \ them. A row is divided only at the end, so that
-  // a step needs one barrier.
+  // The leading rows of sides = R \ them, or R^H \ them, by blocks of WARP rows. A warp solves with
+  // the diagonal block for one column, and then all threads take that out of the other rows.
   __device__ __forceinline__ void substitute(bool adjoint, T *sides, int columns) const {
-    auto solved = [&](int k, int j) {
-      return sides[j * m + k] / Element<T>::make(real(*corner(k)));
+    __shared__ T block[WARP][WARP + 1], solved[LM_QR_SPAN_COLUMNS][WARP];
+    // Counted in the order of solving, the triangle is a lower one.
+    auto place = [&](int i) { return adjoint ? i : int(n) - 1 - i; };
+    auto lower = [&](int i, int k) {
+      return adjoint ? conj(factors[i * m + k]) : factors[place(k) * m + place(i)];
     };
-    for (int done = 0; done < n; done++) {
-      int k = adjoint ? done : n - 1 - done, rows = n - 1 - done;
-      for (int index = threadIdx.x; index < rows * columns; index += THREADS) {
-        int i = index % rows + (adjoint ? k + 1 : 0), j = index / rows;
-        T r = adjoint ? conj(factors[i * m + k]) : factors[k * m + i];
-        sides[j * m + i] = sub_product(sides[j * m + i], r, solved(k, j));
+    int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    for (int first = 0; first < n; first += WARP) {
+      bool owns = warp < columns && first + lane < n;
+      T *own = sides + warp * m + place(first + lane), y = owns ? *own : T{};
+      block[lane][warp] =
+          first + lane < n && warp <= lane ? lower(first + lane, first + warp) : T{};
+      __syncthreads();
+      if (warp < columns) solved[warp][lane] = y = solve_block(block[lane], y);
+      if (owns) *own = y;
+      __syncthreads();
+      for (int index = threadIdx.x, rows = n - first - WARP; index < rows * columns;
+           index += THREADS) {
+        int i = first + WARP + index % rows, j = index / rows;
+        T sum = sides[j * m + place(i)];
+#pragma unroll(64 / sizeof(T))
+        for (int k = 0; k < WARP; k++) sum = sub_product(sum, lower(i, first + k), solved[j][k]);
+        sides[j * m + place(i)] = sum;
       }
       __syncthreads();
     }
-    for (int index = threadIdx.x, rows = n; index < rows * columns; index += THREADS)
-      sides[index / rows * m + index % rows] = solved(index % rows, index / rows);
-    __syncthreads();
   }
 };
 

@@ -1,0 +1,24 @@
+// For kernels whose blocks wait for each other's results.
+#pragma once
+
+#include "cuda/kernels/prelude.cuh"
+
+// Numbers the blocks in the order in which they start, so that one can safely wait for a lower one.
+// The counter starts and ends at 0. The whole block calls it, once.
+LM_INLINE unsigned draw_ticket(unsigned *counter) {
+  __shared__ unsigned ticket;
+  if (threadIdx.x == 0) ticket = atomicInc(counter, gridDim.x - 1);
+  __syncthreads();
+  return ticket;
+}
+
+// Whoever sees the signal sees all that was written before it, or before a barrier ahead of it.
+LM_INLINE void signal(unsigned *flag) {
+  asm volatile("st.release.gpu.global.u32 [%0], 1;" ::"l"(flag) : "memory");
+}
+
+LM_INLINE bool is_signalled(const unsigned *flag) {
+  unsigned value;
+  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(flag) : "memory");
+  return value != 0;
+}
