@@ -37,6 +37,7 @@ lm_status lm_cholesky_step_run(const lm_cholesky_command *command, lm_cholesky_s
 static lm_status prepare(lm_command *base) {
   lm_cholesky_command *command = (lm_cholesky_command *)base;
   const lm_cholesky_plan *plan = lm_cholesky_plan_of(command);
+  if (lm_cholesky_prefers_wave(command)) return lm_cholesky_wave_prepare(command);
   if (!lm_cholesky_prefers_panels(command)) LM_TRY(lm_cholesky_small_prepare(command));
   if (!plan->kernel) LM_TRY(lm_cholesky_panels_prepare(command));
   return plan->kernel || plan->panels ? LM_OK : lm_cholesky_vendor_prepare(command);
@@ -44,9 +45,10 @@ static lm_status prepare(lm_command *base) {
 
 static lm_status run(const lm_command *base) {
   const lm_cholesky_command *command = (const lm_cholesky_command *)base;
-  if (lm_cholesky_plan_of(command)->panels) return lm_cholesky_panels_run(command);
-  return lm_cholesky_plan_of(command)->kernel ? lm_cholesky_small_run(command)
-                                              : lm_cholesky_vendor_run(command);
+  const lm_cholesky_plan *plan = lm_cholesky_plan_of(command);
+  if (plan->wave || plan->sides) return lm_cholesky_wave_run(command);
+  if (plan->panels) return lm_cholesky_panels_run(command);
+  return plan->kernel ? lm_cholesky_small_run(command) : lm_cholesky_vendor_run(command);
 }
 
 const lm_executor lm_cuda_cholesky = {prepare, run};

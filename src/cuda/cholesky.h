@@ -1,4 +1,4 @@
-/* The three ways to carry out a Cholesky command on a card, and the steps that they share. */
+/* The four ways to carry out a Cholesky command on a card, and the steps that they share. */
 #pragma once
 
 #include "cuda/cholesky_arguments.h"
@@ -6,8 +6,8 @@
 
 typedef struct lm_cholesky_plan {
   const lm_kernel *steps;
-  /* One of our own kernels; both are NULL if the vendor's routines do the work. */
-  const lm_kernel *kernel, *panels;
+  /* Our own kernels; all are NULL if the vendor's routines do the work. */
+  const lm_kernel *kernel, *panels, *wave, *sides;
   lm_launch launch;
   int64_t spans, span_columns;
   bool columns_are_members, a_packed, b_packed, x_packed;
@@ -25,6 +25,11 @@ lm_status lm_cholesky_small_run(const lm_cholesky_command *command);
 bool lm_cholesky_prefers_panels(const lm_cholesky_command *command); /* to the kernel above */
 lm_status lm_cholesky_panels_prepare(lm_cholesky_command *command);
 lm_status lm_cholesky_panels_run(const lm_cholesky_command *command);
+
+/* Few members (cholesky_wave.c). */
+bool lm_cholesky_prefers_wave(const lm_cholesky_command *command); /* to all others */
+lm_status lm_cholesky_wave_prepare(lm_cholesky_command *command);
+lm_status lm_cholesky_wave_run(const lm_cholesky_command *command);
 
 /* Any size (cholesky_vendor.c). */
 lm_status lm_cholesky_vendor_prepare(lm_cholesky_command *command);

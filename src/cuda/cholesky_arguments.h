@@ -30,6 +30,27 @@ typedef struct lm_cholesky_panels_arguments {
   void *factors; /* for a job that factors: n columns for each block, as long as it has threads */
 } lm_cholesky_panels_arguments;
 
+enum { LM_CHOLESKY_WAVE_THREADS = 256, LM_CHOLESKY_SIDES_THREADS = 1024 };
+
+/* For kernels/cholesky_wave.cu and cholesky_sides.cu. */
+typedef struct lm_cholesky_wave_arguments {
+  lm_cholesky_operands on;
+  lm_cholesky_job job;
+  unsigned *counters; /* the card's arrivals: one for tickets, and then each member's */
+  /* For a job that factors. */
+  void *factors;     /* column-major, with both sides rounded up to whole tiles */
+  int32_t *verdicts; /* on them */
+} lm_cholesky_wave_arguments;
+
+/* Both are for one member. */
+LM_INLINE int lm_cholesky_wave_blocks(int n) {
+  int side = (n + 31) / 32;
+  return side * (side - 1) / 2 + 1;
+}
+LM_INLINE int lm_cholesky_wave_counters(int n) {
+  return lm_cholesky_wave_blocks(n) + (n + 31) / 32;
+}
+
 /* The steps around a vendor's routine; see kernels/cholesky_step.cu. */
 typedef enum lm_cholesky_step {
   LM_CHOLESKY_LOAD_A,

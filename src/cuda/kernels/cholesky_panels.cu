@@ -8,6 +8,7 @@
 //
 // cholesky_panels.c defines T, JOB, WIDTH, RESIDENT_BLOCKS and AHEAD, the finished columns whose
 // loads are in flight together. A block has at least n threads.
+#include "cuda/kernels/cholesky_member.cuh"
 #include "cuda/kernels/cholesky_root.cuh"
 #include "cuda/kernels/divisor.cuh"
 
@@ -25,20 +26,6 @@ struct Shared {
   Root roots[WIDTH];
   T y[N];
   int verdict;
-};
-
-struct Matrix {
-  T *first;
-  int64_t row_stride, col_stride;
-
-  __device__ __forceinline__ bool by_rows() const { return abs(col_stride) < abs(row_stride); }
-  __device__ __forceinline__ T &at(int row, int column) const {
-    return first[row * row_stride + column * col_stride];
-  }
-  // The transpose with its rows and columns in reverse, which is a lower triangle again.
-  __device__ __forceinline__ Matrix flipped(int n) const {
-    return {&at(n - 1, n - 1), -col_stride, -row_stride};
-  }
 };
 
 // row -= factor conj(line), from element `from` on.
@@ -273,18 +260,6 @@ LM_INLINE void solve_member(Panel panel, Shared &shared, const lm_cholesky_opera
   }
 }
 
-// Comes after the member's result is stored, and replaces it if the member has failed.
-LM_INLINE void conclude(Shared &shared, const lm_cholesky_operands &on, int64_t member,
-                        int verdict) {
-  if (verdict != LM_CHOLESKY_FINE) atomicMax(&shared.verdict, verdict);
-  __syncthreads();
-  int code = code_of(on, member, shared.verdict);
-  __syncthreads();
-  if (threadIdx.x == 0) lm_cholesky_announce(&on, JOB, member, code);
-  if (code != 0)
-    spoil(on, member, on.n, JOB == LM_CHOLESKY_FACTOR ? on.n : on.columns, threadIdx.x, blockDim.x);
-}
-
 extern "C" __global__ void __launch_bounds__(N, RESIDENT_BLOCKS)
     cholesky_panels(const __grid_constant__ lm_cholesky_panels_arguments arguments) {
   extern __shared__ __align__(16) char pool[];
@@ -298,9 +273,7 @@ extern "C" __global__ void __launch_bounds__(N, RESIDENT_BLOCKS)
                    blockDim.x};
 #pragma unroll 1
   for (int64_t member = blockIdx.x; member < on.shape.count; member += gridDim.x) {
-    auto of = [&](const lm_batch &batch) {
-      return Matrix{address_of<T>(batch, on.shape, member), batch.row_stride, batch.col_stride};
-    };
+    auto of = [&](const lm_batch &batch) { return Matrix::of(batch, on.shape, member); };
     int verdict = LM_CHOLESKY_FINE;
     if (threadIdx.x == 0) shared.verdict = verdict;
     if constexpr (FACTORS) factor_member(panel, shared, of(on.a), factor, of(on.x), verdict);
@@ -308,6 +281,6 @@ extern "C" __global__ void __launch_bounds__(N, RESIDENT_BLOCKS)
       solve_member(panel, shared, on, FACTORS ? factor : of(on.a), of(on.b), of(on.x), verdict);
     else if (!on.keeps_upper)
       clear_upper(of(on.x), panel.n);
-    conclude(shared, on, member, verdict);
+    conclude_member(on, JOB, member, verdict, shared.verdict);
   }
 }

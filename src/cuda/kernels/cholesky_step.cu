@@ -4,7 +4,7 @@
 // A block of a copy moves one piece of one member through shared memory, so that both sides are
 // coalesced at any strides. INSPECT has a thread for each pivot, and CONCLUDE one for each member,
 // in as many rows of blocks as share the writing of a failed member's NaNs. The includer defines T.
-#include "cuda/kernels/cholesky_verdict.cuh"
+#include "cuda/kernels/cholesky_member.cuh"
 #include "cuda/kernels/divisor.cuh"
 
 // A block loads as one wide team.
@@ -15,15 +15,6 @@ constexpr int HEIGHT = LM_CHOLESKY_COPY_ROWS, WIDTH = LM_CHOLESKY_COPY_COLUMNS;
 constexpr int TURNS = HEIGHT * WIDTH / THREADS;
 
 using Arguments = lm_cholesky_step_arguments;
-
-struct Matrix {
-  T *first;
-  int64_t row_stride, col_stride;
-
-  __device__ __forceinline__ T &at(int64_t row, int64_t column) const {
-    return first[row * row_stride + column * col_stride];
-  }
-};
 
 // The piece that this block copies, of a matrix with n rows.
 struct Piece {
@@ -41,8 +32,7 @@ struct Piece {
   }
 
   __device__ __forceinline__ Matrix given(const lm_batch &batch) const {
-    return {address_of<T>(batch, arguments.on.shape, arguments.first + member), batch.row_stride,
-            batch.col_stride};
+    return Matrix::of(batch, arguments.on.shape, arguments.first + member);
   }
 
   __device__ __forceinline__ Matrix scratch(void *all) const {

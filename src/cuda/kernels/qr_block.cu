@@ -3,6 +3,7 @@
 // several warps share one if there are few. To solve, a block takes a span of a member's right-hand
 // sides.
 #include "cuda/kernels/householder.cuh"
+#include "cuda/kernels/warp_solve.cuh"
 #include "cuda/qr_arguments.h"
 #include "cuda/scratch_arguments.h"
 
@@ -51,20 +52,6 @@ LM_OUTLINE void reflect(int64_t length, const T *v, T tau, T *target, int64_t co
     }
   }
   __syncthreads();
-}
-
-// Each lane gives its row of a lower triangle and its element of y, and gets that of the solution.
-LM_INLINE T solve_block(const T *row, T y) {
-  int lane = threadIdx.x % WARP;
-  T pivot = row[lane];
-  Real balance = moderate(pivot);
-  Divisor<T> divisor(pivot);
-#pragma unroll 8
-  for (int k = 0; k < WARP; k++) {
-    T solved = from_lane(divisor.divide(scale(y, balance)), k);
-    y = k == lane ? solved : k < lane ? sub_product(y, row[k], solved) : y;
-  }
-  return y;
 }
 
 struct Member {
@@ -143,7 +130,8 @@ struct Member {
       block[lane][warp] =
           first + lane < n && warp <= lane ? lower(first + lane, first + warp) : T{};
       __syncthreads();
-      if (warp < columns) solved[warp][lane] = y = solve_block(block[lane], y);
+      if (warp < columns)
+        solved[warp][lane] = y = solve_in_warp(block[lane], lm_min(n - first, WARP), y);
       if (owns) *own = y;
       __syncthreads();
       for (int index = threadIdx.x, rows = n - first - WARP; index < rows * columns;

@@ -22,3 +22,16 @@ LM_INLINE bool is_signalled(const unsigned *flag) {
   asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(flag) : "memory");
   return value != 0;
 }
+
+// Whether this block is the last of `blocks` to call it, and so sees all that they wrote before.
+// The counter starts and ends at 0.
+LM_INLINE bool arrives_last(unsigned *counter, unsigned blocks) {
+  unsigned earlier = 0;
+  __syncthreads();
+  if (threadIdx.x == 0)
+    asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(earlier)
+                 : "l"(counter), "r"(blocks - 1)
+                 : "memory");
+  return __syncthreads_or(threadIdx.x == 0 && earlier == blocks - 1);
+}

@@ -1,0 +1,66 @@
+/* Cholesky commands of few members, which leave a card room to spare: kernels/cholesky_wave.cu
+ * factors, and kernels/cholesky_sides.cu substitutes. */
+#include "cuda/cholesky.h"
+#include "cuda/scratch.h"
+
+#include <stdlib.h>
+
+enum { WARP = 32, MOST_COLUMNS = 4 /* each reads the triangle anew */ };
+
+static void write_wave(lm_text *source, const void *dtype) {
+  lm_scratch_write_typed(source, dtype, "cholesky_wave");
+}
+
+static void write_sides(lm_text *source, const void *dtype) {
+  lm_scratch_write_typed(source, dtype, "cholesky_sides");
+}
+
+bool lm_cholesky_prefers_wave(const lm_cholesky_command *command) {
+  const lm_cholesky_operands *on = &command->on;
+  const char *trial = getenv("LUMAT_CHOLESKY_WAVE");
+  int64_t count = on->shape.count;
+  if (!trial || on->n <= atoi(trial) || on->n > 4096 || on->in_class.entries) return false;
+  if (count > lm_cuda_of(&command->base)->card.multiprocessors) return false;
+  if (lm_cholesky_factors(command->job) &&
+      count * lm_cholesky_wave_counters((int)on->n) >= LM_CUDA_ARRIVALS)
+    return false;
+  return command->job == LM_CHOLESKY_FACTOR ||
+         (on->n <= LM_CHOLESKY_PANELS_LARGEST && on->columns > 0 && on->columns <= MOST_COLUMNS);
+}
+
+static lm_cholesky_wave_arguments lay_out(const lm_cholesky_command *command, int64_t *bytes) {
+  const lm_command *base = &command->base;
+  lm_cholesky_wave_arguments arguments = {command->on, command->job, lm_cuda_of(base)->arrivals};
+  if (!lm_cholesky_factors(command->job)) return arguments;
+  int64_t count = command->on.shape.count, pitch = lm_round_up(command->on.n, WARP);
+  arguments.factors =
+      lm_scratch_take(base, bytes, count * pitch * pitch * lm_dtype_size(command->dtype));
+  arguments.verdicts = lm_scratch_take(base, bytes, count * (int64_t)sizeof(int32_t));
+  return arguments;
+}
+
+lm_status lm_cholesky_wave_prepare(lm_cholesky_command *command) {
+  static const lm_kernel_family wave = {"cholesky_wave", write_wave};
+  static const lm_kernel_family sides = {"cholesky_sides", write_sides};
+  lm_cuda *cuda = lm_cuda_of(&command->base);
+  lm_cholesky_plan *plan = lm_cholesky_plan_of(command);
+  int64_t bytes = 0;
+  lay_out(command, &bytes);
+  command->base.workspace_bytes = bytes;
+  if (lm_cholesky_factors(command->job))
+    LM_TRY(lm_kernel_find(cuda, &wave, &command->dtype, sizeof command->dtype, &plan->wave));
+  if (command->job == LM_CHOLESKY_FACTOR) return LM_OK;
+  return lm_kernel_find(cuda, &sides, &command->dtype, sizeof command->dtype, &plan->sides);
+}
+
+lm_status lm_cholesky_wave_run(const lm_cholesky_command *command) {
+  lm_cuda *cuda = lm_cuda_of(&command->base);
+  const lm_cholesky_plan *plan = lm_cholesky_plan_of(command);
+  int64_t count = command->on.shape.count, bytes = 0;
+  lm_cholesky_wave_arguments arguments = lay_out(command, &bytes);
+  lm_launch tiles = {count * lm_cholesky_wave_blocks((int)command->on.n), LM_CHOLESKY_WAVE_THREADS};
+  if (plan->wave) LM_TRY(lm_kernel_launch(cuda, plan->wave, tiles, &arguments));
+  if (!plan->sides) return LM_OK;
+  return lm_kernel_launch(cuda, plan->sides, (lm_launch){count, LM_CHOLESKY_SIDES_THREADS},
+                          &arguments);
+}
