@@ -121,10 +121,14 @@ bool lm_qr_choose_wave(const lm_card *card, const lm_qr_problem *problem, lm_qr_
     return false;
   *wave = (lm_qr_wave){problem->dtype, slots_for(problem->m), 4, 8};
   const char *trial = getenv("LUMAT_QR_WAVE");
-  if (trial && trial[0] == '0') return false;
+  if (!trial || trial[0] == '0') return false;
   if (trial) wave->own = trial[0] - '0', wave->warps = atoi(trial + 1);
+  wave->folds = strchr(trial, 'f') != NULL;
   while (wave->own > 1 && (wave->own + 1) * wave->slots * words > 200) wave->own /= 2;
   while (lm_qr_wave_bytes(wave) >= card->block_shared_bytes) wave->warps /= 2;
+  int registers = (int)lm_round_up(((wave->own + 1) * wave->slots + 4 * wave->own) * words + 24, 8);
+  wave->resident_blocks =
+      (int)lm_max(1, lm_min(BLOCK_REGISTERS / registers, 1024) / (wave->warps * WARP));
   return true;
 }
 

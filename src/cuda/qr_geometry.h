@@ -37,7 +37,7 @@ lm_qr_memory lm_qr_lay_out(const lm_qr_variant *variant);
 /* The key of kernels/qr_wave.cu. */
 typedef struct lm_qr_wave {
   lm_dtype dtype;
-  int slots, own, warps;
+  int slots, own, warps, resident_blocks, folds;
 } lm_qr_wave;
 
 /* False if the columns are too long for that kernel, or another method is faster. */

@@ -7,13 +7,14 @@
 // ones.
 //
 // H = I - weight u u^H is stored as the rest of u below R's diagonal, and its head and weight in
-// `taus`. qr_wave.c defines T, OWN, WARPS and SLOTS, the elements of a column that a lane holds.
+// `taus`. qr_wave.c defines T, OWN, WARPS, RESIDENT_BLOCKS and SLOTS, the elements of a column that
+// a lane holds.
 #include "cuda/kernels/householder.cuh"
 #include "cuda/kernels/signal.cuh"
 #include "cuda/kernels/warp_sum.cuh"
 #include "cuda/qr_arguments.h"
 
-constexpr int PANEL = WARPS * OWN, CHAINS = OWN < 4 ? 4 / OWN : 1;
+constexpr int THREADS = WARPS * WARP, PANEL = WARPS * OWN, CHAINS = OWN < 4 ? 4 / OWN : 1;
 static_assert(WARP % PANEL == 0, "a panel's diagonal lies in one slot");
 
 using Column = T[SLOTS];
@@ -25,7 +26,7 @@ struct Staged {
 
 LM_INLINE int lane() { return threadIdx.x % WARP; }
 
-// u^H column, in all lanes.
+// This lane's part of u^H column.
 LM_INLINE T dot(const Column &u, const Column &column) {
   T sums[CHAINS] = {};
 #pragma unroll
@@ -33,7 +34,29 @@ LM_INLINE T dot(const Column &u, const Column &column) {
     sums[r % CHAINS] = add_product(sums[r % CHAINS], conj(u[r]), column[r]);
 #pragma unroll
   for (int chain = 1; chain < CHAINS; chain++) sums[0] = sums[0] + sums[chain];
-  return sum_of_lanes(sums[0]);
+  return sums[0];
+}
+
+// Sums each of the parts over the warp. Partners first split them between each other, which halves
+// the shuffles.
+LM_INLINE void sum_each(T (&parts)[OWN]) {
+  if constexpr (!FOLDS) {
+#pragma unroll
+    for (T &part : parts) part = sum_of_lanes(part);
+    return;
+  }
+#pragma unroll
+  for (int half = OWN / 2; half > 0; half /= 2) {
+    bool upper = lane() & half * (WARP / OWN);
+#pragma unroll
+    for (int c = 0; c < half; c++) {
+      T kept = upper ? parts[half + c] : parts[c], given = upper ? parts[c] : parts[half + c];
+      parts[c] = kept + from_partner(given, half * (WARP / OWN));
+    }
+  }
+  T sum = sum_of_lanes<WARP / OWN>(parts[0]);
+#pragma unroll
+  for (int c = 0; c < OWN; c++) parts[c] = from_lane(sum, c * (WARP / OWN));
 }
 
 LM_INLINE void subtract(Column &column, const Column &u, T factor) {
@@ -45,28 +68,36 @@ LM_INLINE void subtract(Column &column, const Column &u, T factor) {
 struct Window {
   T *first;
   int m, columns, top;
-  int ones; // if not negative: the columns start as the identity's, from this one on
+  bool starts_empty; // what is stored is not read
   Column held[OWN];
 
-  __device__ __forceinline__ void load(int r) {
-    int row = top + r * WARP + lane();
+  // Calls visit(element, stored, exists) for this lane's elements in the first COUNT slots.
+  template <int COUNT, class Visit> __device__ __forceinline__ void each(Visit visit) {
 #pragma unroll
-    for (int c = 0; c < OWN; c++)
-      held[c][r] = ones >= 0                ? Element<T>::make(row == ones + c)
-                   : c < columns && row < m ? first[c * m + row]
-                                            : T{};
+    for (int c = 0; c < OWN; c++) {
+      T *column = opaque(first + (c * m + top + lane()));
+      int rows = c < columns ? m - top - lane() : 0;
+#pragma unroll
+      for (int r = 0; r < COUNT; r++) visit(held[c][r], column + r * WARP, r * WARP < rows);
+    }
   }
 
-  __device__ __forceinline__ void store(int r) const {
-    int row = top + r * WARP + lane();
-#pragma unroll
-    for (int c = 0; c < OWN; c++)
-      if (c < columns && row < m) first[c * m + row] = held[c][r];
+  template <int COUNT> __device__ __forceinline__ void load() {
+    each<COUNT>([&](T &element, T *stored, bool exists) {
+      element = T{};
+      if (exists && !starts_empty) element = *stored;
+    });
+  }
+
+  template <int COUNT> __device__ __forceinline__ void store() {
+    each<COUNT>([](T &element, T *stored, bool exists) {
+      if (exists) *stored = element;
+    });
   }
 
   __device__ __forceinline__ void slide_to(int k) {
     if (k >= top + WARP) {
-      store(0);
+      store<1>();
       top += WARP;
 #pragma unroll
       for (Column &column : held)
@@ -78,7 +109,7 @@ struct Window {
 #pragma unroll
         for (int r = SLOTS - 1; r > 0; r--) column[r] = column[r - 1];
       top -= WARP;
-      load(0);
+      load<1>();
     }
   }
 
@@ -89,6 +120,7 @@ struct Window {
     for (int r = 0; r < SLOTS; r++) u[r] = staged.u[r][lane()];
 #pragma unroll
     for (int c = 0; c < OWN; c++) factors[c] = staged.weight * dot(u, held[c]);
+    sum_each(factors);
 #pragma unroll
     for (int c = 0; c < OWN; c++) subtract(held[c], u, factors[c]);
   }
@@ -102,12 +134,12 @@ struct Wave {
   int m, steps, warp;
 
   __device__ __forceinline__ void stage(int k, bool adjoint) const {
-    const T *column = factors + k * m;
-    int row = k / WARP * WARP + lane();
+    int row = (k & -WARP) + lane();
+    const T *column = opaque(factors + (k * m + row));
     T head = taus[2 * k], weight = taus[2 * k + 1];
     Column u;
 #pragma unroll
-    for (int r = 0; r < SLOTS; r++) u[r] = row + r * WARP < m ? column[row + r * WARP] : T{};
+    for (int r = 0; r < SLOTS; r++) u[r] = r * WARP < m - row ? column[r * WARP] : T{};
     if (row <= k) u[0] = row == k ? head : T{};
 #pragma unroll
     for (int r = 0; r < SLOTS; r++) staged[warp].u[r][lane()] = u[r];
@@ -165,7 +197,7 @@ struct Wave {
 #pragma unroll
     for (int j = c; j < OWN; j++) {
       tops[j] = from_lane(window.held[j][0], head_lane);
-      sums[j] = dot(u, window.held[j]);
+      sums[j] = sum_of_lanes(dot(u, window.held[j]));
     }
     Reflector reflector(tops[c], real(sums[c]));
     if (lane() == head_lane) {
@@ -197,7 +229,7 @@ struct Wave {
   }
 };
 
-extern "C" __global__ void __launch_bounds__(WARPS *WARP)
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     qr_wave(const __grid_constant__ lm_qr_wave_arguments arguments) {
   extern __shared__ __align__(16) char pool[];
   const lm_qr_systems &on = arguments.on;
@@ -212,21 +244,22 @@ extern "C" __global__ void __launch_bounds__(WARPS *WARP)
   bool adjoint = of_a || on.step == LM_QR_STEP_LEAST_SQUARES;
   int end = lm_min(steps, of_a ? first : forms_q ? first + PANEL : steps);
   Wave wave = {reinterpret_cast<Staged *>(pool),
-               static_cast<T *>(on.factors) + member * m * on.n,
-               static_cast<T *>(on.taus) + member * 2 * steps,
+               opaque(static_cast<T *>(on.factors) + member * m * on.n),
+               opaque(static_cast<T *>(on.taus) + member * 2 * steps),
                arguments.tickets + 1 + member * steps,
                m,
                steps,
                warp};
-  Window window = {static_cast<T *>(of_a ? on.factors : on.sides) + (member * width + own) * m, m,
-                   int(lm_min(width - own, OWN)), adjoint ? 0 : (end - 1) / WARP * WARP,
-                   forms_q ? int(own) : -1};
+  Window window = {
+      opaque(static_cast<T *>(of_a ? on.factors : on.sides) + (member * width + own) * m), m,
+      int(lm_min(width - own, OWN)), adjoint ? 0 : (end - 1) / WARP * WARP, forms_q};
+  window.load<SLOTS>();
 #pragma unroll
-  for (int r = 0; r < SLOTS; r++) window.load(r);
+  for (int c = 0; c < OWN; c++)
+    if (forms_q && lane() == int(own) % WARP + c) window.held[c][0] = Element<T>::make(1);
   wave.apply(window, end, adjoint);
   if (of_a && first < steps) wave.factor(window, first);
-#pragma unroll
-  for (int r = 0; r < SLOTS; r++) window.store(r);
+  window.store<SLOTS>();
   __syncwarp();
   if (of_a && own < steps && lane() == 0) signal(wave.signals + own / OWN);
 }
