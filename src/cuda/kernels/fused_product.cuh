@@ -1,7 +1,8 @@
 // One element of a sparse matrix times a vector for each thread.
 //
 // A warp owns a band of 32 rows, whose entries lie together. Its lanes load those side by side, a
-// chunk at a time, and leave the products in shared memory, where each lane sums its own row's.
+// chunk at a time, and leave the products in shared memory, where each lane sums its own row's,
+// but for long runs, which the warp sums together.
 // Before that, all warps draw tickets for the loose cells (core/commands/sparse_cells.h), and leave
 // each one's 32 sums in the workspace. Only a running warp holds a ticket, so an owner may wait.
 #pragma once
@@ -20,6 +21,19 @@ struct Entries {
 LM_INLINE Entries entries_of(const lm_fused_head &head, int64_t row) {
   return {(unsigned)head.matrix.starts[lm_min(row, head.count)],
           (unsigned)head.matrix.starts[lm_min(row + 1, head.count)]};
+}
+
+// On an H200, the whole warp sums a run of 48 terms faster than its owner, and one of 24 slower.
+constexpr unsigned LONG_RUN = 48;
+
+// Of a chunk's terms, which the lanes hold in turn, those from `first` up to `end`.
+template <class T, int DEPTH>
+LM_INLINE T sum_of_run(const T (&terms)[DEPTH], unsigned first, unsigned end) {
+  T sum{};
+#pragma unroll
+  for (int k = 0; k < DEPTH; k++)
+    if (k * WARP + threadIdx.x % WARP - first < end - first) sum = sum + terms[k];
+  return sum_of_lanes(sum);
 }
 
 // The terms of this lane's row that are among the warp's entries. The whole warp calls it.
@@ -46,19 +60,23 @@ template <class T> LM_INLINE T sum_among(const lm_fused_head &head, Entries row,
     for (int k = 0; k < DEPTH; k++) terms[k] = x[columns[k]];
 #pragma unroll
     for (int k = 0; k < DEPTH; k++) terms[k] = factors[k] * terms[k];
-    bool owns_chunk = next == chunk && end >= chunk + CHUNK;
-    if (__any_sync(ALL_LANES, owns_chunk)) {
-#pragma unroll
-      for (int k = 1; k < DEPTH; k++) terms[0] = terms[0] + terms[k];
-      T whole = sum_of_lanes(terms[0]);
-      if (owns_chunk) sum = sum + whole, next += CHUNK;
-      continue;
+    unsigned stop = min(end, chunk + CHUNK);
+    for (unsigned owners = __ballot_sync(ALL_LANES, next + LONG_RUN <= stop); owners != 0;
+         owners &= owners - 1) {
+      unsigned owner = __ffs(owners) - 1;
+      T run = sum_of_run(terms, from_lane(next - chunk, owner), from_lane(stop - chunk, owner));
+      if (lane == owner) sum = sum + run, next = stop;
     }
+    if (!__any_sync(ALL_LANES, next < stop)) continue;
 #pragma unroll
     for (int k = 0; k < DEPTH; k++) products[k * WARP + lane] = terms[k];
     __syncwarp();
-    for (unsigned stop = min(end, chunk + CHUNK); next < stop; next++)
-      sum = sum + products[next - chunk];
+    for (; next + 4 <= stop; next += 4) {
+      const T *four = products + (next - chunk);
+      sum = sum + ((four[0] + four[1]) + (four[2] + four[3]));
+    }
+#pragma unroll 1
+    for (; next < stop; next++) sum = sum + products[next - chunk];
     __syncwarp();
   }
   return sum;
