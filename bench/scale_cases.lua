@@ -216,6 +216,17 @@ add("SpMV", function(times)
   return function() return S:matvec(x) end, function(y) return distance(y, triplets_times(x, S:triplets()), 32) end
 end)
 
+-- Ten times the columns make x too large for a card's cache. This case shows the growth without that.
+add("SpMV, rows alone", function(times)
+  local case, width = sparse_case(times, 1), sparse_case(1, 1).n
+  local rows, cols, values = sparse_cases.triplets(case, 1)
+  cols = cols % width + 1
+  local S = lm.sparse.coo(rows, cols, values, { case.n, width })
+  local x = vector_for(S)
+  return function() return S:matvec(x) end,
+    function(y) return distance(y, lm.zeros(y.shape):scatter_add(rows, values * lm.take(x, cols)), 32) end
+end)
+
 -- Ten times the whole benchmark would have more entries than 32-bit indices can count.
 add("SpGEMM, from a 16th", function(times)
   local S = sparse_cases.matrix(sparse_case(times / 16, 1), 1)
