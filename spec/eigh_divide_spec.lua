@@ -42,12 +42,16 @@ describe("eigh", function()
     end)
   end
 
-  for _, case in ipairs { { "c128", 121, " #sanitize" }, { "f32", 256, "" }, { "f64", 193, "" } } do
-    it(("takes members that outgrow the shared memory: %s, n = %d%s"):format(unpack(case)), function()
-      local A = lu.random(case[1], 1, case[2], case[2])
+  for _, case in ipairs { { "c128", 1, 121, " #sanitize" }, { "f64", 1, 193, "" }, { "f32", 3, 301, "" } } do
+    it(("takes members that outgrow the shared memory: %s, %d of n = %d%s"):format(unpack(case)), function()
+      local A = lu.random(case[1], case[2], case[3], case[3])
       spectral.assert_values(A, spectral.check_eigh(A), lm.eigvalsh(A:array()))
     end)
   end
+
+  it("takes the largest members of its own kernels #large", function()
+    spectral.check_eigh(lu.random("f64", 4, 512, 512))
+  end)
 
   it("takes a long batch in chunks, within the bound on workspace #large", function()
     local count, n = checks.on_gpu and 9001 or 31, 50

@@ -25,6 +25,10 @@ describe("a replay equals the eager run of", function()
       local A = input(5, 4, 4)
       return function() return { lm.eigh(A + A.T) }, { lm.svd(A) }, lm.pinv(A) end
     end,
+    ["eigh by divide and conquer"] = function(input)
+      local A = input(3, 30, 30)
+      return function() return { lm.eigh(A) }, lm.eigvalsh(A) end
+    end,
     ["small Cholesky factors"] = definite(5, 4),
     ["a large Cholesky factor"] = definite(1, 260),
     ["small QR factors"] = tall(5, 6, 4),

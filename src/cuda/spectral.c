@@ -3,8 +3,6 @@
 static const lm_executor *choose_method(const lm_command *base) {
   const lm_spectral_command *command = (const lm_spectral_command *)base;
   if (lm_divide_fits(command)) return &lm_spectral_divide;
-  if (lm_eigh_method() == 2) return &lm_spectral_vendor;
-  if (lm_tridiagonal_fits(command)) return &lm_spectral_tridiagonal;
   if (lm_jacobi_fits(command)) return &lm_spectral_jacobi;
   bool is_narrow = command->on.columns > 0 && command->on.columns <= LM_SPECTRAL_OWN_COLUMNS;
   return is_narrow ? &lm_spectral_tall : &lm_spectral_vendor;

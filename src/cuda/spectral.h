@@ -5,10 +5,10 @@
 #include "cuda/spectral_arguments.h"
 
 typedef struct lm_spectral_plan {
-  const lm_kernel *jacobi, *tridiagonal;
+  const lm_kernel *jacobi;
   lm_launch launch;
-  const lm_kernel *product; /* after a QR factorisation */
-  const lm_kernel *reduce, *divide, *vectors;
+  const lm_kernel *product;                   /* after a QR factorisation */
+  const lm_kernel *reduce, *divide, *vectors; /* by divide and conquer */
   /* cuSOLVER's. */
   const lm_kernel *steps[LM_SPECTRAL_STEPS];
   int64_t chunk; /* members at a time */
@@ -30,15 +30,9 @@ lm_status lm_jacobi_run(const lm_spectral_command *command, const lm_spectral_op
  */
 extern const lm_executor lm_spectral_tall;
 
-/* kernels/tridiagonal.cu, for Hermitian members that fit a block's shared memory
- * (spectral_tridiagonal.c). */
-extern const lm_executor lm_spectral_tridiagonal;
-bool lm_tridiagonal_fits(const lm_spectral_command *command);
-
 /* Hermitian members of middle size, by divide and conquer (spectral_divide.c). */
 extern const lm_executor lm_spectral_divide;
 bool lm_divide_fits(const lm_spectral_command *command);
-int lm_eigh_method(void);
 
 /* Any size (spectral_vendor.c). */
 extern const lm_executor lm_spectral_vendor;

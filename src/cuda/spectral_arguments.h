@@ -10,9 +10,6 @@ typedef struct lm_jacobi_arguments {
   bool a_packed, u_packed, vh_packed;
 } lm_jacobi_arguments;
 
-/* kernels/tridiagonal.cu takes an lm_spectral_operands. */
-enum { LM_TRIDIAGONAL_LARGEST = 256 };
-
 /* For kernels/eigh_*.cu: a chunk of `count` members from `first` on, and what passes from kernel to
  * kernel for each. */
 typedef struct lm_eigh_arguments {
@@ -22,14 +19,28 @@ typedef struct lm_eigh_arguments {
   int32_t team_lanes;     /* that share a root of a secular equation: a power of two */
   int32_t *exponents;     /* the largest exponent field */
   void *tridiagonals;     /* n reals of the diagonal, then n beside it, of which the first is 0 */
-  void *reflectors;       /* n + 1 columns. Column m + 1 has a vector of length m, and its weight */
-  void *factors;          /* lm_eigh_factor_columns(n) real columns */
+  void *reflectors;       /* column m + 1 has a vector of length m, and then its weight */
+  void *factors;          /* lm_eigh_factor_columns(n) real columns; NULL for values alone */
   int32_t *orders;        /* the first factor's columns, in the order of their eigenvalues */
 } lm_eigh_arguments;
 
-enum { LM_EIGH_DIVIDE_THREADS = 512, LM_EIGH_VECTOR_WARPS = 4 };
-#define LM_EIGH_REDUCE_THREADS(element_size) ((element_size) == 16 ? 256 : 512)
-#define LM_EIGH_WARP_VECTORS(element_size) ((element_size) == 16 ? 2 : 4)
+enum {
+  LM_EIGH_GROUP = 4, /* the reduction reads columns in whole groups */
+  LM_EIGH_DIVIDE_THREADS = 512,
+  LM_EIGH_VECTOR_WARPS = 4,
+};
+
+/* By the bytes of a column that each lane holds. */
+#define LM_EIGH_REDUCE_THREADS(lane_bytes) ((lane_bytes) > 64 ? 256 : 512)
+#define LM_EIGH_WARP_VECTORS(lane_bytes) ((lane_bytes) > 64 ? 2 : 4)
+/* Columns are held in 1, 2, 3, 4, 6, 8, 12 or 16 tiles of 32 rows. */
+#define LM_EIGH_FEWER_TILES(tiles) ((tiles) - ((tiles) > 8 ? 4 : (tiles) > 4 ? 2 : 1))
+/* Of eigh_divide.cu's shared memory, for each row of those tiles. */
+#define LM_EIGH_DIVIDE_BYTES(real_size) (20 * (real_size) + 4)
+
+LM_INLINE int lm_eigh_whole_groups(int columns) {
+  return (columns + LM_EIGH_GROUP - 1) & -LM_EIGH_GROUP;
+}
 
 /* The tridiagonal matrix's eigenvectors are a product of block-diagonal factors, one for each depth
  * of halving. A factor is kept with its blocks moved to the left, in as many columns as this. */

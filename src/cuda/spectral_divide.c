@@ -1,22 +1,27 @@
 /* Launches kernels/eigh_reduce.cu, eigh_divide.cu and eigh_vectors.cu on a chunk at a time. They
- * are compiled for each number of warps' lengths that covers a column. */
+ * are compiled for a class of sizes. */
 #include "cuda/scratch.h"
 #include "cuda/spectral.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WARP = 32, LARGEST = 256, STATIC_BYTES = 256 /* of the reduction's shared memory */ };
+enum {
+  WARP = 32,
+  MOST_TILES = 16,
+  MOST_LANE_BYTES = 128, /* of a column; a lane holds several in registers */
+  STATIC_BYTES = 256,    /* of the reduction's shared memory */
+};
 
 typedef struct variant {
-  int dtype, tiles, vectors, spills;
+  int dtype, tiles, spills;
 } variant;
 
 static void write_kernel(lm_text *source, const variant *key, const char *name) {
   lm_text_add(source,
               "#include \"core/scalar.h\"\nusing T = lm_%s;\nconstexpr int TILES = %d;\n"
-              "constexpr bool VECTORS = %d, SPILLS = %d;\n#include \"cuda/kernels/%s.cu\"\n",
-              lm_dtype_name(key->dtype), key->tiles, key->vectors, key->spills, name);
+              "constexpr bool SPILLS = %d;\n#include \"cuda/kernels/%s.cu\"\n",
+              lm_dtype_name(key->dtype), key->tiles, key->spills, name);
 }
 
 static void write_reduce(lm_text *source, const void *key) {
@@ -38,43 +43,79 @@ static int tuning(int field) {
   return fields[field];
 }
 
-int lm_eigh_method(void) { return tuning(0); }
+/* --- Geometry, measured on an H200 --- */
 
-bool lm_divide_fits(const lm_spectral_command *command) {
-  int64_t n = command->on.columns;
-  return command->job == LM_SPECTRAL_EIGH && n >= 8 && n <= LARGEST && tuning(0) == 1;
+static const lm_card *card_of(const lm_spectral_command *command) {
+  return &lm_cuda_of(&command->base)->card;
 }
 
-/* --- Geometry --- */
+static int64_t real_size(const lm_spectral_command *command) {
+  return lm_dtype_size(lm_dtypes[command->dtype].real);
+}
+
+static int tiles_of(const lm_spectral_command *command) {
+  int tiles = MOST_TILES;
+  while (command->on.columns <= (int64_t)LM_EIGH_FEWER_TILES(tiles) * WARP)
+    tiles = LM_EIGH_FEWER_TILES(tiles);
+  return tiles;
+}
+
+static int64_t lane_bytes(const lm_spectral_command *command) {
+  return tiles_of(command) * (int64_t)lm_dtype_size(command->dtype);
+}
 
 /* The reduction's shared memory holds four vectors and then columns. */
-static int64_t shared_bytes(const lm_spectral_command *command, int64_t columns) {
-  int64_t n = command->on.columns;
-  return (4 * n + columns * (n | 1)) * lm_dtype_size(command->dtype);
+static int reduce_bytes(const lm_spectral_command *command, int columns) {
+  int n = (int)command->on.columns;
+  return (4 * lm_eigh_whole_groups(n) + columns * (n | 1)) * (int)lm_dtype_size(command->dtype);
+}
+
+static int divide_bytes(const lm_spectral_command *command) {
+  return tiles_of(command) * WARP * LM_EIGH_DIVIDE_BYTES((int)real_size(command));
 }
 
 static int shared_columns(const lm_spectral_command *command) {
-  int64_t fixed = shared_bytes(command, 0), each = shared_bytes(command, 1) - fixed;
-  int64_t room = lm_cuda_of(&command->base)->card.block_shared_bytes - STATIC_BYTES - fixed;
-  if (tuning(4)) room = (tuning(4) << 10) - fixed;
-  return (int)lm_min(command->on.columns, room / each);
+  int fixed = reduce_bytes(command, 0), each = reduce_bytes(command, 1) - fixed;
+  int room = card_of(command)->block_shared_bytes - STATIC_BYTES - fixed;
+  return (int)lm_min(lm_eigh_whole_groups((int)command->on.columns), room / each & -LM_EIGH_GROUP);
 }
 
-static bool is_short(const lm_spectral_command *command) {
-  return command->on.shape.count <= 2 * (int64_t)lm_cuda_of(&command->base)->card.multiprocessors;
+static int64_t members_for_each_multiprocessor(const lm_spectral_command *command) {
+  return lm_ceil_div(command->on.shape.count, card_of(command)->multiprocessors);
 }
 
+/* Every warp repeats a part of each step, so a block has just enough to give its multiprocessor 16.
+ */
 static int reduce_threads(const lm_spectral_command *command) {
-  int64_t n = command->on.columns;
-  int64_t warps = n > 96 ? 16 : is_short(command) ? 8 : n > 64 ? 4 : 2;
-  if (tuning(1)) warps = tuning(1);
-  return (int)lm_min(warps * WARP, LM_EIGH_REDUCE_THREADS(lm_dtype_size(command->dtype)));
+  int bytes = reduce_bytes(command, shared_columns(command)) + STATIC_BYTES;
+  int64_t blocks = lm_min(members_for_each_multiprocessor(command),
+                          card_of(command)->multiprocessor_shared_bytes / bytes);
+  int threads = 2 * WARP;
+  int most = command->on.columns <= 64 ? 8 * WARP : LM_EIGH_REDUCE_THREADS(lane_bytes(command));
+  while (threads < most && threads * blocks < (int64_t)16 * WARP) threads *= 2;
+  return threads;
 }
 
 static int team_lanes(const lm_spectral_command *command) {
-  int lanes = tuning(2) ? tuning(2) : is_short(command) ? 4 : 1;
+  int64_t members = members_for_each_multiprocessor(command);
+  int lanes = members <= 3 ? 4 : members <= 8 ? 2 : 1;
   while (lanes * command->on.columns > LM_EIGH_DIVIDE_THREADS) lanes /= 2;
   return lanes;
+}
+
+/* The Jacobi kernel is faster for small members. A large one is sooner done by cuSOLVER, on the
+ * whole card, than by one block here. */
+static bool is_fastest(const lm_spectral_command *command) {
+  int64_t n = command->on.columns;
+  if (tuning(0)) return tuning(0) == 1;
+  if (n < (real_size(command) == 4 ? 25 : 20)) return false;
+  return command->on.shape.count > 1 || n <= 256;
+}
+
+bool lm_divide_fits(const lm_spectral_command *command) {
+  return command->job == LM_SPECTRAL_EIGH && command->on.columns <= (int64_t)MOST_TILES * WARP &&
+         is_fastest(command) && lane_bytes(command) <= MOST_LANE_BYTES &&
+         divide_bytes(command) <= card_of(command)->block_shared_bytes;
 }
 
 /* The arguments for chunks of `count` members. `*used` gets the size of their workspace. */
@@ -82,18 +123,18 @@ static lm_eigh_arguments arguments_of(const lm_spectral_command *command, int64_
                                       int64_t *used) {
   const lm_command *base = &command->base;
   int64_t n = command->on.columns, size = lm_dtype_size(command->dtype);
-  int64_t real_size = lm_dtype_size(lm_dtypes[command->dtype].real);
   lm_eigh_arguments chunk = {.on = command->on,
                              .shared_columns = shared_columns(command),
                              .team_lanes = team_lanes(command)};
   *used = 0;
   chunk.exponents = lm_scratch_take(base, used, count * (int64_t)sizeof(int32_t));
-  chunk.tridiagonals = lm_scratch_take(base, used, count * 2 * n * real_size);
+  chunk.tridiagonals = lm_scratch_take(base, used, count * 2 * n * real_size(command));
   if (lm_batch_given(&command->on.u) || chunk.shared_columns < n)
-    chunk.reflectors = lm_scratch_take(base, used, count * (n + 1) * n * size);
+    chunk.reflectors =
+        lm_scratch_take(base, used, count * lm_eigh_whole_groups((int)n + 1) * n * size);
   if (!lm_batch_given(&command->on.u)) return chunk;
   chunk.factors =
-      lm_scratch_take(base, used, count * lm_eigh_factor_columns((int)n) * n * real_size);
+      lm_scratch_take(base, used, count * lm_eigh_factor_columns((int)n) * n * real_size(command));
   chunk.orders = lm_scratch_take(base, used, count * n * (int64_t)sizeof(int32_t));
   return chunk;
 }
@@ -112,9 +153,10 @@ static lm_status prepare(lm_command *base) {
   plan->chunk = lm_scratch_chunk_members(command->on.shape.count, each,
                                          n * n * lm_dtype_size(command->dtype));
   arguments_of(command, plan->chunk, &base->workspace_bytes);
-  variant key = {command->dtype, (int)lm_ceil_div(n, WARP), lm_batch_given(&command->on.u), false};
+  variant key = {command->dtype, tiles_of(command), false};
   LM_TRY(lm_kernel_find(cuda, &divide, &key, sizeof key, &plan->divide));
-  if (key.vectors) LM_TRY(lm_kernel_find(cuda, &vectors, &key, sizeof key, &plan->vectors));
+  if (lm_batch_given(&command->on.u))
+    LM_TRY(lm_kernel_find(cuda, &vectors, &key, sizeof key, &plan->vectors));
   key.spills = shared_columns(command) < n;
   return lm_kernel_find(cuda, &reduce, &key, sizeof key, &plan->reduce);
 }
@@ -123,13 +165,13 @@ static lm_status run_chunk(const lm_spectral_command *command, const lm_eigh_arg
   const lm_spectral_plan *plan = lm_spectral_plan_of(command);
   lm_cuda *cuda = lm_cuda_of(&command->base);
   int64_t n = command->on.columns;
-  int64_t warps =
-      chunk->count * lm_ceil_div(n, LM_EIGH_WARP_VECTORS(lm_dtype_size(command->dtype)));
+  int64_t warps = chunk->count * lm_ceil_div(n, LM_EIGH_WARP_VECTORS(lane_bytes(command)));
   lm_launch reduce = {.blocks = chunk->count,
                       .threads = reduce_threads(command),
-                      .shared_bytes = (int)shared_bytes(command, chunk->shared_columns)};
+                      .shared_bytes = reduce_bytes(command, chunk->shared_columns)};
   lm_launch divide = {.blocks = chunk->count,
-                      .threads = (int)lm_round_up(n * chunk->team_lanes, WARP)};
+                      .threads = (int)lm_round_up(n * chunk->team_lanes, WARP),
+                      .shared_bytes = divide_bytes(command)};
   lm_launch vectors = {.blocks = lm_ceil_div(warps, LM_EIGH_VECTOR_WARPS),
                        .threads = LM_EIGH_VECTOR_WARPS * WARP};
   LM_TRY(lm_kernel_launch(cuda, plan->reduce, reduce, chunk));

@@ -10,6 +10,8 @@ enum {
   WORKSPACE_BYTES = 256 << 20,
   /* XsyevBatched has refused more. */
   LONGEST_CHUNK = 16000,
+  /* Beyond n = 256, one call of it takes about as long as this many of Xsyevd on an H200. */
+  SHORTEST_BATCH = 6,
   ELEMENTS_PER_THREAD = 8,
 };
 
@@ -88,7 +90,7 @@ static lm_status ask_for_memory(const lm_spectral_command *command, int64_t coun
   if (command->job != LM_SPECTRAL_EIGH)
     return LM_CUSOLVER(cuda, cusolverDnXgesvd_bufferSize, SVD_OPERANDS(command, 0), device, host);
 #if LM_HAS_SYEV_BATCHED
-  if (lm_spectral_plan_of(command)->chunk > 1)
+  if (count >= SHORTEST_BATCH)
     return LM_CUSOLVER(cuda, cusolverDnXsyevBatched_bufferSize, EIGH_OPERANDS(command, 0), device,
                        host, count);
 #endif
@@ -101,7 +103,7 @@ static lm_status decompose(const lm_spectral_command *command, int64_t count) {
   cudaDataType real = lm_cuda_type(lm_dtypes[command->dtype].real);
   signed char vectors = lm_batch_given(&command->on.u) ? 'S' : 'N';
 #if LM_HAS_SYEV_BATCHED
-  if (command->job == LM_SPECTRAL_EIGH && lm_spectral_plan_of(command)->chunk > 1)
+  if (command->job == LM_SPECTRAL_EIGH && count >= SHORTEST_BATCH)
     return LM_CUSOLVER(cuda, cusolverDnXsyevBatched, EIGH_OPERANDS(command, 0),
                        SOLVER_MEMORY(command), place_of(command, CODES, 0), count);
 #endif

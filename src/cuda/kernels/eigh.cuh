@@ -1,5 +1,5 @@
-// What the three kernels for Hermitian matrices share. The host defines T, VECTORS and TILES, which
-// is how many warps' lengths cover a column.
+// What the three kernels for Hermitian matrices share. The host defines T, and TILES, which is how
+// many tiles of 32 rows cover a column.
 #pragma once
 
 #include "cuda/kernels/householder.cuh"
@@ -18,17 +18,18 @@ LM_INLINE int warp_number() { return from_lane(threadIdx.x / WARP, 0); }
 // One member's share of the workspace.
 struct Slot {
   int n;
+  bool has_vectors;
   int64_t member;
   int32_t *exponent, *order;
   Real *diagonal, *beside, *factors;
   T *reflectors;
 
   __device__ __forceinline__ Slot(const lm_eigh_arguments &chunk, int64_t index)
-      : n(int(chunk.on.columns)), member(chunk.first + index), exponent(chunk.exponents + index),
-        order(chunk.orders + index * n),
+      : n(int(chunk.on.columns)), has_vectors(chunk.factors), member(chunk.first + index),
+        exponent(chunk.exponents + index), order(chunk.orders + index * n),
         diagonal(static_cast<Real *>(chunk.tridiagonals) + index * 2 * n), beside(diagonal + n),
         factors(static_cast<Real *>(chunk.factors) + index * lm_eigh_factor_columns(n) * n),
-        reflectors(static_cast<T *>(chunk.reflectors) + index * (n + 1) * n) {}
+        reflectors(static_cast<T *>(chunk.reflectors) + index * lm_eigh_whole_groups(n + 1) * n) {}
 
   __device__ __forceinline__ T *reflector(int length) const {
     return reflectors + (length + 1) * n;
@@ -66,11 +67,12 @@ template <int COUNT, int BIT = 1> LM_INLINE T sum_for_lane(const T (&terms)[COUN
   }
 }
 
-// A lane's elements of a column of m, which ends in the last of USED tiles; zeros after its end.
+// A lane's elements of a column of m, which needs more than FULL tiles; zeros after its end.
 template <int USED> struct Strip {
+  static constexpr int FULL = LM_EIGH_FEWER_TILES(USED);
   T at[USED];
 
-  LM_INLINE bool has(int tile, int m) { return tile < USED - 1 || tile * WARP + lane() < m; }
+  LM_INLINE bool has(int tile, int m) { return tile < FULL || tile * WARP + lane() < m; }
 
   __device__ __forceinline__ void load(const T *column, int m) {
 #pragma unroll

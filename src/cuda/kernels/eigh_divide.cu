@@ -55,7 +55,8 @@ struct Shared {
   int chain_count[MOST_ROWS];
 };
 
-__shared__ Shared shared;
+static_assert(sizeof(Shared) == MOST_ROWS * LM_EIGH_DIVIDE_BYTES(sizeof(Real)));
+extern __shared__ Shared shared[];
 
 // Teams past the last index repeat its work, and write nothing.
 struct Worker {
@@ -70,11 +71,11 @@ struct Worker {
 
 // The place of this worker's value among those from `first` to `end`.
 LM_INLINE int sorted_place(const Worker &worker, int first, int end) {
-  Real value = shared.values[worker.index];
+  Real value = shared->values[worker.index];
   int lower = 0;
 #pragma unroll 4
   for (int i = first + worker.team.rank; i < end; i += worker.team.size)
-    lower += shared.values[i] == value ? i < worker.index : shared.values[i] < value;
+    lower += shared->values[i] == value ? i < worker.index : shared->values[i] < value;
   return first + worker.team.sum(lower);
 }
 
@@ -83,41 +84,41 @@ LM_INLINE int sorted_place(const Worker &worker, int first, int end) {
 LM_INLINE void deflate(Span span, Real coupling) {
   int chain = span.first - 1;
   Real pole = 0, squares = 0, length = 0;
-  Real next_value = shared.sorted[span.first], next_z = shared.rows[span.first].z;
+  Real next_value = shared->sorted[span.first], next_z = shared->rows[span.first].z;
 #pragma unroll 1
   for (int i = span.first; i < span.end; i++) {
     Real value = next_value, z = next_z, gap = value - pole;
-    next_value = shared.sorted[min(i + 1, span.end - 1)];
-    next_z = shared.rows[min(i + 1, span.end - 1)].z;
+    next_value = shared->sorted[min(i + 1, span.end - 1)];
+    next_z = shared->rows[min(i + 1, span.end - 1)].z;
     bool counts = coupling * fabs(z) > NEGLIGIBLE;
     Real joined = fma(z, z, squares);
     bool joins = counts && squares > 0 && gap * length * fabs(z) <= NEGLIGIBLE * joined;
-    shared.squares_before[i] = joins ? squares : 0;
+    shared->squares_before[i] = joins ? squares : 0;
     if (joins) {
       Real shift = gap * squares * reciprocal(joined);
-      shared.values[i] = pole + shift;
+      shared->values[i] = pole + shift;
       pole = fmax(pole, value - shift), squares = joined, length = moderate_root(joined);
     } else {
-      shared.values[i] = value;
+      shared->values[i] = value;
       if (counts) chain++, pole = value, squares = z * z, length = fabs(z);
     }
-    if (counts) shared.poles[chain] = {pole, coupling * squares};
-    shared.rows[i].chain = counts ? chain : -1 - i;
+    if (counts) shared->poles[chain] = {pole, coupling * squares};
+    shared->rows[i].chain = counts ? chain : -1 - i;
   }
-  shared.chain_count[span.first] = chain + 1 - span.first;
+  shared->chain_count[span.first] = chain + 1 - span.first;
 }
 
 // Gives a row the z for which the roots that were found are exact. That keeps their vectors
 // orthogonal (Gu and Eisenstat).
 LM_INLINE void weigh_row(const Worker &worker, Span span) {
-  Row &row = shared.rows[worker.index];
-  int chain = row.chain, end = chain < 0 ? 0 : span.first + shared.chain_count[span.first];
-  Pole pole = chain < 0 ? Pole{BEYOND_ALL_VALUES, 1} : shared.poles[chain];
+  Row &row = shared->rows[worker.index];
+  int chain = row.chain, end = chain < 0 ? 0 : span.first + shared->chain_count[span.first];
+  Pole pole = chain < 0 ? Pole{BEYOND_ALL_VALUES, 1} : shared->poles[chain];
   Real product = 1;
 #pragma unroll 4
   for (int k = span.first + worker.team.rank; k < end; k += worker.team.size) {
-    Real apart = k == chain ? pole.weight : pole.place - shared.poles[k].place;
-    product *= shared.roots[k].distance_to(pole.place) * reciprocal(apart);
+    Real apart = k == chain ? pole.weight : pole.place - shared->poles[k].place;
+    product *= shared->roots[k].distance_to(pole.place) * reciprocal(apart);
   }
   product = fabs(worker.team.product(product));
   if (worker.writes) row.pole = pole.place, row.weight = chain < 0 ? 0 : row.z * sqrt(product);
@@ -132,32 +133,32 @@ LM_INLINE Real element(const Row &row, int i, const Column &column, int j) {
 
 // Sets this worker's column and its value, and returns its ends.
 LM_INLINE Ends make_column(const Worker &worker, Span span) {
-  int j = worker.index, chain = shared.rows[j].chain;
-  Real before = shared.squares_before[j];
+  int j = worker.index, chain = shared->rows[j].chain;
+  Real before = shared->squares_before[j];
   Column column = {{-BEYOND_ALL_VALUES, 0}, 1, 1, chain};
-  if (chain >= 0 && before == 0) column.root = shared.roots[chain], column.own = 0;
-  if (before > 0) column.own = -before * reciprocal(shared.rows[j].z);
+  if (chain >= 0 && before == 0) column.root = shared->roots[chain], column.own = 0;
+  if (before > 0) column.own = -before * reciprocal(shared->rows[j].z);
   Sums sums = {};
 #pragma unroll 4
   for (int i = span.first + worker.team.rank; i < span.end; i += worker.team.size) {
-    Real x = element(shared.rows[i], i, column, j);
-    sums = sums + Sums{x * x, x * shared.ends[i].first, x * shared.ends[i].last};
+    Real x = element(shared->rows[i], i, column, j);
+    sums = sums + Sums{x * x, x * shared->ends[i].first, x * shared->ends[i].last};
   }
   sums = worker.team.sum(sums);
   column.unit = 1 / sqrt(sums.squares);
-  if (worker.writes) shared.columns[j] = column;
-  if (worker.writes && column.own == 0) shared.values[j] = column.root.origin + column.root.offset;
+  if (worker.writes) shared->columns[j] = column;
+  if (worker.writes && column.own == 0) shared->values[j] = column.root.origin + column.root.offset;
   return {sums.first * column.unit, sums.last * column.unit};
 }
 
 // Writes this worker's row of a factor, which is the merge's row `place`.
 LM_INLINE void write_row(const Worker &worker, Span span, int place, Real *factor, int n,
                          int width) {
-  Row row = shared.rows[place];
+  Row row = shared->rows[place];
 #pragma unroll 4
   for (int k = worker.team.rank; k < width; k += worker.team.size) {
     int j = min(span.first + k, span.end - 1);
-    Real x = element(row, place, shared.columns[j], j) * shared.columns[j].unit;
+    Real x = element(row, place, shared->columns[j], j) * shared->columns[j].unit;
     factor[k * n + worker.index] = span.first + k < span.end ? x : 0;
   }
 }
@@ -167,29 +168,30 @@ LM_INLINE int enter(const Worker &worker, Span span, Real beside, Ends ends) {
   int place = sorted_place(worker, span.first, span.end);
   if (!worker.writes) return place;
   bool is_upper = worker.index < span.middle, is_alone = span.end - span.first == 1;
-  shared.sorted[place] = shared.values[worker.index];
-  shared.rows[place].z = is_upper ? ends.last : beside < 0 ? -ends.first : ends.first;
-  shared.ends[place] = is_alone ? ends : is_upper ? Ends{ends.first, 0} : Ends{0, ends.last};
+  shared->sorted[place] = shared->values[worker.index];
+  shared->rows[place].z = is_upper ? ends.last : beside < 0 ? -ends.first : ends.first;
+  shared->ends[place] = is_alone ? ends : is_upper ? Ends{ends.first, 0} : Ends{0, ends.last};
   return place;
 }
 
-LM_INLINE Ends merge(const Worker &worker, int n, int depth, Ends ends, Real *factor) {
+LM_INLINE Ends merge(const Worker &worker, const Slot &slot, int depth, Ends ends, Real *factor) {
+  int n = slot.n;
   Span span(n, depth, worker.index);
-  Real beside = span.end - span.first > 1 ? shared.beside[span.middle] : 0;
+  Real beside = span.end - span.first > 1 ? shared->beside[span.middle] : 0;
   int place = enter(worker, span, beside, ends);
   __syncthreads();
   if (worker.writes && worker.index == span.first) deflate(span, fabs(beside));
   __syncthreads();
   // The squares of z sum to 2.
-  Root root = find_root(shared.poles + span.first, shared.chain_count[span.first],
+  Root root = find_root(shared->poles + span.first, shared->chain_count[span.first],
                         worker.index - span.first, Real(2.01) * fabs(beside), worker.team);
-  if (worker.writes) shared.roots[worker.index] = root;
+  if (worker.writes) shared->roots[worker.index] = root;
   __syncthreads();
   weigh_row(worker, span);
   __syncthreads();
   ends = make_column(worker, span);
   __syncthreads();
-  if constexpr (VECTORS) {
+  if (slot.has_vectors) {
     if (worker.exists) write_row(worker, span, place, factor, n, lm_eigh_factor_width(n, depth));
     __syncthreads();
   }
@@ -204,8 +206,8 @@ LM_INLINE PowerScale<Real, 0> tear(const Worker &worker, const Slot &slot) {
   PowerScale<Real, 0> scaling(max_of_lanes(field));
   Real above = slot.beside[i], below = i + 1 < slot.n ? slot.beside[i + 1] : 0;
   if (worker.writes) {
-    shared.beside[i] = scaling.apply(above);
-    shared.values[i] = scaling.apply(slot.diagonal[i] - fabs(above) - fabs(below));
+    shared->beside[i] = scaling.apply(above);
+    shared->values[i] = scaling.apply(slot.diagonal[i] - fabs(above) - fabs(below));
   }
   __syncthreads();
   return scaling;
@@ -229,11 +231,11 @@ extern "C" __global__ void __launch_bounds__(LM_EIGH_DIVIDE_THREADS)
 #pragma unroll 1
   for (int depth = 31 - __clz(n - 1); depth >= 0; depth--) {
     factor -= lm_eigh_factor_width(n, depth) * n;
-    ends = merge(worker, n, depth, ends, factor);
+    ends = merge(worker, slot, depth, ends, factor);
   }
   int place = sorted_place(worker, 0, n);
   if (!worker.writes) return;
-  if (VECTORS) slot.order[place] = worker.index;
+  if (slot.has_vectors) slot.order[place] = worker.index;
   address_of<Real>(on.values, on.shape, slot.member)[place * on.values.row_stride] =
-      PowerScale<Real, 0>(field).undo(scaling.undo(shared.values[worker.index]));
+      PowerScale<Real, 0>(field).undo(scaling.undo(shared->values[worker.index]));
 }

@@ -3,16 +3,16 @@
 // them in registers, with a lane for every 32nd row, and waits for no other warp.
 #include "cuda/kernels/eigh.cuh"
 
-constexpr int COLUMNS = LM_EIGH_WARP_VECTORS(sizeof(T));
+constexpr int COLUMNS = LM_EIGH_WARP_VECTORS(TILES * sizeof(T));
 
 // One row of the warp's vectors, while they are real.
-struct alignas(16) RealRow {
+struct alignas(COLUMNS * sizeof(Real) < 16 ? 8 : 16) RealRow {
   Real at[COLUMNS];
 };
 
 // Lanes past the last row repeat it.
 LM_INLINE int row_of(int tile, int n) {
-  return tile < TILES - 1 ? tile * WARP + lane() : min(tile * WARP + lane(), n - 1);
+  return tile < Strip<TILES>::FULL ? tile * WARP + lane() : min(tile * WARP + lane(), n - 1);
 }
 
 LM_INLINE void multiply(RealRow (&rows)[TILES], const Real *__restrict__ factor, int n, int depth) {
@@ -26,7 +26,7 @@ LM_INLINE void multiply(RealRow (&rows)[TILES], const Real *__restrict__ factor,
     firsts[tile] = Span(n, depth, row_of(tile, n)).first;
   }
   __syncwarp();
-#pragma unroll 4
+#pragma unroll(TILES <= 8 ? 4 : 2)
   for (int k = 0; k < lm_eigh_factor_width(n, depth); k++)
 #pragma unroll
     for (int tile = 0; tile < TILES; tile++) {
@@ -37,9 +37,11 @@ LM_INLINE void multiply(RealRow (&rows)[TILES], const Real *__restrict__ factor,
     }
 }
 
-// Applies the reflectors that end in tile USED, and then the longer ones.
+// Applies the reflectors of up to USED tiles, shortest first.
 template <int USED> LM_INLINE void reflect(T (&vectors)[COLUMNS][TILES], const Slot &slot) {
-  int m = (USED - 1) * WARP + 1, last = min(USED * WARP, slot.n - 1);
+  constexpr int FEWER = LM_EIGH_FEWER_TILES(USED);
+  if constexpr (FEWER > 0) reflect<FEWER>(vectors, slot);
+  int m = FEWER * WARP + 1, last = min(USED * WARP, slot.n - 1);
   if (m > last) return;
   Strip<USED> next;
   next.load(slot.reflector(m), m);
@@ -61,7 +63,6 @@ template <int USED> LM_INLINE void reflect(T (&vectors)[COLUMNS][TILES], const S
         vectors[j][tile] = sub_product(vectors[j][tile], u.at[tile], along);
     }
   }
-  if constexpr (USED < TILES) reflect<USED + 1>(vectors, slot);
 }
 
 // The tridiagonal matrix's eigenvectors from `first` on. Those past the last repeat it.
@@ -96,7 +97,7 @@ extern "C" __global__ void __launch_bounds__(LM_EIGH_VECTOR_WARPS *WARP)
   int first = warp % member_warps * COLUMNS;
   T vectors[COLUMNS][TILES];
   multiply_factors(vectors, slot, first);
-  reflect<1>(vectors, slot);
+  reflect<TILES>(vectors, slot);
   T *u = address_of<T>(on.u, on.shape, slot.member);
 #pragma unroll
   for (int tile = 0, row = lane(); tile < TILES; tile++, row += WARP)
