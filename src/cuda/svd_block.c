@@ -7,22 +7,22 @@
 
 enum {
   WARP = 32,
-  MOST_COLUMNS = 256,
+  MOST_COLUMNS = 512,
   LEAST_WIDTH = 2,
   LEAST_LANES = 8, /* fewer would meet in the banks of shared memory */
-  SPREAD_WIDTH = 8,
-  STATIC_SHARED_BYTES = 16,
+  STATIC_SHARED_BYTES = 2080,
+  RESERVED_SHARED_BYTES = 1024, /* by the driver, for each block */
 };
 
 typedef struct variant {
   lm_dtype dtype;
-  int lanes, g_slots, slots, most_threads;
+  int lanes, slots, most_threads;
 } variant;
 
 static void write_kernel(lm_text *source, const void *key) {
   const variant *self = key;
-  lm_text_add(source, "constexpr int LANES = %d, G_SLOTS = %d, SLOTS = %d, MOST_THREADS = %d;\n",
-              self->lanes, self->g_slots, self->slots, self->most_threads);
+  lm_text_add(source, "constexpr int LANES = %d, SLOTS = %d, MOST_THREADS = %d;\n", self->lanes,
+              self->slots, self->most_threads);
   lm_scratch_write_typed(source, &self->dtype, "svd_block");
 }
 
@@ -49,7 +49,7 @@ static int64_t packs_of(const lm_spectral_command *command, int64_t elements) {
 
 static int64_t column_packs(const lm_spectral_command *command) {
   const lm_spectral_operands *on = &command->on;
-  return packs_of(command, on->rows) +
+  return packs_of(command, on->rows) + 1 +
          (lm_batch_given(&on->u) ? packs_of(command, on->columns) : 0);
 }
 
@@ -67,31 +67,32 @@ bool lm_svd_block_fits(const lm_spectral_command *command) {
 
 static bool has_few_members(const lm_spectral_command *command) {
   return command->on.shape.count * command->on.columns <=
-         (int64_t)4 * SPREAD_WIDTH * card_of(command)->multiprocessors;
-}
-
-static int lanes_of(const lm_spectral_command *command) {
-  if (read_trial().lanes) return read_trial().lanes;
-  int64_t packs = packs_of(command, command->on.rows);
-  return packs >= (has_few_members(command) ? 32 : 128) ? WARP : LEAST_LANES;
+         (int64_t)32 * card_of(command)->multiprocessors;
 }
 
 static variant variant_of(const lm_spectral_command *command) {
-  variant key = {.dtype = command->dtype, .lanes = lanes_of(command), .most_threads = 1024};
-  int64_t slots = lm_ceil_div(column_packs(command), key.lanes);
-  if (slots > (read_trial().slots ? read_trial().slots : 16)) return key;
+  int64_t packs = packs_of(command, command->on.rows), wanted = has_few_members(command) ? 3 : 8;
+  variant key = {.dtype = command->dtype, .lanes = LEAST_LANES, .most_threads = 1024};
+  while (key.lanes < WARP && packs > wanted * key.lanes) key.lanes *= 2;
+  if (read_trial().lanes) key.lanes = read_trial().lanes;
+  int64_t slots = lm_ceil_div(packs, key.lanes);
+  if (slots > 8 || read_trial().slots == 1) return key;
   key.slots = (int)slots;
-  key.g_slots = (int)lm_ceil_div(packs_of(command, command->on.rows), key.lanes);
-  key.most_threads = slots <= 3 ? 1024 : slots <= 10 ? 512 : 256;
+  key.most_threads = slots <= (read_trial().slots ? read_trial().slots - 1 : 3) ? 1024 : 512;
   return key;
+}
+
+static int halves_of(const lm_spectral_command *command) {
+  return lm_batch_given(&command->on.u) ? 2 : 1;
 }
 
 static lm_svd_panels cut_of(const lm_spectral_command *command) {
   const lm_spectral_operands *on = &command->on;
-  int64_t widest = has_few_members(command) ? SPREAD_WIDTH : 32;
+  int64_t widest = has_few_members(command) ? 256 / variant_of(command).lanes : 32;
   if (read_trial().width) widest = read_trial().width;
   widest = lm_min(widest, width_within(command, card_of(command)->block_shared_bytes));
-  widest = lm_min(widest, variant_of(command).most_threads / lanes_of(command));
+  widest = lm_min(widest, variant_of(command).most_threads / halves_of(command) /
+                              variant_of(command).lanes);
   int64_t pairs = lm_ceil_div(on->columns, 2 * widest);
   return (lm_svd_panels){.rows = (int)on->rows,
                          .columns = (int)on->columns,
@@ -105,22 +106,14 @@ static int task_bytes(const lm_svd_panels *cut) {
   return 2 * cut->width * cut->packs * LM_SVD_BLOCK_PACK_BYTES;
 }
 
-/* Where the parts of the workspace start, after the members' progress. */
-typedef struct layout {
-  int64_t squares, panels, end;
-} layout;
-
-static layout lay_out(const lm_spectral_command *command, const lm_svd_panels *cut, int64_t count) {
-  int64_t real_size = lm_dtype_size(lm_dtypes[command->dtype].real);
-  layout at = {lm_round_up(count * (int64_t)sizeof(lm_svd_progress), LM_SCRATCH_ALIGNMENT), 0, 0};
-  at.panels = at.squares + lm_round_up(count * cut->columns * real_size, LM_SCRATCH_ALIGNMENT);
-  at.end = at.panels + count * cut->pairs * task_bytes(cut);
-  return at;
+/* The workspace has these first, and then the panels. */
+static int64_t progress_bytes(int64_t count) {
+  return lm_round_up(count * (int64_t)sizeof(lm_svd_progress), LM_SCRATCH_ALIGNMENT);
 }
 
 int64_t lm_svd_block_bytes(const lm_spectral_command *command, int64_t count) {
   lm_svd_panels cut = cut_of(command);
-  return lay_out(command, &cut, count).end;
+  return progress_bytes(count) + count * cut.pairs * task_bytes(&cut);
 }
 
 lm_status lm_svd_block_prepare(lm_spectral_command *command) {
@@ -130,21 +123,27 @@ lm_status lm_svd_block_prepare(lm_spectral_command *command) {
                         &lm_spectral_plan_of(command)->jacobi);
 }
 
+/* As many blocks for a member as leaves all members running at once, with equal shares of a step.
+ */
+static int team_of(const lm_spectral_command *command, const lm_launch *launch, int pairs,
+                   int64_t count) {
+  const lm_card *card = card_of(command);
+  int bytes = launch->shared_bytes + STATIC_SHARED_BYTES + RESERVED_SHARED_BYTES;
+  int64_t resident = lm_min(variant_of(command).most_threads / launch->threads,
+                            card->multiprocessor_shared_bytes / bytes);
+  int64_t most = lm_max(1, resident * card->multiprocessors / count);
+  if (read_trial().team) most = read_trial().team;
+  return (int)lm_ceil_div(pairs, lm_ceil_div(pairs, most));
+}
+
 lm_status lm_svd_block_run(const lm_spectral_command *command,
                            const lm_spectral_step_arguments *chunk, char *workspace) {
-  const lm_card *card = card_of(command);
   lm_svd_panels cut = cut_of(command);
-  layout at = lay_out(command, &cut, chunk->count);
-  lm_launch launch = {.threads = (int)lm_round_up((int64_t)cut.width * lanes_of(command), WARP),
-                      .shared_bytes = task_bytes(&cut)};
-  int64_t resident =
-      card->multiprocessors *
-      lm_max(1, lm_min(variant_of(command).most_threads / launch.threads,
-                       card->multiprocessor_shared_bytes / (launch.shared_bytes + 1040)));
-  int64_t team = read_trial().team ? read_trial().team : lm_ceil_div(resident, chunk->count);
+  int64_t half = lm_round_up((int64_t)cut.width * variant_of(command).lanes, WARP);
+  lm_launch launch = {.threads = (int)half * halves_of(command), .shared_bytes = task_bytes(&cut)};
   bool has_vectors = lm_batch_given(&command->on.u);
   lm_svd_block_arguments arguments = {.cut = cut,
-                                      .team = (int)lm_min(team, cut.pairs),
+                                      .team = team_of(command, &launch, cut.pairs, chunk->count),
                                       .completes = has_vectors && command->job == LM_SPECTRAL_SVD,
                                       .exponents = chunk->exponents,
                                       .codes = chunk->codes,
@@ -153,10 +152,9 @@ lm_status lm_svd_block_run(const lm_spectral_command *command,
                                       .u = has_vectors ? chunk->u : NULL,
                                       .vh = chunk->vh,
                                       .progress = (lm_svd_progress *)workspace,
-                                      .squares = workspace + at.squares,
-                                      .panels = workspace + at.panels};
+                                      .panels = workspace + progress_bytes(chunk->count)};
   launch.blocks = chunk->count * arguments.team;
   lm_cuda *cuda = lm_cuda_of(&command->base);
-  LM_TRY(lm_scratch_clear(cuda, workspace, at.squares));
+  LM_TRY(lm_scratch_clear(cuda, workspace, progress_bytes(chunk->count)));
   return lm_kernel_launch(cuda, lm_spectral_plan_of(command)->jacobi, launch, &arguments);
 }

@@ -3,19 +3,18 @@
 
 #include "core/portable.h"
 
-enum { LM_SVD_BLOCK_PACK_BYTES = 16 };
+enum { LM_SVD_BLOCK_PACK_BYTES = 16, LM_SVD_BLOCK_WIDEST = 32 };
 
 /* How far a member's blocks have come. All are zero at first. */
 typedef struct lm_svd_progress {
   int32_t drawn, done; /* tasks */
   int32_t quiet_from;  /* the step after the last one that had a rotation of any weight */
-  int32_t unused;
 } lm_svd_progress;
 
 /* A member is cut into 2 `pairs` panels of `width` columns, the last of which may be padding. */
 typedef struct lm_svd_panels {
   int32_t rows, columns, width, pairs;
-  int32_t g_packs, packs; /* of a column of G, and of one with that of V after it */
+  int32_t g_packs, packs; /* of G's part of a column, and of all: G's, V's, and a squared norm */
 } lm_svd_panels;
 
 typedef struct lm_svd_block_arguments {
@@ -29,6 +28,5 @@ typedef struct lm_svd_block_arguments {
   void *values, *u, *vh;
   /* Workspace, for each member in turn. */
   lm_svd_progress *progress;
-  void *squares; /* of the norms of G's columns */
   void *panels;
 } lm_svd_block_arguments;
