@@ -4,32 +4,13 @@ local lm = require "lumat"
 local lu = require "spec.support.lu"
 local tuning = require "spec.support.tuning"
 
--- Spoils the last member and every third, each in its own way, and returns the codes.
-local function spoil(A, bad_pivot)
-  local n, codes, random = A.rows, lu.no_codes(A.count), checks.generator(A.rows)
-  for member = A.count, 1, -3 do
-    local row, way = random(1, n), (A.count - member) / 3 % 3
-    if way ~= 1 then
-      A:set(member, row, row, bad_pivot, 0)
-      codes[member] = row
-    end
-    if way ~= 0 then
-      local i = random(1, n)
-      local j = random(1, i)
-      lu.poison(A, member, i, j, i == j and member % 3 or member)
-      codes[member] = lu.NOT_FINITE
-    end
-  end
-  return codes
-end
-
 describe("failed members", function()
   tuning.as_long_batches()
 
   cholesky.each_case(0, function(dtype, n, count, label)
     it("of cholesky get their code and NaN, with no wait: " .. label, function()
       local A, info = cholesky.definite(dtype, count, n), lu.new_info { count }
-      local codes = spoil(A, n % 2 - 1)
+      local codes = cholesky.spoil(A, n % 2 - 1)
       local given, L = A:array(), nil
       assert.equal(0, checks.counted("waits", function()
         L = lm.cholesky(given, { info = info })
@@ -49,7 +30,7 @@ describe("failed members", function()
     for name, options in pairs { solve = { assume = "spd" }, solve_triangular = { lower = true } } do
       it(("of %s get their code and NaN: %s, n = %d #sanitize"):format(name, dtype, n), function()
         local A = name == "solve" and cholesky.definite(dtype, count, n) or cholesky.triangles(dtype, count, n, true)
-        local B, info, codes = lu.random(dtype, count, n, columns), lu.new_info { count }, spoil(A, 0)
+        local B, info, codes = lu.random(dtype, count, n, columns), lu.new_info { count }, cholesky.spoil(A, 0)
         lu.poison(B, count - 1, n, columns, 1)
         lu.poison(B, count, 1, 1, 0)
         codes[count - 1] = lu.NOT_FINITE

@@ -2,8 +2,11 @@
 local cholesky = require "spec.support.cholesky"
 local lm = require "lumat"
 local lu = require "spec.support.lu"
+local tuning = require "spec.support.tuning"
 
 describe("members of middle size", function()
+  tuning.as_long_batches()
+
   for place, n in ipairs { 129, 144, 161, 255, 256, 135, 192, 137, 200 } do
     local dtype, count = lu.types[place % 4 + 1], n < 150 and 5 or 2
     local label = ("%s, n = %d%s"):format(dtype, n, n == 129 and " #sanitize" or "")
@@ -32,6 +35,18 @@ describe("members of middle size", function()
   it("take more right-hand sides than a block would #sanitize", function()
     local A, B = cholesky.definite("f64", 2, 130), lu.random("f64", 2, 130, 5)
     lu.assert_solves(A, B, lm.solve(A:array(), B:array(), { assume = "spd" }))
+  end)
+
+  it("have any strides, and may be overwritten", function()
+    local A, B = cholesky.definite("c64", 3, 131), lu.random("c64", 3, 131, 2)
+    local given = lm.zeros({ 3, 262, 132 }, { dtype = "c64" }):slice({}, { -1, 1, -2 }, { 2, -1 }):assign(A:array())
+    lu.assert_solves(A, B, lm.solve(given, B:array():copy { order = "F" }, { assume = "spd" }))
+    cholesky.assert_factors(A, lm.cholesky(given, { out = given }))
+  end)
+
+  it("are factored one at a time beyond a block's size", function()
+    local A = cholesky.definite("f32", 1, 258)
+    cholesky.assert_factors(A, lm.cholesky(A:array()))
   end)
 
   it("name the first zero on the diagonal from either end", function()

@@ -6,11 +6,11 @@ local qr = require "spec.support.qr"
 local UNCHECKED = { check = false }
 
 describe("qr and lstsq of large members", function()
-  -- A GPU gives many members a block each, and few to cuSOLVER.
+  -- Where a column outgrows a warp's registers, a GPU gives many members a block each, and few to cuSOLVER.
   qr.each_shape(it, "#sanitize", { { "f32", 9, 9000, 5, 2 }, { "c64", 9, 7, 3000, 35 } })
   qr.each_shape(it, "", {
-    { "f64", 9, 150, 140, 3 }, { "c128", 9, 90, 130, 1 }, { "f32", 1, 400, 300, 1 }, { "f64", 1, 60, 9000, 2 },
-    { "c64", 2, 100000, 3, 3 }, { "c128", 1, 200, 260, 1 }, { "f64", 1, 20, 4, 3000 },
+    { "c128", 9, 520, 35, 3 }, { "c128", 9, 34, 520, 1 }, { "f32", 1, 2100, 70, 1 }, { "f64", 1, 60, 9000, 2 },
+    { "c64", 2, 100000, 3, 3 }, { "c128", 1, 70, 530, 1 }, { "f64", 1, 20, 4, 3000 },
   })
 
   for _, dtype in ipairs { "f32", "c128" } do
@@ -21,6 +21,15 @@ describe("qr and lstsq of large members", function()
       end
     end)
   end
+
+  it("may be wider than their long columns", function()
+    for _, count in ipairs { 1, checks.on_gpu and 100 or nil } do
+      local A = lm.random({ count, 513, 520 }, { dtype = "c128", seed = 1 })
+      local Q, R = lm.qr(A)
+      assert.is_true(lm.abs(Q:matmul(lm.triu(R)) - A):max() < 1e-11)
+      assert.is_true(lm.abs(Q.H:matmul(Q) - lm.eye(513)):max() < 1e-11)
+    end
+  end)
 
   it("share the factors of one matrix", function()
     for _, shape in ipairs { { 3000, 20, 6 }, { 12, 5000, 3 } } do

@@ -8,7 +8,7 @@ describe("qr and lstsq of members of middle size", function()
   qr.each_shape(it, "#sanitize", { { "f64", 2, 700, 37, 3 }, { "c64", 1, 35, 700, 2 } })
   qr.each_shape(it, "", {
     { "f32", 9, 2048, 33, 1 }, { "f64", 2, 1024, 40, 34 }, { "c128", 1, 512, 65, 1 }, { "f32", 1, 257, 257, 1 },
-    { "f32", 3, 1, 300 }, { "f64", 9, 33, 290 },
+    { "f32", 3, 1, 300 }, { "f64", 9, 33, 290 }, { "f64", 9, 150, 140, 3 }, { "c128", 2, 90, 130, 1 },
   })
 
   it("fail on their own, also when recorded", function()

@@ -33,8 +33,10 @@ for _, dtype in ipairs { "f32", "f64" } do
     add(operation, dtype, 64, 2e4)
     add(operation, dtype, 96, 8e3)
     add(operation, dtype, 256, 5e2)
+    add(operation, dtype, 256, 1, 1)
     add(operation, dtype, 8192, 1, target(0.95))
   end
+  add("cholesky", dtype, 1024, 1, 1)
   for _, size in ipairs(TRIANGLES) do
     add("solve_triangular", dtype, size[1], size[2], target(3))
   end

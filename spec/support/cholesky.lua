@@ -1,5 +1,6 @@
 -- Test matrices and judges for the Cholesky and triangular specs, on the batches of spec/support/lu.lua.
 local assert = require "luassert"
+local checks = require "spec.support.checks"
 local lu = require "spec.support.lu"
 local tuning = require "spec.support.tuning"
 
@@ -131,6 +132,25 @@ function cholesky.assert_factors(A, result, codes)
   lu.each_member(L, codes, function(member)
     judge_factor(A, L, member)
   end)
+end
+
+-- Spoils the last member and every third, each in its own way, and returns the codes.
+function cholesky.spoil(A, bad_pivot)
+  local n, codes, random = A.rows, lu.no_codes(A.count), checks.generator(A.rows)
+  for member = A.count, 1, -3 do
+    local row, way = random(1, n), (A.count - member) / 3 % 3
+    if way ~= 1 then
+      A:set(member, row, row, bad_pivot, 0)
+      codes[member] = row
+    end
+    if way ~= 0 then
+      local i = random(1, n)
+      local j = random(1, i)
+      lu.poison(A, member, i, j, i == j and member % 3 or member)
+      codes[member] = lu.NOT_FINITE
+    end
+  end
+  return codes
 end
 
 -- Factors, solves or substitutes at the sizes first, first + step, ... up to 66. The job and the type rotate.

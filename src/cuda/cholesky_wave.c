@@ -1,11 +1,12 @@
 /* Cholesky commands of few members, which leave a card room to spare: kernels/cholesky_wave.cu
  * factors, and kernels/cholesky_sides.cu substitutes. */
 #include "cuda/cholesky.h"
+#include "cuda/cholesky_geometry.h"
 #include "cuda/scratch.h"
 
 #include <stdlib.h>
 
-enum { WARP = 32, MOST_COLUMNS = 4 /* each reads the triangle anew */ };
+enum { WARP = 32, LEAST_ROWS = 65, MOST_ROWS = 1920, MOST_COLUMNS = 4 };
 
 static void write_wave(lm_text *source, const void *dtype) {
   lm_scratch_write_typed(source, dtype, "cholesky_wave");
@@ -15,17 +16,22 @@ static void write_sides(lm_text *source, const void *dtype) {
   lm_scratch_write_typed(source, dtype, "cholesky_sides");
 }
 
+/* The limits are where the other methods catch up on an H200. LUMAT_CHOLESKY_TUNING asks for those
+ * of a long batch. */
 bool lm_cholesky_prefers_wave(const lm_cholesky_command *command) {
   const lm_cholesky_operands *on = &command->on;
-  const char *trial = getenv("LUMAT_CHOLESKY_WAVE");
-  int64_t count = on->shape.count;
-  if (!trial || on->n <= atoi(trial) || on->n > 4096 || on->in_class.entries) return false;
-  if (count > lm_cuda_of(&command->base)->card.multiprocessors) return false;
-  if (lm_cholesky_factors(command->job) &&
-      count * lm_cholesky_wave_counters((int)on->n) >= LM_CUDA_ARRIVALS)
+  const char *trial = getenv("LUMAT_CHOLESKY_TUNING");
+  int64_t count = on->shape.count, most = lm_cuda_of(&command->base)->card.multiprocessors;
+  if (on->n < LEAST_ROWS || on->n > MOST_ROWS || on->in_class.entries || (trial && *trial))
     return false;
-  return command->job == LM_CHOLESKY_FACTOR ||
-         (on->n <= LM_CHOLESKY_PANELS_LARGEST && on->columns > 0 && on->columns <= MOST_COLUMNS);
+  if (lm_cholesky_factors(command->job))
+    most = lm_min(command->dtype == LM_F32 ? most / 2 : most,
+                  (LM_CUDA_ARRIVALS - 1) / lm_cholesky_wave_counters((int)on->n));
+  if (count > most) return false;
+  if (command->job == LM_CHOLESKY_FACTOR) return true;
+  /* Each column reads the triangle anew, while kernels/cholesky.cu takes several at once. */
+  int most_columns = on->n > lm_cholesky_largest(command->dtype, command->job) ? MOST_COLUMNS : 1;
+  return on->n <= LM_CHOLESKY_PANELS_LARGEST && on->columns > 0 && on->columns <= most_columns;
 }
 
 static lm_cholesky_wave_arguments lay_out(const lm_cholesky_command *command, int64_t *bytes) {

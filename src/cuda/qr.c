@@ -44,7 +44,7 @@ static lm_status prepare(lm_command *base) {
   lm_qr_problem problem = lm_qr_problem_of(command);
   lm_qr_variant key;
   const lm_kernel *kernel = NULL;
-  if (!getenv("LUMAT_QR_LARGE") && lm_qr_choose_variant(&problem, trial_mesh(), &key))
+  if (lm_qr_choose_variant(&problem, trial_mesh(), &key))
     LM_TRY(lm_kernel_find(cuda, &family, &key, sizeof key, &kernel));
   if (!kernel || lm_kernel_shared_bytes(kernel) > cuda->card.block_shared_bytes)
     return lm_qr_large_prepare(command);

@@ -18,6 +18,9 @@ enum {
   LEAST_TALL_ROWS = 1 << 20,
   MOST_TALL_COLUMNS = 32,
   MOST_COLUMN_WORDS = 64, /* in a lane of kernels/qr_wave.cu */
+  MOST_WAVE_WORDS = 1 << 23,
+  /* At 129 by 129 on an H200, a wave is twice as fast for few members and as fast for many. */
+  MOST_STEPS = 128,
 };
 
 /* 32-bit registers for one element. */
@@ -59,6 +62,7 @@ static int chunk_of(const lm_qr_problem *problem, const lm_mesh *mesh) {
 
 bool lm_qr_choose_variant(const lm_qr_problem *problem, lm_mesh trial, lm_qr_variant *variant) {
   if (problem->m == 0 || problem->n == 0 || problem->n > WARP * 8) return false;
+  if (lm_min(problem->m, problem->n) > MOST_STEPS) return false;
   if (problem->shares_a && problem->n > WARP && problem->count > MANY_SHARERS) return false;
   lm_mesh mesh = choose_mesh(problem, trial);
   if (mesh.column_lanes > WARP || lm_mesh_lanes(&mesh) > MOST_LANES) return false;
@@ -115,29 +119,37 @@ static int slots_for(int64_t m) {
   return (int)lm_round_up(lm_ceil_div(m, WARP), step);
 }
 
-bool lm_qr_choose_wave(const lm_card *card, const lm_qr_problem *problem, lm_qr_wave *wave) {
-  int words = words_of(problem->dtype);
-  if (problem->m == 0 || problem->n == 0 || problem->m > MOST_COLUMN_WORDS / words * WARP)
-    return false;
-  *wave = (lm_qr_wave){problem->dtype, slots_for(problem->m), 4, 8};
-  const char *trial = getenv("LUMAT_QR_WAVE");
-  if (!trial || trial[0] == '0') return false;
-  if (trial) wave->own = trial[0] - '0', wave->warps = atoi(trial + 1);
-  wave->folds = strchr(trial, 'f') != NULL;
-  while (wave->own > 1 && (wave->own + 1) * wave->slots * words > 200) wave->own /= 2;
-  while (lm_qr_wave_bytes(wave) >= card->block_shared_bytes) wave->warps /= 2;
-  int registers = (int)lm_round_up(((wave->own + 1) * wave->slots + 4 * wave->own) * words + 24, 8);
-  wave->resident_blocks =
-      (int)lm_max(1, lm_min(BLOCK_REGISTERS / registers, 1024) / (wave->warps * WARP));
-  return true;
-}
-
 /* cuSOLVER counts its workspaces in 32 bits. Applying Q takes (n + 256) m elements in CUDA 13.0,
  * and up to 2 m n for a square. Past that a query may wrap around, and the routine then writes out
  * of bounds. */
 static bool fits_vendor(const lm_qr_problem *problem) {
   double n = (double)problem->n, width = n + fmax(problem->job == LM_QR_FACTOR ? 0 : n, 256);
   return fmax((double)problem->m, 128) * fmax(width, (double)problem->columns) <= 2e9;
+}
+
+/* cuSOLVER makes matrix products of the work on many columns. */
+static bool is_too_wide_for_wave(const lm_qr_problem *problem) {
+  double sharers = problem->shares_a ? (double)problem->count : 1;
+  double columns = (double)problem->n / 2 + (double)problem->columns * sharers;
+  return (double)problem->m * columns * words_of(problem->dtype) > MOST_WAVE_WORDS &&
+         fits_vendor(problem);
+}
+
+/* Of 1 to 8 columns for a warp and 4 to 16 warps, these were within 10% of the best on an H200, for
+ * real members of 129 to 2,048 rows. */
+bool lm_qr_choose_wave(const lm_qr_problem *problem, lm_qr_wave *wave) {
+  int words = words_of(problem->dtype);
+  if (problem->m == 0 || problem->n == 0 || problem->m > MOST_COLUMN_WORDS / words * WARP)
+    return false;
+  int slots = slots_for(problem->m), own = slots <= 16 && slots * words <= 32 ? 4 : 2;
+  int warps = words == 1 && slots <= 32 ? 8 : 4;
+  const char *trial = getenv("LUMAT_QR_WAVE");
+  if (trial && trial[0] == '0') return false;
+  if (trial && trial[0] != '+') own = trial[0] - '0', warps = atoi(trial + 1);
+  int registers = (int)lm_round_up(((own + 1) * slots + 4 * own) * words + 24, 8);
+  int threads = (int)lm_min(BLOCK_REGISTERS / registers, 1024);
+  *wave = (lm_qr_wave){problem->dtype, slots, own, warps, (int)lm_max(1, threads / (warps * WARP))};
+  return trial || !is_too_wide_for_wave(problem);
 }
 
 bool lm_qr_is_tall(const lm_qr_problem *problem) {

@@ -37,11 +37,11 @@ lm_qr_memory lm_qr_lay_out(const lm_qr_variant *variant);
 /* The key of kernels/qr_wave.cu. */
 typedef struct lm_qr_wave {
   lm_dtype dtype;
-  int slots, own, warps, resident_blocks, folds;
+  int slots, own, warps, resident_blocks;
 } lm_qr_wave;
 
 /* False if the columns are too long for that kernel, or another method is faster. */
-bool lm_qr_choose_wave(const lm_card *card, const lm_qr_problem *problem, lm_qr_wave *wave);
+bool lm_qr_choose_wave(const lm_qr_problem *problem, lm_qr_wave *wave);
 
 int lm_qr_wave_bytes(const lm_qr_wave *wave); /* of shared memory */
 

@@ -59,7 +59,7 @@ lm_status lm_qr_large_prepare(lm_qr_command *command) {
   lm_qr_plan *plan = lm_qr_plan_of(command);
   lm_qr_problem problem = lm_qr_problem_of(command);
   lm_qr_wave wave;
-  if (lm_qr_choose_wave(&cuda->card, &problem, &wave)) LM_TRY(lm_qr_wave_prepare(command, &wave));
+  if (lm_qr_choose_wave(&problem, &wave)) LM_TRY(lm_qr_wave_prepare(command, &wave));
   int64_t of_a = problem.shares_a ? 0 : problem.n, size = lm_dtype_size(command->dtype);
   int64_t input_bytes =
       (command->job == LM_QR_LEAST_NORM ? problem.n : problem.m) * (of_a + problem.columns) * size;

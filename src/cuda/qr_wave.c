@@ -4,9 +4,8 @@
 
 static void write_kernel(lm_text *source, const void *key) {
   const lm_qr_wave *wave = key;
-  lm_text_add(source,
-              "constexpr int SLOTS = %d, OWN = %d, WARPS = %d, RESIDENT_BLOCKS = %d, FOLDS = %d;\n",
-              wave->slots, wave->own, wave->warps, wave->resident_blocks, wave->folds);
+  lm_text_add(source, "constexpr int SLOTS = %d, OWN = %d, WARPS = %d, RESIDENT_BLOCKS = %d;\n",
+              wave->slots, wave->own, wave->warps, wave->resident_blocks);
   lm_scratch_write_typed(source, &wave->dtype, "qr_wave");
 }
 

@@ -66,6 +66,19 @@ static void check_methods(void) {
   CHECK(!lm_qr_prefers_vendor(&hopper, &(lm_qr_problem){LM_F32, LM_QR_FACTOR, 500, 256, 256}));
 }
 
+/* A column fits the slots, a panel's diagonal one of them, and a block the shared memory of any card. */
+static void check_waves(lm_dtype dtype) {
+  lm_qr_wave wave;
+  int m = 1;
+  for (; lm_qr_choose_wave(&(lm_qr_problem){dtype, LM_QR_FACTOR, 1, m, 300}, &wave); m++) {
+    CHECK(wave.slots * 32 >= m && wave.slots * 32 < 64 + 1.5 * m);
+    CHECK(32 % (wave.own * wave.warps) == 0 && wave.resident_blocks >= 1);
+    CHECK(lm_qr_wave_bytes(&wave) < 48 << 10);
+  }
+  CHECK((m - 1) * lm_dtype_size(dtype) == 8192);
+  CHECK(!lm_qr_choose_wave(&(lm_qr_problem){dtype, LM_QR_FACTOR, 1, 500, 1000000}, &wave));
+}
+
 static void check_vendor_limits(void) {
   lm_qr_problem tall = {LM_F32, LM_QR_FACTOR, 1, 20000000, 2},
                 wide = {LM_F32, LM_QR_FACTOR, 1, 2, (int64_t)1 << 31};
@@ -81,6 +94,7 @@ static void check_vendor_limits(void) {
 int main(void) {
   for (lm_dtype dtype = LM_F32; dtype <= LM_C128; dtype++)
     for (lm_qr_job job = LM_QR_FACTOR; job <= LM_QR_LEAST_NORM; job++) check_all_shapes(dtype, job);
+  for (lm_dtype dtype = LM_F32; dtype <= LM_C128; dtype++) check_waves(dtype);
   check_classes_of_rows();
   check_methods();
   check_vendor_limits();

@@ -16,50 +16,52 @@ struct Shared {
   int verdict;
 };
 
-// y = L \ y, or L^H \ y if `backward`. The triangle is judged on the way.
+// y = L \ y, or L^H \ y if `backward`, for which y is in reverse. The triangle is judged on the
+// way.
 LM_INLINE void substitute(Shared &shared, Matrix l, int n, bool backward, bool unit, int &verdict) {
-  auto index_of = [=](int row) { return backward ? n - 1 - row : row; };
   auto seen = [=](T element) { return backward ? conj(element) : element; };
   if (backward) l = l.flipped(n);
   int lane = threadIdx.x % WARP, warp = from_lane(int(threadIdx.x / WARP), 0);
   int row = threadIdx.x / SHARERS, part = threadIdx.x % SHARERS;
   int i = l.by_rows() ? warp : lane, j = l.by_rows() ? lane : warp;
+  const T *in_block = opaque(&l.at(i, j)), *in_row = opaque(&l.at(row, part));
   auto of_block = [&](int first) {
-    bool is_read = j + unit <= i && first + i < n;
-    return is_read ? l.at(first + i, first + j) : Element<T>::make(i == j);
+    T element = Element<T>::make(i == j);
+    if (j + unit <= i && first + i < n) element = *in_block;
+    in_block += WARP * (l.row_stride + l.col_stride);
+    return element;
   };
-  T ahead = of_block(0), taken = {};
-  bool finite = true;
+  T ahead = of_block(0), taken = {}, poison = {}; // stays 0 unless an element is not finite
 #pragma unroll 1
   for (int first = 0; first < n; first += WARP) {
+    T *y = shared.y + first, share[SHARE];
     shared.block[i][j] = seen(ahead);
-    finite &= is_finite(ahead);
-    if (i == j && is_zero(ahead)) verdict = max(verdict, pivot_verdict(index_of(first + i)));
+    poison = poison + scale(ahead, 0);
+    if (i == j && is_zero(ahead))
+      verdict = max(verdict, pivot_verdict(backward ? n - 1 - first - i : first + i));
     __syncthreads();
     ahead = of_block(first + WARP);
     bool is_below = row >= first + WARP && row < n;
-    T share[SHARE];
     if (warp == 0) {
       bool exists = first + lane < n;
-      T *own = shared.y + index_of(first + lane);
-      T solved = solve_in_warp(shared.block[lane], min(n - first, WARP), exists ? *own : T{});
-      if (exists) *own = solved;
+      T solved = solve_in_warp(shared.block[lane], min(n - first, WARP), exists ? y[lane] : T{});
+      if (exists) y[lane] = solved;
     } else if (is_below) {
 #pragma unroll
-      for (int e = 0; e < SHARE; e++) share[e] = l.at(row, first + part + e * SHARERS);
+      for (int e = 0; e < SHARE; e++, in_row += SHARERS * l.col_stride) share[e] = *in_row;
     }
     __syncthreads();
     if (is_below)
 #pragma unroll
       for (int e = 0; e < SHARE; e++) {
-        finite &= is_finite(share[e]);
-        taken = add_product(taken, seen(share[e]), shared.y[index_of(first + part + e * SHARERS)]);
+        poison = poison + scale(share[e], 0);
+        taken = add_product(taken, seen(share[e]), y[part + e * SHARERS]);
       }
     if (warp / SHARERS != first / WARP + 1) continue;
     taken = sum_of_lanes<SHARERS>(taken);
-    if (part == 0 && row < n) shared.y[index_of(row)] = shared.y[index_of(row)] - taken;
+    if (part == 0 && row < n) shared.y[row] = shared.y[row] - taken;
   }
-  if (!finite) verdict = LM_CHOLESKY_NOT_FINITE;
+  if (!is_finite(poison)) verdict = LM_CHOLESKY_NOT_FINITE;
 }
 
 // conj(A) x = b is A conj(x) = conj(b).
@@ -78,15 +80,19 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   if (own == 0) shared.verdict = factored ? arguments.verdicts[member] : LM_CHOLESKY_FINE;
 #pragma unroll 1
   for (int column = 0; column < on.columns; column++) {
-    if (own < n) shared.y[own] = conjugated(b.at(own, column));
+    T y = own < n ? conjugated(b.at(own, column)) : T{};
     int of_triangle = LM_CHOLESKY_FINE;
 #pragma unroll 1
-    for (int turn = job == LM_CHOLESKY_BACKWARD; turn <= (job != LM_CHOLESKY_FORWARD); turn++)
+    for (int turn = job == LM_CHOLESKY_BACKWARD; turn <= (job != LM_CHOLESKY_FORWARD); turn++) {
+      T *place = shared.y + (turn == 1 ? n - 1 - own : own);
+      if (own < n) *place = y;
       substitute(shared, l, n, turn == 1, !factored && on.unit, of_triangle);
+      if (own < n) y = *place;
+      __syncthreads();
+    }
     if (!factored) verdict = max(verdict, of_triangle);
-    if (own >= n) continue;
-    if (!is_finite(shared.y[own])) verdict = max(verdict, int(LM_CHOLESKY_SOLUTION_NOT_FINITE));
-    x.at(own, column) = conjugated(shared.y[own]);
+    if (!is_finite(y)) verdict = max(verdict, int(LM_CHOLESKY_SOLUTION_NOT_FINITE));
+    if (own < n) x.at(own, column) = conjugated(y);
   }
   conclude_member(on, job, member, verdict, shared.verdict);
 }

@@ -127,8 +127,8 @@ struct Member {
     for (int first = 0; first < n; first += WARP) {
       bool owns = warp < columns && first + lane < n;
       T *own = sides + warp * m + place(first + lane), y = owns ? *own : T{};
-      block[lane][warp] =
-          first + lane < n && warp <= lane ? lower(first + lane, first + warp) : T{};
+      block[lane][warp] = first + lane < n && warp <= lane ? lower(first + lane, first + warp)
+                                                           : Element<T>::make(1);
       __syncthreads();
       if (warp < columns)
         solved[warp][lane] = y = solve_in_warp(block[lane], lm_min(n - first, WARP), y);

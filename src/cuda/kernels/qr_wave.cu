@@ -26,7 +26,7 @@ struct Staged {
 
 LM_INLINE int lane() { return threadIdx.x % WARP; }
 
-// This lane's part of u^H column.
+// u^H column, in all lanes.
 LM_INLINE T dot(const Column &u, const Column &column) {
   T sums[CHAINS] = {};
 #pragma unroll
@@ -34,29 +34,7 @@ LM_INLINE T dot(const Column &u, const Column &column) {
     sums[r % CHAINS] = add_product(sums[r % CHAINS], conj(u[r]), column[r]);
 #pragma unroll
   for (int chain = 1; chain < CHAINS; chain++) sums[0] = sums[0] + sums[chain];
-  return sums[0];
-}
-
-// Sums each of the parts over the warp. Partners first split them between each other, which halves
-// the shuffles.
-LM_INLINE void sum_each(T (&parts)[OWN]) {
-  if constexpr (!FOLDS) {
-#pragma unroll
-    for (T &part : parts) part = sum_of_lanes(part);
-    return;
-  }
-#pragma unroll
-  for (int half = OWN / 2; half > 0; half /= 2) {
-    bool upper = lane() & half * (WARP / OWN);
-#pragma unroll
-    for (int c = 0; c < half; c++) {
-      T kept = upper ? parts[half + c] : parts[c], given = upper ? parts[c] : parts[half + c];
-      parts[c] = kept + from_partner(given, half * (WARP / OWN));
-    }
-  }
-  T sum = sum_of_lanes<WARP / OWN>(parts[0]);
-#pragma unroll
-  for (int c = 0; c < OWN; c++) parts[c] = from_lane(sum, c * (WARP / OWN));
+  return sum_of_lanes(sums[0]);
 }
 
 LM_INLINE void subtract(Column &column, const Column &u, T factor) {
@@ -120,7 +98,6 @@ struct Window {
     for (int r = 0; r < SLOTS; r++) u[r] = staged.u[r][lane()];
 #pragma unroll
     for (int c = 0; c < OWN; c++) factors[c] = staged.weight * dot(u, held[c]);
-    sum_each(factors);
 #pragma unroll
     for (int c = 0; c < OWN; c++) subtract(held[c], u, factors[c]);
   }
@@ -197,7 +174,7 @@ struct Wave {
 #pragma unroll
     for (int j = c; j < OWN; j++) {
       tops[j] = from_lane(window.held[j][0], head_lane);
-      sums[j] = sum_of_lanes(dot(u, window.held[j]));
+      sums[j] = dot(u, window.held[j]);
     }
     Reflector reflector(tops[c], real(sums[c]));
     if (lane() == head_lane) {
