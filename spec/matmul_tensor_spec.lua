@@ -7,7 +7,7 @@ local function factor(trans, count, rows, columns, dtype)
   return random(trans == "N" and { count, rows, columns } or { count, columns, rows }, dtype)
 end
 
-describe("products on the f64 tensor cores", function()
+describe("products on the tensor cores", function()
   for _, case in ipairs { { "f64", 34, 18, 106 }, { "f32", 35, 17, 99 }, { "f16", 40, 8, 24 } } do
     local dtype, m, n, k = unpack(case)
     it(("take %s factors in each orientation #sanitize"):format(dtype), function()
@@ -19,6 +19,23 @@ describe("products on the f64 tensor cores", function()
       end)
     end)
   end
+
+  -- With a member for each multiprocessor, a tile that just holds a member is the best.
+  it("fill each shape of tile, with aligned lines and without", function()
+    for _, dtype in ipairs { "f32", "f64" } do
+      for _, size in ipairs { { 48, 44 }, { 47, 45 }, { 60, 64 }, { 61, 63 }, { 72, 76 }, { 65, 79 }, { 250, 16 } } do
+        local A, B = random({ 2, size[1], 52 }, dtype), random({ 2, 52, size[2] }, dtype)
+        local expected = products.matmul(A, B):to "cpu"
+        local function repeated(batch)
+          return batch:expand({ 66, unpack(batch.shape) }):copy()
+        end
+        products.with_method("tensor", function()
+          local C = lm.matmul(repeated(A), repeated(B)):to "cpu"
+          assert.is_true(lm.all(lm.eq(C, expected)), dtype .. " " .. size[1])
+        end)
+      end
+    end
+  end)
 
   it("read nothing beside their factors", function()
     for _, dtype in ipairs { "f32", "f64" } do

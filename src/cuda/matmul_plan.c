@@ -121,6 +121,13 @@ static bool suits_exact(const lm_matmul_command *command) {
          3 * m * n * k <= largest_cube[command->dtype] * (m * n + (m + n) * k);
 }
 
+/* Whether the tensor cores, where a card has them, beat the exact-size kernel. */
+static bool outgrows_exact(const lm_matmul_command *command) {
+  const lm_matmul_operands *on = &command->on;
+  if (lm_matmul_splits_columns(on)) return on->m == 16 && on->k == 16;
+  return lm_min(lm_min(on->m, on->n), on->k) > SMALL_SIDE;
+}
+
 /* No result is shared between blocks, so a long sum for few results is left to cuBLAS. */
 static bool suits_vector(const lm_matmul_command *command) {
   lm_matmul_gemv form;
@@ -148,13 +155,16 @@ lm_matmul_method lm_matmul_choose(const lm_card *card, const lm_matmul_command *
       (wanted == LM_MATMUL_VECTOR && suits_vector(command)) ||
       (wanted == LM_MATMUL_VENDOR && vendor_can(command)))
     return wanted;
-  if (suits_exact(command)) return LM_MATMUL_EXACT;
+  bool exact = suits_exact(command), tensor = lm_matmul_suits_tensor(card, command);
+  if (exact && !(tensor && outgrows_exact(command))) return LM_MATMUL_EXACT;
+  if (tensor && lm_max(on->m, on->n) > SMALL_SIDE) return LM_MATMUL_TENSOR;
   int64_t side = lm_max(lm_max(on->m, on->n), on->k), count = on->shape.count;
   /* These end before cuBLAS has chosen a kernel. */
   int64_t most_side = command->dtype == LM_F32 ? 2 * SMALL_SIDE : SMALL_SIDE;
   bool small = (side <= most_side && count < FEWEST_EXACT_MEMBERS) ||
                (side <= (int64_t)2 * SMALL_SIDE && count <= FEWEST_EXACT_MEMBERS / 8);
   if (!small && suits_vector(command)) return LM_MATMUL_VECTOR;
+  if (!small && tensor) return LM_MATMUL_TENSOR;
   return small || !vendor_can(command) ? LM_MATMUL_TILES : LM_MATMUL_VENDOR;
 }
 

@@ -5,6 +5,23 @@
 
 enum { ACCESS_BYTES = 16, WARP = 32, LONGEST_SIDE = 1 << 30, FIRST_ARCH = 80 };
 
+/* From an H200. */
+enum {
+  PRODUCTS_A_BYTE = 4,           /* what copying costs a tile, beside multiplying */
+  MOST_SHORT_PRODUCTS = 3 << 26, /* up to here the host's time for a call of cuBLAS decides */
+  MOST_DEPTH = 1024,             /* cuBLAS shares longer sums among blocks */
+  MOST_REREAD_BYTES = 8 << 20,   /* each column of tiles reads a again, which must stay in L2 */
+};
+
+static const lm_matmul_tile tiles[] = {
+    {1, 4, 1, 1, 32, 4, 4}, /* 16 by 32 */
+    {2, 2, 1, 2, 32, 3, 4}, /* 32 by 32 */
+    {3, 2, 1, 3, 16, 4, 4}, /* 48 by 48 */
+    {2, 2, 2, 4, 16, 3, 4}, /* 64 by 64 */
+    {1, 3, 5, 3, 16, 3, 3}, /* 80 by 72 */
+    {1, 4, 1, 8, 16, 2, 3}, /* 16 by 256 */
+};
+
 static int64_t rows_of(const lm_matmul_tile *tile) {
   return (int64_t)tile->warps_down * tile->down * 16;
 }
@@ -35,12 +52,43 @@ bool lm_matmul_tensor_can(const lm_card *card, const lm_matmul_command *command)
          (lm_dtype_is_blas(command->dtype) || is_aligned(command));
 }
 
+/* The tile that leaves the busiest multiprocessor the least to multiply and to copy. */
+static const lm_matmul_tile *best_tile(const lm_card *card, const lm_matmul_command *command) {
+  const lm_matmul_tile *best = NULL;
+  int64_t least = INT64_MAX, size = lm_dtype_size(command->dtype);
+  for (const lm_matmul_tile *tile = tiles; tile < tiles + LM_COUNT(tiles); tile++) {
+    int64_t rows = rows_of(tile), columns = columns_of(tile);
+    int64_t cost = lm_ceil_div(tiles_in(&command->on, tile), card->multiprocessors) *
+                   (rows * columns + PRODUCTS_A_BYTE * size * (rows + columns));
+    if (cost < least) best = tile, least = cost;
+  }
+  return best;
+}
+
+bool lm_matmul_suits_tensor(const lm_card *card, const lm_matmul_command *command) {
+  const lm_matmul_operands *on = &command->on;
+  /* Other cards have few f64 units, or have not been tried. */
+  if ((card->arch != 80 && card->arch != 90) || !lm_matmul_tensor_can(card, command) ||
+      lm_min(on->m, on->n) == 1 || on->k > MOST_DEPTH)
+    return false;
+  int64_t m = on->m, n = on->n, k = on->k, size = lm_dtype_size(command->dtype);
+  double products = (double)on->shape.count * (double)lm_round_up(m, 16) *
+                    (double)lm_round_up(n, 32) * (double)lm_round_up(k, 16);
+  if (products <= (k <= MOST_DEPTH / 2 ? MOST_SHORT_PRODUCTS : 0)) return true;
+  if (m <= 16) return n >= 256 && k <= 64;
+  if (size == 2 || (command->tf32 && size == 4) || n < 24 || m * k * size > MOST_REREAD_BYTES ||
+      products <= MOST_SHORT_PRODUCTS)
+    return false;
+  /* In f64 cuBLAS is faster where its tiles, of 64 by 64, are full and the sums are long. */
+  return size == 4 || lm_min(lm_min(m, n), k) <= 128 ||
+         4 * m * n < 3 * lm_round_up(m, 64) * lm_round_up(n, 64);
+}
+
 lm_matmul_tensor_variant lm_matmul_tensor_variant_of(const lm_card *card,
                                                      const lm_matmul_command *command) {
-  (void)card;
-  lm_matmul_tile tile = {2, 2, 1, 2, 32, 3, 3};
+  lm_matmul_tile tile = *best_tile(card, command);
   const char *tuning = getenv("LUMAT_MATMUL_TUNING");
-  for (int i = 0; tuning && i < 9; i++)
+  for (int i = 0; tuning && *tuning && i < 9; i++)
     ((int32_t *)&tile)[i] = (int32_t)strtol(tuning, (char **)&tuning, 10);
   return (lm_matmul_tensor_variant){command->dtype,
                                     command->result_dtype,
@@ -60,6 +108,7 @@ static int shared_bytes_of(const lm_matmul_tensor_variant *variant) {
   const lm_matmul_tile *tile = &variant->tile;
   int64_t size = lm_dtype_size(variant->dtype), chunk = ACCESS_BYTES / size;
   int64_t a_pad = !variant->a_by_depth ? chunk : variant->aligned && chunk <= 4 ? 4 : 8;
+  if (tile->fma & 8) a_pad = chunk = 0;
   return (int)(tile->stages * size *
                (panel_elements(rows_of(tile), tile->depth, variant->a_by_depth, a_pad) +
                 panel_elements(columns_of(tile), tile->depth, variant->b_by_depth, chunk)));

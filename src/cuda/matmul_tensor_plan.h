@@ -19,6 +19,8 @@ typedef struct lm_matmul_tensor_variant {
 } lm_matmul_tensor_variant;
 
 bool lm_matmul_tensor_can(const lm_card *card, const lm_matmul_command *command);
+/* Whether it can, and is faster than cuBLAS. */
+bool lm_matmul_suits_tensor(const lm_card *card, const lm_matmul_command *command);
 
 /* For a product that the kernel can do. */
 lm_matmul_tensor_variant lm_matmul_tensor_variant_of(const lm_card *card,

@@ -14,23 +14,29 @@ constexpr int THREADS = WARPS_DOWN * WARPS_ACROSS * WARP;
 constexpr int ROWS = WARPS_DOWN * DOWN * 16, COLUMNS = WARPS_ACROSS * ACROSS * 8;
 constexpr int CHUNK = 16 / sizeof(In), COPIED = ALIGNED ? CHUNK : 1;
 
-#define FMA (TRIAL & 1)
-#if TRIAL & 4
-#define HINT ".L2::256B"
-#else
-#define HINT ".L2::128B"
-#endif
+// What the instruction takes and gives.
+template <bool HALF> struct Unit {
+  using Factor = double;
+  using Total = double;
+};
+template <> struct Unit<true> {
+  using Factor = In;
+  using Total = float;
+};
+using Factor = Unit<sizeof(In) == 2>::Factor;
+using Total = Unit<sizeof(In) == 2>::Total;
+using Fragment = Total[2][2]; // by column, then row
 
 // Writes zeros, and reads nothing, unless `inside`.
 LM_INLINE void start_copy(unsigned target, const In *source, bool inside) {
   constexpr int BYTES = COPIED * sizeof(In);
   if constexpr (BYTES == 16)
     asm volatile("{.reg .pred outside; setp.eq.u32 outside, %2, 0;\n"
-                 "cp.async.cg.shared.global" HINT " [%0], [%1], 16, outside;}" ::"r"(target),
+                 "cp.async.cg.shared.global.L2::128B [%0], [%1], 16, outside;}" ::"r"(target),
                  "l"(source), "r"(unsigned(inside)));
   else
     asm volatile("{.reg .pred outside; setp.eq.u32 outside, %2, 0;\n"
-                 "cp.async.ca.shared.global" HINT " [%0], [%1], %3, outside;}" ::"r"(target),
+                 "cp.async.ca.shared.global.L2::128B [%0], [%1], %3, outside;}" ::"r"(target),
                  "l"(source), "r"(unsigned(inside)), "n"(BYTES));
 }
 
@@ -38,7 +44,9 @@ LM_INLINE void start_copy(unsigned target, const In *source, bool inside) {
 // a fragment over the banks.
 template <int OUTER, bool BY_DEPTH, int PAD> struct Panel {
   static constexpr int LINE = BY_DEPTH ? DEPTH : OUTER, LINES = BY_DEPTH ? OUTER : DEPTH;
-  static constexpr int PITCH = LINE + PAD, COPIES = LINE / COPIED, AT_ONCE = THREADS / COPIES;
+  static constexpr bool SWIZZLED = TRIAL & 8;
+  static constexpr int PITCH = LINE + (SWIZZLED ? 0 : PAD), COPIES = LINE / COPIED,
+                       AT_ONCE = THREADS / COPIES;
   In elements[LINES * PITCH];
 
   // `outer` and `depth` say how much of the operand is left from `corner` on.
@@ -48,17 +56,17 @@ template <int OUTER, bool BY_DEPTH, int PAD> struct Panel {
     if (THREADS % COPIES != 0 && line >= AT_ONCE) return;
     int lines_left = along < (BY_DEPTH ? depth : outer) ? (BY_DEPTH ? outer : depth) - line : 0;
     const In *source = corner + line * leading + along;
-    unsigned target = __cvta_generic_to_shared(elements + line * PITCH + along);
 #pragma unroll
     for (int first = 0; first < LINES;
          first += AT_ONCE, source = opaque(source + AT_ONCE * leading))
       if (first + AT_ONCE <= LINES || first + line < LINES)
-        start_copy(target + first * PITCH * sizeof(In), source, first < lines_left);
+        start_copy(__cvta_generic_to_shared(elements + first * PITCH + place(line, along, first)),
+                   source, first < lines_left);
   }
 
   // PLACES places that lie APART, at two depths.
   template <int PLACES, int APART>
-  __device__ __forceinline__ void read(int outer, int depth, double (&values)[2][PLACES]) const {
+  __device__ __forceinline__ void read(int outer, int depth, Factor (&values)[2][PLACES]) const {
     constexpr int TOGETHER = BY_DEPTH ? 2 : APART == 1 ? PLACES : 1;
 #pragma unroll
     for (int d = 0; d < 2; d += BY_DEPTH ? TOGETHER : 1)
@@ -68,12 +76,17 @@ template <int OUTER, bool BY_DEPTH, int PAD> struct Panel {
             reinterpret_cast<const Pack<In, TOGETHER> *>(at(outer + p * APART, depth + d)));
 #pragma unroll
         for (int i = 0; i < TOGETHER; i++)
-          values[BY_DEPTH ? i : d][BY_DEPTH ? p : p + i] = widen(pack.at[i]);
+          values[BY_DEPTH ? i : d][BY_DEPTH ? p : p + i] = pack.at[i];
       }
   }
 
   __device__ __forceinline__ const In *at(int outer, int depth) const {
-    return elements + (BY_DEPTH ? outer * PITCH + depth : depth * PITCH + outer);
+    return elements + (BY_DEPTH ? place(outer, depth) : place(depth, outer));
+  }
+
+  LM_INLINE int place(int line, int along, int first = 0) {
+    return line * PITCH +
+           (SWIZZLED ? (along & ~15) + ((along & 15) ^ ((line + first % 8) & 6) * 2) : along);
   }
 };
 
@@ -148,33 +161,7 @@ LM_INLINE int lane_row() {
 LM_INLINE int warp_column() { return threadIdx.x / WARP / WARPS_DOWN * ACROSS * 8; }
 LM_INLINE int dealt_column(int slot) { return B_BY_DEPTH ? __brev(slot) >> 29 : slot; }
 
-#if FMA
-using Fragment = float[2][2];
-LM_INLINE void add_eight_depths(const Stage &stage, int first, Fragment (&sums)[ACROSS][DOWN]) {
-#pragma unroll
-  for (int d = first; d < first + 8; d += 4) {
-    Pack<In, 4> b[ACROSS][2];
-#pragma unroll
-    for (int j = 0; j < 2 * ACROSS; j++)
-      b[j / 2][j % 2] = load_pack((const Pack<In, 4> *)stage.b.at(
-          warp_column() + dealt_column(threadIdx.x % 4 * 2) + j / 2 * 8 + j % 2 * 4, d));
-#pragma unroll
-    for (int e = 0; e < 4; e++)
-#pragma unroll
-      for (int i = 0; i < DOWN; i++) {
-        const In *from = stage.a.at(lane_row() + 16 * i, d + e);
-        Pack<In, 2> a = ALIGNED ? *(const Pack<In, 2> *)from : Pack<In, 2>{from[0], from[8]};
-#pragma unroll
-        for (int j = 0; j < 4 * ACROSS; j++)
-          sums[j / 4][i][j / 2 % 2][j % 2] =
-              fmaf(a.at[j % 2], b[j / 4][j / 2 % 2].at[e], sums[j / 4][i][j / 2 % 2][j % 2]);
-      }
-  }
-}
-#else
-using Fragment = double[2][2]; // by column, then row
-
-LM_INLINE void add_product(Fragment &c, const double (&a)[2][2], const double (&b)[2][1]) {
+LM_INLINE void add_product(double (&c)[2][2], const double (&a)[2][2], const double (&b)[2][1]) {
 #if __CUDA_ARCH__ >= 900
   asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64"
       " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
@@ -189,9 +176,20 @@ LM_INLINE void add_product(Fragment &c, const double (&a)[2][2], const double (&
 #endif
 }
 
+#define LM_HALF_PRODUCT(t)                                                                         \
+  LM_INLINE void add_product(float(&c)[2][2], const lm_##t(&a)[2][2], const lm_##t(&b)[2][1]) {    \
+    auto word = [](lm_##t low, lm_##t high) { return low.bits | unsigned(high.bits) << 16; };      \
+    asm("mma.sync.aligned.m16n8k8.row.col.f32." #t "." #t ".f32"                                   \
+        " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"                                     \
+        : "+f"(c[0][0]), "+f"(c[1][0]), "+f"(c[0][1]), "+f"(c[1][1])                               \
+        : "r"(word(a[0][0], a[1][0])), "r"(word(a[0][1], a[1][1])), "r"(word(b[0][0], b[1][0])));  \
+  }
+LM_HALF_PRODUCT(f16)
+LM_HALF_PRODUCT(bf16)
+
 LM_INLINE void add_eight_depths(const Stage &stage, int first, Fragment (&sums)[ACROSS][DOWN]) {
   int depth = first + threadIdx.x % 4 * 2, column = warp_column() + dealt_column(group());
-  double a[DOWN][2][2], b[2][1];
+  Factor a[DOWN][2][2], b[2][1];
 #pragma unroll
   for (int i = 0; i < DOWN; i++) stage.a.read<2, ROWS_APART>(lane_row() + 16 * i, depth, a[i]);
 #pragma unroll
@@ -201,7 +199,6 @@ LM_INLINE void add_eight_depths(const Stage &stage, int first, Fragment (&sums)[
     for (int i = 0; i < DOWN; i++) add_product(sums[j][i], a[i], b);
   }
 }
-#endif
 
 LM_INLINE void store(const lm_matmul_operands &on, const Coefficients &by, const Tile &tile,
                      const Fragment (&sums)[ACROSS][DOWN]) {
@@ -288,11 +285,24 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
 #else
       asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
       __syncthreads();
+#if TRIAL & 5
+      if (TRIAL & 1) feeder.fill(ring[spent]);
+      if (depths >= DEPTH) {
+#pragma unroll
+        for (int first = 0; first < DEPTH; first += 8) add_eight_depths(ring[current], first, sums);
+      } else {
+#pragma unroll 1
+        for (int first = 0; first < depths; first += 8)
+          add_eight_depths(ring[current], first, sums);
+      }
+      if (TRIAL & 4) feeder.fill(ring[spent]);
+#else
       add_eight_depths(ring[current], 0, sums);
       feeder.fill(ring[spent]);
 #pragma unroll
       for (int first = 8; first < DEPTH; first += 8)
         if (first < depths) add_eight_depths(ring[current], first, sums);
+#endif
 #endif
       spent = current, current = current + 1 == STAGES ? 0 : current + 1;
     }
