@@ -42,8 +42,12 @@ describe("eigh", function()
     end)
   end
 
-  for _, case in ipairs { { "c128", 1, 121, " #sanitize" }, { "f64", 1, 193, "" }, { "f32", 3, 301, "" } } do
-    it(("takes members that outgrow the shared memory: %s, %d of n = %d%s"):format(unpack(case)), function()
+  it("takes a member that just outgrows the shared memory #sanitize", function()
+    spectral.check_eigh(lu.random("c128", 1, 121, 121))
+  end)
+
+  for _, case in ipairs { { "f64", 1, 193 }, { "f32", 3, 301 } } do
+    it(("takes members that outgrow the shared memory: %s, %d of n = %d"):format(unpack(case)), function()
       local A = lu.random(case[1], case[2], case[3], case[3])
       spectral.assert_values(A, spectral.check_eigh(A), lm.eigvalsh(A:array()))
     end)

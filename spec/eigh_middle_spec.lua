@@ -4,7 +4,7 @@ local lu = require "spec.support.lu"
 local spectral = require "spec.support.spectral"
 
 describe("Hermitian matrices of middle size", function()
-  for place, n in ipairs { 33, 34, 47, 48, 12, 13, 24, 19, 25, 20 } do
+  for place, n in ipairs { 33, 34, 47, 48, 12, 13, 16, 24, 17, 20, 31, 25 } do
     local dtype = lu.types[place % 4 + 1]
     it(("are decomposed, however hard: %s, n = %d%s"):format(dtype, n, n == 33 and " #sanitize" or ""), function()
       local A = spectral.hard(dtype, spectral.KIND_COUNT, n, n, true)

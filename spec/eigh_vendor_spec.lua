@@ -6,7 +6,7 @@ local spectral = require "spec.support.spectral"
 
 describe("large Hermitian matrices", function()
   it("are decomposed one at a time #sanitize", function()
-    spectral.check_eigh(lu.random("f32", 1, 257, 257))
+    spectral.check_eigh(lu.random("c128", 1, 232, 232))
   end)
 
   it("are decomposed in a batch, however hard #large", function()

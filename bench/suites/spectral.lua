@@ -17,6 +17,7 @@ for _, dtype in ipairs { "f32", "f64" } do
     end
     others[#others + 1] = case(LARGE_ORDERS[operation], 1, 0.95)
     others[#others + 1] = dtype == "f32" and case(64, operation == "eigh" and 2000 or 100) or nil
+    others[#others + 1] = operation == "eigh" and case(dtype == "f32" and 128 or 256, 100, 1) or nil
     others[#others + 1] = dtype == "f64" and operation == "svd" and case(128, 20) or nil
   end
 end

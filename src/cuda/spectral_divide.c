@@ -3,14 +3,12 @@
 #include "cuda/scratch.h"
 #include "cuda/spectral.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 enum {
   WARP = 32,
   MOST_TILES = 16,
-  MOST_LANE_BYTES = 128, /* of a column; a lane holds several in registers */
-  STATIC_BYTES = 256,    /* of the reduction's shared memory */
+  MOST_LANE_BYTES = 128,       /* of a column; a lane holds several in registers */
+  STATIC_BYTES = 256,          /* of the reduction's shared memory */
+  LARGEST_LONE_BYTES = 850000, /* a block takes as long over this as Xsyevd does on an H200 */
 };
 
 typedef struct variant {
@@ -34,13 +32,6 @@ static void write_divide(lm_text *source, const void *key) {
 
 static void write_vectors(lm_text *source, const void *key) {
   write_kernel(source, key, "eigh_vectors");
-}
-
-static int tuning(int field) {
-  const char *text = getenv("LUMAT_EIGH_TUNING");
-  int fields[5] = {0};
-  if (text) sscanf(text, "%d,%d,%d,%d,%d", fields, fields + 1, fields + 2, fields + 3, fields + 4);
-  return fields[field];
 }
 
 /* --- Geometry, measured on an H200 --- */
@@ -103,13 +94,12 @@ static int team_lanes(const lm_spectral_command *command) {
   return lanes;
 }
 
-/* The Jacobi kernel is faster for small members. A large one is sooner done by cuSOLVER, on the
- * whole card, than by one block here. */
+/* The Jacobi kernel is faster for small members. A very few large ones are sooner done by cuSOLVER,
+ * in turn on the whole card, than by a block each. */
 static bool is_fastest(const lm_spectral_command *command) {
-  int64_t n = command->on.columns;
-  if (tuning(0)) return tuning(0) == 1;
-  if (n < (real_size(command) == 4 ? 25 : 20)) return false;
-  return command->on.shape.count > 1 || n <= 256;
+  int64_t n = command->on.columns, bytes = n * n * lm_dtype_size(command->dtype);
+  return n > (command->dtype == LM_F32 ? 24 : 16) &&
+         lm_ceil_div(bytes, LARGEST_LONE_BYTES) <= command->on.shape.count;
 }
 
 bool lm_divide_fits(const lm_spectral_command *command) {
@@ -175,9 +165,7 @@ static lm_status run_chunk(const lm_spectral_command *command, const lm_eigh_arg
   lm_launch vectors = {.blocks = lm_ceil_div(warps, LM_EIGH_VECTOR_WARPS),
                        .threads = LM_EIGH_VECTOR_WARPS * WARP};
   LM_TRY(lm_kernel_launch(cuda, plan->reduce, reduce, chunk));
-  if (tuning(3) == 1) return LM_OK;
   LM_TRY(lm_kernel_launch(cuda, plan->divide, divide, chunk));
-  if (tuning(3) == 2) return LM_OK;
   return plan->vectors ? lm_kernel_launch(cuda, plan->vectors, vectors, chunk) : LM_OK;
 }
 

@@ -10,8 +10,8 @@ enum {
   WORKSPACE_BYTES = 256 << 20,
   /* XsyevBatched has refused more. */
   LONGEST_CHUNK = 16000,
-  /* Beyond n = 256, one call of it takes about as long as this many of Xsyevd on an H200. */
-  SHORTEST_BATCH = 6,
+  /* At n = 520 and 1024, a call of it takes about as long as this many of Xsyevd on an H200. */
+  SHORTEST_BATCH = 8,
   ELEMENTS_PER_THREAD = 8,
 };
 
