@@ -34,7 +34,7 @@ local function check_missing_libraries()
   local A = lm.ones { 300, 300 }
   for _, case in ipairs {
     { "libcublas", lm.blas.ger, 1, A[1]:copy(), A[2]:copy(), A },
-    { "libcusolver", lm.qr, A },
+    { "libcusolver", lm.lu, A },
     { "libcusparse", lm.matmul, lm.sparse.eye(300), A },
   } do
     mock.hide(case[1])
