@@ -113,8 +113,10 @@ template <class T> LM_INLINE T collect_cells(const lm_fused_head &head, lm_cell_
   __syncwarp();
   if (threadIdx.x % WARP == 0 && atomicAdd(&loose->progress, own) + own == 2 * count)
     loose->progress = 0;
+  // A band may have thousands of cells. On an H200, 32 loads ahead were no faster than 16 in f32.
+  constexpr int AHEAD = sizeof(T) == 4 ? 16 : 8;
   T sum{};
-#pragma unroll 8
+#pragma unroll AHEAD
   for (unsigned cell = cells.first; cell < cells.after; cell++)
     sum = sum + *lane_sum<T>(head, cell);
   return sum;
