@@ -48,6 +48,7 @@
   X(cuModuleUnload)                                                                                \
   X(cuModuleGetFunction)                                                                           \
   X(cuFuncGetAttribute)                                                                            \
+  X(cuFuncGetParamInfo)                                                                            \
   X(cuFuncSetAttribute)                                                                            \
   X(cuStreamBeginCaptureToGraph)                                                                   \
   X(cuStreamGetCaptureInfo_v3)                                                                     \
@@ -56,6 +57,8 @@
   X(cuGraphDestroy)                                                                                \
   X(cuGraphConditionalHandleCreate)                                                                \
   X(cuGraphAddNode_v2)                                                                             \
+  X(cuGraphAddKernelNode)                                                                          \
+  X(cuGraphExecKernelNodeSetParams)                                                                \
   X(cuGraphGetNodes)                                                                               \
   X(cuGraphNodeGetType)                                                                            \
   X(cuGraphInstantiateWithFlags)                                                                   \

@@ -1,20 +1,26 @@
 #include "cuda/kernel.h"
 
 #include "cuda/compiler.h"
+#include "cuda/launcher.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BUCKETS = 1024 };
+enum {
+  BUCKETS = 1024,
+  /* Making a launcher takes about as long as it saves in this many launches. */
+  FINDS_BEFORE_LAUNCHER = 8,
+};
 
 struct lm_kernel {
   lm_kernel *next; /* in its bucket */
   const lm_kernel_family *family;
   CUmodule module;
   CUfunction function;
-  int shared_bytes;
+  lm_launcher *launcher; /* once it has been found often */
+  int finds, shared_bytes;
   size_t key_size;
   char key[];
 };
@@ -31,6 +37,7 @@ lm_status lm_kernels_open(lm_cuda *cuda) {
 }
 
 static void discard(lm_cuda *cuda, lm_kernel *kernel) {
+  lm_launcher_free(cuda, kernel->launcher);
   if (kernel->module) cuda->driver.cuModuleUnload(kernel->module);
   free(kernel);
 }
@@ -92,13 +99,19 @@ static lm_status build(lm_cuda *cuda, lm_kernel *kernel, const void *key) {
   return status;
 }
 
+static lm_status find_again(lm_cuda *cuda, lm_kernel *known, const lm_kernel **kernel) {
+  *kernel = known;
+  if (known->launcher || !known->function || ++known->finds < FINDS_BEFORE_LAUNCHER) return LM_OK;
+  return lm_launcher_new(cuda, known->function, &known->launcher);
+}
+
 lm_status lm_kernel_find(lm_cuda *cuda, const lm_kernel_family *family, const void *key,
                          size_t key_size, const lm_kernel **kernel) {
   lm_kernel **bucket = &cuda->kernels->buckets[lm_hash_key(key, key_size) % BUCKETS];
-  for (*kernel = *bucket; *kernel; *kernel = (*kernel)->next)
-    if ((*kernel)->family == family && (*kernel)->key_size == key_size &&
-        memcmp((*kernel)->key, key, key_size) == 0)
-      return LM_OK;
+  for (lm_kernel *known = *bucket; known; known = known->next)
+    if (known->family == family && known->key_size == key_size &&
+        memcmp(known->key, key, key_size) == 0)
+      return find_again(cuda, known, kernel);
   lm_kernel *fresh = malloc(sizeof *fresh + key_size);
   if (!fresh) return lm_no_host_memory(cuda->base.context);
   *fresh = (lm_kernel){.next = *bucket, .family = family, .key_size = key_size};
@@ -138,6 +151,8 @@ lm_status lm_kernel_launch(lm_cuda *cuda, const lm_kernel *kernel, lm_launch lau
                      "the work needs %" PRId64 " blocks, more than one launch has", launch.blocks);
   void *parameters[] = {(void *)arguments};
   if (launch.starts_early) return launch_early(cuda, kernel, launch, parameters);
+  if (kernel->launcher && !cuda->capture)
+    return lm_launcher_run(cuda, kernel->launcher, launch, arguments);
   return LM_CU(cuda, cuLaunchKernel, kernel->function, (unsigned)launch.blocks,
                (unsigned)lm_max(launch.blocks_y, 1), 1, (unsigned)launch.threads, 1, 1,
                (unsigned)launch.shared_bytes, cuda->base.stream, parameters, NULL);

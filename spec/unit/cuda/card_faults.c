@@ -108,6 +108,7 @@ static const struct {
     {"Create", make_handle},
     {"CtxRetain", make_handle},
     {"Instantiate", make_handle},
+    {"cuModuleGetFunction", make_handle},
     {"", answer},
 };
 

@@ -1,0 +1,41 @@
+-- A card launches a kernel that runs often through a graph, which it updates while earlier launches are queued.
+local lm = require "lumat"
+
+describe("repeated calls", function()
+  it("keep their own numbers, addresses and sizes while they are queued #sanitize", function()
+    local total, expected = lm.zeros(5000), {}
+    local ones = lm.ones(5000)
+    for call = 1, 60 do
+      local part = { 1 + 2 * math.floor(call / 3), 80 * math.floor(call / 3) + 2 }
+      lm.blas.axpy(math.floor(call / 2), ones:slice(part), total:slice(part))
+      for i = part[1], part[2] do
+        expected[i] = (expected[i] or 0) + math.floor(call / 2)
+      end
+    end
+    for i, value in ipairs(total:totable()) do
+      assert.equal(expected[i] or 0, value)
+    end
+  end)
+
+  it("run behind long work, and in a recording", function()
+    local A, x = lm.ones({ 1000, 1000 }, { dtype = "f32" }), lm.zeros(64)
+    local results, square = {}, A:matmul(A):matmul(A)
+    for call = 1, 3000 do
+      results[call] = x + call
+    end
+    local replay = lm.record(function() return x + 7 end)
+    for call, result in ipairs(results) do
+      assert.equal(call, result[64])
+    end
+    assert.same({ 7, 1e6 }, { replay()[1], square:get(1, 1) })
+  end)
+
+  it("report a member that fails only in a late call", function()
+    local A, b = lm.eye(3):expand { 5, 3, 3 }:copy(), lm.ones { 5, 3 }
+    for _ = 1, 20 do
+      assert.equal(15, lm.solve(A, b):sum())
+    end
+    A[4]:fill(0)
+    assert.error_matches(function() lm.solve(A, b) end, "member 4 is singular")
+  end)
+end)
