@@ -104,22 +104,23 @@ static void write_tensor(lm_text *source, const void *key) {
   const lm_matmul_tensor_variant *variant = key;
   const lm_matmul_tile *tile = &variant->tile;
   write_types(source, variant->dtype, variant->result_dtype);
-  lm_text_add(source, "#define TRIAL %d\n", tile->fma);
+  lm_text_add(source, "#define TRIAL %d\n", tile->trial);
   lm_text_add(source,
               "constexpr int WARPS_DOWN = %d, WARPS_ACROSS = %d, DOWN = %d, ACROSS = %d;\n"
               "constexpr int DEPTH = %d, STAGES = %d, RESIDENT = %d;\n"
               "constexpr bool A_BY_DEPTH = %d, B_BY_DEPTH = %d, ALIGNED = %d, STRIDED = %d;\n"
+              "constexpr bool CACHES_A = %d, CACHES_B = %d;\n"
               "#include \"cuda/kernels/matmul_tensor.cu\"\n",
               tile->warps_down, tile->warps_across, tile->down, tile->across, tile->depth,
               tile->stages, tile->resident, variant->a_by_depth, variant->b_by_depth,
-              variant->aligned, variant->strided);
+              variant->aligned, variant->strided, variant->caches_a, variant->caches_b);
 }
 
 static lm_status prepare_tensor(const lm_matmul_command *command, plan *chosen) {
   static const lm_kernel_family family = {"matmul_tensor", write_tensor};
   lm_cuda *cuda = lm_cuda_of(&command->base);
   lm_matmul_tensor_variant key = lm_matmul_tensor_variant_of(&cuda->card, command);
-  chosen->launch = lm_matmul_tensor_launch(&cuda->card, &command->on, &key);
+  chosen->launch = lm_matmul_tensor_launch(&command->on, &key);
   chosen->tiling = lm_matmul_tiling_of(&command->on, &key.tile);
   return lm_kernel_find(cuda, &family, &key, sizeof key, &chosen->kernel);
 }

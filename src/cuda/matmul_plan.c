@@ -124,7 +124,7 @@ static bool suits_exact(const lm_matmul_command *command) {
 /* Whether the tensor cores, where a card has them, beat the exact-size kernel. */
 static bool outgrows_exact(const lm_matmul_command *command) {
   const lm_matmul_operands *on = &command->on;
-  if (lm_matmul_splits_columns(on)) return on->m == 16 && on->k == 16;
+  if (lm_matmul_splits_columns(on)) return on->m >= 16 && on->k > 8;
   return lm_min(lm_min(on->m, on->n), on->k) > SMALL_SIDE;
 }
 

@@ -3,23 +3,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ACCESS_BYTES = 16, WARP = 32, LONGEST_SIDE = 1 << 30, FIRST_ARCH = 80 };
+enum { ACCESS_BYTES = 16, BANKS_BYTES = 128, WARP = 32, LONGEST_SIDE = 1 << 30, FIRST_ARCH = 80 };
 
 /* From an H200. */
 enum {
-  PRODUCTS_A_BYTE = 4,           /* what copying costs a tile, beside multiplying */
+  PRODUCTS_A_COPY = 32,          /* what copying an element costs, beside multiplying */
   MOST_SHORT_PRODUCTS = 3 << 26, /* up to here the host's time for a call of cuBLAS decides */
   MOST_DEPTH = 1024,             /* cuBLAS shares longer sums among blocks */
   MOST_REREAD_BYTES = 8 << 20,   /* each column of tiles reads a again, which must stay in L2 */
+  MOST_CACHED_BYTES = 32 << 10,
+  FEWEST_CACHED_USES = 8192,
 };
 
 static const lm_matmul_tile tiles[] = {
-    {1, 4, 1, 1, 32, 4, 4}, /* 16 by 32 */
-    {2, 2, 1, 2, 32, 3, 4}, /* 32 by 32 */
-    {3, 2, 1, 3, 16, 4, 4}, /* 48 by 48 */
-    {2, 2, 2, 4, 16, 3, 4}, /* 64 by 64 */
-    {1, 3, 5, 3, 16, 3, 3}, /* 80 by 72 */
-    {1, 4, 1, 8, 16, 2, 3}, /* 16 by 256 */
+    {1, 4, 1, 1, 32, 4, 4, 10}, /* 16 by 32 */
+    {2, 2, 1, 2, 32, 3, 4, 10}, /* 32 by 32 */
+    {3, 2, 1, 3, 16, 4, 4, 10}, /* 48 by 48 */
+    {2, 2, 2, 4, 16, 3, 4, 10}, /* 64 by 64 */
+    {1, 3, 5, 3, 16, 3, 3, 12}, /* 80 by 72 */
+    {1, 4, 1, 8, 16, 2, 3, 10}, /* 16 by 256 */
 };
 
 static int64_t rows_of(const lm_matmul_tile *tile) {
@@ -55,11 +57,11 @@ bool lm_matmul_tensor_can(const lm_card *card, const lm_matmul_command *command)
 /* The tile that leaves the busiest multiprocessor the least to multiply and to copy. */
 static const lm_matmul_tile *best_tile(const lm_card *card, const lm_matmul_command *command) {
   const lm_matmul_tile *best = NULL;
-  int64_t least = INT64_MAX, size = lm_dtype_size(command->dtype);
+  int64_t least = INT64_MAX;
   for (const lm_matmul_tile *tile = tiles; tile < tiles + LM_COUNT(tiles); tile++) {
     int64_t rows = rows_of(tile), columns = columns_of(tile);
     int64_t cost = lm_ceil_div(tiles_in(&command->on, tile), card->multiprocessors) *
-                   (rows * columns + PRODUCTS_A_BYTE * size * (rows + columns));
+                   (rows * columns + PRODUCTS_A_COPY * (rows + columns)) * tile->weight;
     if (cost < least) best = tile, least = cost;
   }
   return best;
@@ -80,38 +82,46 @@ bool lm_matmul_suits_tensor(const lm_card *card, const lm_matmul_command *comman
       products <= MOST_SHORT_PRODUCTS)
     return false;
   /* In f64 cuBLAS is faster where its tiles, of 64 by 64, are full and the sums are long. */
-  return size == 4 || lm_min(lm_min(m, n), k) <= 128 ||
-         4 * m * n < 3 * lm_round_up(m, 64) * lm_round_up(n, 64);
+  return size == 4 || 4 * m * n < 3 * lm_round_up(m, 64) * lm_round_up(n, 64) ||
+         (k <= 256 && (lm_min(lm_min(m, n), k) <= 160 || products <= 0x1p32));
+}
+
+/* A small factor that very many blocks read would make them queue at a few slices of L2. */
+static bool is_hot(const lm_matmul_command *command, const lm_batch *factor, int64_t own_side,
+                   int64_t other_side) {
+  const lm_matmul_operands *on = &command->on;
+  int64_t members = lm_batch_shared(factor, &on->shape) ? on->shape.count : 1;
+  return own_side * on->k <= MOST_CACHED_BYTES / lm_dtype_size(command->dtype) &&
+         members * other_side >= FEWEST_CACHED_USES;
 }
 
 lm_matmul_tensor_variant lm_matmul_tensor_variant_of(const lm_card *card,
                                                      const lm_matmul_command *command) {
+  const lm_matmul_operands *on = &command->on;
+  bool aligned = is_aligned(command);
   lm_matmul_tile tile = *best_tile(card, command);
   const char *tuning = getenv("LUMAT_MATMUL_TUNING");
   for (int i = 0; tuning && *tuning && i < 9; i++)
     ((int32_t *)&tile)[i] = (int32_t)strtol(tuning, (char **)&tuning, 10);
-  return (lm_matmul_tensor_variant){command->dtype,
-                                    command->result_dtype,
-                                    command->op_a != LM_MATMUL_N,
-                                    command->op_b == LM_MATMUL_N,
-                                    is_aligned(command),
-                                    !lm_matmul_needs_addresses(&command->on),
-                                    tile};
+  return (lm_matmul_tensor_variant){
+      .dtype = command->dtype,
+      .result_dtype = command->result_dtype,
+      .a_by_depth = command->op_a != LM_MATMUL_N,
+      .b_by_depth = command->op_b == LM_MATMUL_N,
+      .caches_a = aligned && is_hot(command, &on->a, on->m, on->n),
+      .caches_b = aligned && is_hot(command, &on->b, on->n, on->m),
+      .aligned = aligned,
+      .strided = !lm_matmul_needs_addresses(on),
+      .tile = tile,
+  };
 }
 
-static int64_t panel_elements(int64_t outer, int64_t depth, bool by_depth, int64_t pad) {
-  return outer * depth + (by_depth ? outer : depth) * pad;
-}
-
-/* The size of the kernel's ring of stages. */
-static int shared_bytes_of(const lm_matmul_tensor_variant *variant) {
-  const lm_matmul_tile *tile = &variant->tile;
-  int64_t size = lm_dtype_size(variant->dtype), chunk = ACCESS_BYTES / size;
-  int64_t a_pad = !variant->a_by_depth ? chunk : variant->aligned && chunk <= 4 ? 4 : 8;
-  if (tile->fma & 8) a_pad = chunk = 0;
-  return (int)(tile->stages * size *
-               (panel_elements(rows_of(tile), tile->depth, variant->a_by_depth, a_pad) +
-                panel_elements(columns_of(tile), tile->depth, variant->b_by_depth, chunk)));
+/* The size of the kernel's Panel. */
+static int64_t panel_bytes(const lm_matmul_tensor_variant *variant, int64_t outer, bool by_depth) {
+  int64_t depth = variant->tile.depth;
+  int64_t line = (by_depth ? depth : outer) * lm_dtype_size(variant->dtype);
+  return (by_depth ? outer : depth) *
+         (line % BANKS_BYTES == 0 && !(variant->tile.trial & 8) ? line : line + ACCESS_BYTES);
 }
 
 static lm_matmul_side side_of(int64_t length, int64_t tile_length) {
@@ -120,15 +130,15 @@ static lm_matmul_side side_of(int64_t length, int64_t tile_length) {
 }
 
 lm_matmul_tiling lm_matmul_tiling_of(const lm_matmul_operands *on, const lm_matmul_tile *tile) {
-  return (lm_matmul_tiling){side_of(on->m, rows_of(tile)), side_of(on->n, columns_of(tile)),
-                            (uint32_t)tiles_in(on, tile)};
+  return (lm_matmul_tiling){side_of(on->m, rows_of(tile)), side_of(on->n, columns_of(tile))};
 }
 
-lm_launch lm_matmul_tensor_launch(const lm_card *card, const lm_matmul_operands *on,
+lm_launch lm_matmul_tensor_launch(const lm_matmul_operands *on,
                                   const lm_matmul_tensor_variant *variant) {
   const lm_matmul_tile *tile = &variant->tile;
-  int64_t blocks = tiles_in(on, tile);
-  if (tile->turns) blocks = lm_min(blocks, (int64_t)card->multiprocessors * tile->resident);
-  return (lm_launch){blocks, tile->warps_down * tile->warps_across * WARP,
-                     shared_bytes_of(variant)};
+  int64_t used_stages = lm_min(tile->stages, lm_ceil_div(on->k, tile->depth));
+  int64_t stage_bytes = panel_bytes(variant, rows_of(tile), variant->a_by_depth) +
+                        panel_bytes(variant, columns_of(tile), variant->b_by_depth);
+  return (lm_launch){tiles_in(on, tile), tile->warps_down * tile->warps_across * WARP,
+                     (int)(used_stages * stage_bytes)};
 }

@@ -9,12 +9,17 @@
 typedef struct lm_matmul_tile {
   int32_t warps_down, warps_across, down, across, depth, stages;
   int32_t resident; /* blocks on one multiprocessor */
-  int32_t fma, turns;
+  int32_t weight;   /* the relative cost of its work */
+  int32_t trial;
 } lm_matmul_tile;
 
 /* The key of a kernel. */
 typedef struct lm_matmul_tensor_variant {
-  int32_t dtype, result_dtype, a_by_depth, b_by_depth, aligned, strided;
+  int32_t dtype, result_dtype;
+  int32_t a_by_depth, b_by_depth; /* its lines run along k */
+  int32_t caches_a, caches_b;     /* it is read through L1 */
+  int32_t aligned;                /* every line of a, b and c is whole accesses of 16 bytes */
+  int32_t strided;                /* members lie evenly apart */
   lm_matmul_tile tile;
 } lm_matmul_tensor_variant;
 
@@ -26,5 +31,5 @@ bool lm_matmul_suits_tensor(const lm_card *card, const lm_matmul_command *comman
 lm_matmul_tensor_variant lm_matmul_tensor_variant_of(const lm_card *card,
                                                      const lm_matmul_command *command);
 lm_matmul_tiling lm_matmul_tiling_of(const lm_matmul_operands *on, const lm_matmul_tile *tile);
-lm_launch lm_matmul_tensor_launch(const lm_card *card, const lm_matmul_operands *on,
+lm_launch lm_matmul_tensor_launch(const lm_matmul_operands *on,
                                   const lm_matmul_tensor_variant *variant);

@@ -15,9 +15,9 @@ typedef struct lm_matmul_side {
   uint32_t count;
 } lm_matmul_side;
 
+/* All members together have fewer than 2^31 tiles. */
 typedef struct lm_matmul_tiling {
   lm_matmul_side down, across;
-  uint32_t tiles; /* of all members; below 2^31 */
 } lm_matmul_tiling;
 
 typedef struct lm_matmul_tensor_arguments {

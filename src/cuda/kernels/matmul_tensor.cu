@@ -1,18 +1,17 @@
-// Real products on the f64 tensor cores, with no size compiled in. Narrower types are widened as
-// they leave shared memory, so nothing is rounded before the sums are stored.
+// Real products on the tensor cores, with no size compiled in. f32 takes the f64 instruction: it is
+// widened as it leaves shared memory, so nothing is rounded before the sums are stored.
 //
-// A block takes tiles of c in turn. Panels of a and b, DEPTH deep, reach it through a ring of
-// STAGES buffers, whose copies run ahead into the next tile. Its warps stand WARPS_DOWN by
-// WARPS_ACROSS, and each owns DOWN by ACROSS fragments of 16 rows and 8 columns.
+// A block owns one tile of a member's c. Panels of a and b, DEPTH deep, reach it through a ring of
+// STAGES buffers. Its warps stand WARPS_DOWN by WARPS_ACROSS, and each owns DOWN by ACROSS
+// fragments of 16 rows and 8 columns.
 //
-// The includer defines those sizes, RESIDENT, A_BY_DEPTH, B_BY_DEPTH, STRIDED (members lie evenly
-// apart) and ALIGNED, which says that every line of a, b and c is whole accesses of 16 bytes.
+// The includer defines those sizes, RESIDENT, and the flags of lm_matmul_tensor_variant.
 #include "cuda/kernels/matmul.cuh"
 #include "cuda/kernels/matmul_arguments.h"
 
 constexpr int THREADS = WARPS_DOWN * WARPS_ACROSS * WARP;
 constexpr int ROWS = WARPS_DOWN * DOWN * 16, COLUMNS = WARPS_ACROSS * ACROSS * 8;
-constexpr int CHUNK = 16 / sizeof(In), COPIED = ALIGNED ? CHUNK : 1;
+constexpr int CHUNK = 16 / sizeof(In), BANKS = 8 * CHUNK, COPIED = ALIGNED ? CHUNK : 1;
 
 // What the instruction takes and gives.
 template <bool HALF> struct Unit {
@@ -24,44 +23,51 @@ template <> struct Unit<true> {
   using Total = float;
 };
 using Factor = Unit<sizeof(In) == 2>::Factor;
-using Total = Unit<sizeof(In) == 2>::Total;
-using Fragment = Total[2][2]; // by column, then row
+using Fragment = Unit<sizeof(In) == 2>::Total[2][2]; // by column, then row
 
 // Writes zeros, and reads nothing, unless `inside`.
-LM_INLINE void start_copy(unsigned target, const In *source, bool inside) {
-  constexpr int BYTES = COPIED * sizeof(In);
-  if constexpr (BYTES == 16)
+template <bool CACHED> LM_INLINE void start_copy(In *target, const In *source, bool inside) {
+  unsigned address = __cvta_generic_to_shared(target);
+  if constexpr (ALIGNED && !CACHED)
     asm volatile("{.reg .pred outside; setp.eq.u32 outside, %2, 0;\n"
-                 "cp.async.cg.shared.global.L2::128B [%0], [%1], 16, outside;}" ::"r"(target),
+                 "cp.async.cg.shared.global.L2::128B [%0], [%1], 16, outside;}" ::"r"(address),
                  "l"(source), "r"(unsigned(inside)));
   else
     asm volatile("{.reg .pred outside; setp.eq.u32 outside, %2, 0;\n"
-                 "cp.async.ca.shared.global.L2::128B [%0], [%1], %3, outside;}" ::"r"(target),
-                 "l"(source), "r"(unsigned(inside)), "n"(BYTES));
+                 "cp.async.ca.shared.global.L2::128B [%0], [%1], %3, outside;}" ::"r"(address),
+                 "l"(source), "r"(unsigned(inside)), "n"(COPIED * sizeof(In)));
 }
 
-// OUTER rows of a or columns of b, in lines as they lie in global memory. PAD spreads the reads of
-// a fragment over the banks.
-template <int OUTER, bool BY_DEPTH, int PAD> struct Panel {
+// OUTER rows of a or columns of b, in lines as they lie in global memory. To spread a fragment over
+// the banks, lines are swizzled if their length allows it; padding makes the copies slower.
+template <int OUTER, bool BY_DEPTH, bool CACHED> struct Panel {
   static constexpr int LINE = BY_DEPTH ? DEPTH : OUTER, LINES = BY_DEPTH ? OUTER : DEPTH;
-  static constexpr bool SWIZZLED = TRIAL & 8;
-  static constexpr int PITCH = LINE + (SWIZZLED ? 0 : PAD), COPIES = LINE / COPIED,
-                       AT_ONCE = THREADS / COPIES;
+  static constexpr bool SWIZZLED = LINE % BANKS == 0 && !(TRIAL & 8);
+  static constexpr int PITCH = SWIZZLED ? LINE : LINE + CHUNK;
   In elements[LINES * PITCH];
+
+  // `first` is added to `line`; it is apart so that the compiler sees which places differ by a
+  // constant.
+  LM_INLINE int place(int first, int line, int along) {
+    int twist = SWIZZLED ? ((first % 8 + line) & 6) * CHUNK : 0;
+    return (first + line) * PITCH +
+           (SWIZZLED ? (along & -BANKS) + ((along & (BANKS - 1)) ^ twist) : along);
+  }
 
   // `outer` and `depth` say how much of the operand is left from `corner` on.
   __device__ __forceinline__ void start_filling(const In *corner, int64_t leading, int outer,
                                                 int depth) {
+    constexpr int COPIES = LINE / COPIED, AT_ONCE = THREADS / COPIES;
     int line = threadIdx.x / COPIES, along = threadIdx.x % COPIES * COPIED;
     if (THREADS % COPIES != 0 && line >= AT_ONCE) return;
     int lines_left = along < (BY_DEPTH ? depth : outer) ? (BY_DEPTH ? outer : depth) - line : 0;
     const In *source = corner + line * leading + along;
 #pragma unroll
-    for (int first = 0; first < LINES;
-         first += AT_ONCE, source = opaque(source + AT_ONCE * leading))
+    for (int first = 0; first < LINES; first += AT_ONCE) {
       if (first + AT_ONCE <= LINES || first + line < LINES)
-        start_copy(__cvta_generic_to_shared(elements + first * PITCH + place(line, along, first)),
-                   source, first < lines_left);
+        start_copy<CACHED>(elements + place(first, line, along), source, first < lines_left);
+      source = opaque(source + AT_ONCE * leading);
+    }
   }
 
   // PLACES places that lie APART, at two depths.
@@ -72,27 +78,18 @@ template <int OUTER, bool BY_DEPTH, int PAD> struct Panel {
     for (int d = 0; d < 2; d += BY_DEPTH ? TOGETHER : 1)
 #pragma unroll
       for (int p = 0; p < PLACES; p += BY_DEPTH ? 1 : TOGETHER) {
-        auto pack = load_pack(
-            reinterpret_cast<const Pack<In, TOGETHER> *>(at(outer + p * APART, depth + d)));
+        int at = BY_DEPTH ? place(p * APART, outer, depth) : place(d, depth, outer + p * APART);
+        auto pack = load_pack(reinterpret_cast<const Pack<In, TOGETHER> *>(elements + at));
 #pragma unroll
         for (int i = 0; i < TOGETHER; i++)
           values[BY_DEPTH ? i : d][BY_DEPTH ? p : p + i] = pack.at[i];
       }
   }
-
-  __device__ __forceinline__ const In *at(int outer, int depth) const {
-    return elements + (BY_DEPTH ? place(outer, depth) : place(depth, outer));
-  }
-
-  LM_INLINE int place(int line, int along, int first = 0) {
-    return line * PITCH +
-           (SWIZZLED ? (along & ~15) + ((along & 15) ^ ((line + first % 8) & 6) * 2) : along);
-  }
 };
 
 struct Stage {
-  Panel<ROWS, A_BY_DEPTH, !A_BY_DEPTH ? CHUNK : ALIGNED && CHUNK <= 4 ? 4 : 8> a;
-  Panel<COLUMNS, B_BY_DEPTH, CHUNK> b;
+  Panel<ROWS, A_BY_DEPTH, (CACHES_A && !(TRIAL & 2)) || TRIAL & 1> a;
+  Panel<COLUMNS, B_BY_DEPTH, (CACHES_B && !(TRIAL & 2)) || TRIAL & 1> b;
 };
 
 // Takes the last digit, in the side's base, off `index`.
@@ -103,39 +100,34 @@ LM_INLINE int take_place(unsigned &index, const lm_matmul_side &side) {
 }
 
 struct Tile {
-  unsigned member;
+  unsigned member = blockIdx.x;
   int row, column;
 
-  __device__ __forceinline__ Tile(const lm_matmul_tiling &tiling, unsigned index) : member(index) {
+  __device__ __forceinline__ Tile(const lm_matmul_tiling &tiling) {
     row = take_place(member, tiling.down) * ROWS;
     column = take_place(member, tiling.across) * COLUMNS;
   }
 
   template <class T>
-  __device__ __forceinline__ T *in(const lm_batch &batch, const lm_batch_shape &shape) const {
+  __device__ __forceinline__ T *member_in(const lm_batch &batch,
+                                          const lm_batch_shape &shape) const {
     return STRIDED ? reinterpret_cast<T *>(batch.data) + member * batch.strides[0]
                    : member_of<T>(batch, shape, member);
   }
 };
 
-// Walks through the panels of the block's tiles, ahead of the products.
+// Walks through the tile's panels, ahead of the products.
 struct Feeder {
-  const lm_matmul_tiling &tiling;
   const lm_matmul_operands &on;
-  unsigned next_tile;
   const In *a, *b;
   int rows, columns, depths; // that are left
 
-  __device__ __forceinline__ void enter_tile() {
-    if (next_tile >= tiling.tiles) return;
-    Tile tile(tiling, next_tile);
-    a = tile.in<In>(on.a, on.shape) + tile.row * on.a.row_stride;
-    b = tile.in<In>(on.b, on.shape) + tile.column * on.b.col_stride;
-    rows = on.m - tile.row, columns = on.n - tile.column, depths = on.k;
-    next_tile += gridDim.x;
-  }
+  __device__ __forceinline__ Feeder(const lm_matmul_operands &on, const Tile &tile)
+      : on(on), a(tile.member_in<In>(on.a, on.shape) + tile.row * on.a.row_stride),
+        b(tile.member_in<In>(on.b, on.shape) + tile.column * on.b.col_stride),
+        rows(on.m - tile.row), columns(on.n - tile.column), depths(on.k) {}
 
-  // Each call is one group of copies, which is empty after the last tile.
+  // Each call is one group of copies, which is empty after the last panel.
   __device__ __forceinline__ void fill(Stage &stage) {
     if (depths > 0) {
       stage.a.start_filling(a, A_BY_DEPTH ? on.a.row_stride : on.a.col_stride, rows, depths);
@@ -143,23 +135,25 @@ struct Feeder {
       a += DEPTH * (A_BY_DEPTH ? 1 : on.a.col_stride);
       b += DEPTH * (B_BY_DEPTH ? 1 : on.b.row_stride);
       depths -= DEPTH;
-      if (depths <= 0) enter_tile();
     }
-#if !(TRIAL & 2)
     asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
   }
 };
 
 // A lane holds two rows by two columns of each fragment. The instruction does not care which rows,
 // columns and depths it is given, so they are dealt for wide accesses that miss each other's banks.
 constexpr int ROWS_APART = ALIGNED ? 1 : 8, COLUMNS_APART = B_BY_DEPTH ? 4 : 1;
-LM_INLINE int group() { return threadIdx.x % WARP / 4; }
-LM_INLINE int lane_row() {
-  return threadIdx.x / WARP % WARPS_DOWN * DOWN * 16 + group() * (ALIGNED ? 2 : 1);
+template <bool BY_DEPTH> LM_INLINE int dealt(unsigned slot) {
+  return BY_DEPTH ? slot % 2 * 4 + (slot & 2) + slot / 4 : slot;
 }
+LM_INLINE int group() { return threadIdx.x % WARP / 4; }
+LM_INLINE int lane_pair() { return threadIdx.x % 4 * 2; }
 LM_INLINE int warp_column() { return threadIdx.x / WARP / WARPS_DOWN * ACROSS * 8; }
-LM_INLINE int dealt_column(int slot) { return B_BY_DEPTH ? __brev(slot) >> 29 : slot; }
+LM_INLINE int lane_row() {
+  int row = dealt<A_BY_DEPTH>(group());
+  if (ALIGNED) row = A_BY_DEPTH ? (row & 6) + (row & 1) * 8 : 2 * row;
+  return threadIdx.x / WARP % WARPS_DOWN * DOWN * 16 + row;
+}
 
 LM_INLINE void add_product(double (&c)[2][2], const double (&a)[2][2], const double (&b)[2][1]) {
 #if __CUDA_ARCH__ >= 900
@@ -188,7 +182,7 @@ LM_HALF_PRODUCT(f16)
 LM_HALF_PRODUCT(bf16)
 
 LM_INLINE void add_eight_depths(const Stage &stage, int first, Fragment (&sums)[ACROSS][DOWN]) {
-  int depth = first + threadIdx.x % 4 * 2, column = warp_column() + dealt_column(group());
+  int depth = first + lane_pair(), column = warp_column() + dealt<B_BY_DEPTH>(group());
   Factor a[DOWN][2][2], b[2][1];
 #pragma unroll
   for (int i = 0; i < DOWN; i++) stage.a.read<2, ROWS_APART>(lane_row() + 16 * i, depth, a[i]);
@@ -200,12 +194,53 @@ LM_INLINE void add_eight_depths(const Stage &stage, int first, Fragment (&sums)[
   }
 }
 
+#if TRIAL & 4
+LM_INLINE void add_sixteen_depths(const Stage &stage, int first, Fragment (&sums)[ACROSS][DOWN]) {
+  int depth = first + lane_pair(), column = warp_column() + dealt<B_BY_DEPTH>(group());
+  Factor a[DOWN][2][2][2], b[2][2][1];
+#pragma unroll
+  for (int i = 0; i < 2 * DOWN; i++)
+    stage.a.read<2, ROWS_APART>(lane_row() + 16 * (i / 2), depth + i % 2 * 8, a[i / 2][i % 2]);
+#pragma unroll
+  for (int j = 0; j < ACROSS; j++) {
+    stage.b.read<1, 1>(column + 8 * j, depth, b[0]);
+    stage.b.read<1, 1>(column + 8 * j, depth + 8, b[1]);
+#pragma unroll
+    for (int i = 0; i < DOWN; i++) {
+      auto &c = sums[j][i];
+      auto &x = a[i];
+      asm("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64"
+          " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15}, {%0, %1, "
+          "%2, %3};"
+          : "+d"(c[0][0]), "+d"(c[1][0]), "+d"(c[0][1]), "+d"(c[1][1])
+          : "d"(x[0][0][0]), "d"(x[0][0][1]), "d"(x[0][1][0]), "d"(x[0][1][1]), "d"(x[1][0][0]),
+            "d"(x[1][0][1]), "d"(x[1][1][0]), "d"(x[1][1][1]), "d"(b[0][0][0]), "d"(b[0][1][0]),
+            "d"(b[1][0][0]), "d"(b[1][1][0]));
+    }
+  }
+}
+#endif
+
+// The panels hold zeros past `depths`. A small patch takes two steps at once, to overlap their
+// reads.
+LM_INLINE void add_panels(const Stage &stage, int depths, Fragment (&sums)[ACROSS][DOWN]) {
+  constexpr int GRAIN = TRIAL & 32 ? DEPTH : DOWN * ACROSS <= 2 ? 16 : 8;
+#pragma unroll
+#if TRIAL & 4
+  for (int first = 0; first < DEPTH; first += 16)
+    if (first == 0 || first < depths) add_sixteen_depths(stage, first, sums);
+#else
+  for (int first = 0; first < DEPTH; first += 8)
+    if (first < GRAIN || first / GRAIN * GRAIN < depths) add_eight_depths(stage, first, sums);
+#endif
+}
+
 LM_INLINE void store(const lm_matmul_operands &on, const Coefficients &by, const Tile &tile,
                      const Fragment (&sums)[ACROSS][DOWN]) {
   int row = tile.row + lane_row();
-  int column = tile.column + warp_column() + dealt_column(threadIdx.x % 4 * 2);
+  int column = tile.column + warp_column() + dealt<B_BY_DEPTH>(lane_pair());
   int rows = int(on.m) - row, columns = int(on.n) - column;
-  Out *corner = tile.in<Out>(on.c, on.shape) + row + column * on.c.col_stride;
+  Out *corner = tile.member_in<Out>(on.c, on.shape) + row + column * on.c.col_stride;
 #pragma unroll
   for (int j = 0; j < 2 * ACROSS; j++) {
     int across = j / 2 * 8 + j % 2 * COLUMNS_APART, end = across < columns ? rows : 0;
@@ -219,101 +254,32 @@ LM_INLINE void store(const lm_matmul_operands &on, const Coefficients &by, const
   }
 }
 
-#if TRIAL & 2
-__shared__ uint64_t full[STAGES], empty[STAGES];
-LM_INLINE unsigned place_of(uint64_t &barrier) { return __cvta_generic_to_shared(&barrier); }
-LM_INLINE void await(uint64_t &barrier, unsigned parity) {
-  asm volatile("{.reg .pred done; AGAIN: mbarrier.try_wait.parity.shared.b64 done, [%0], %1;\n"
-               "@!done bra AGAIN;}" ::"r"(place_of(barrier)),
-               "r"(parity)
-               : "memory");
-}
-LM_INLINE void arrive_with_copies(uint64_t &barrier) {
-  asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(place_of(barrier))
-               : "memory");
-}
-#endif
-
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     matmul_tensor(const __grid_constant__ lm_matmul_tensor_arguments arguments) {
-  extern __shared__ uint4 staged[];
+  extern __shared__ __align__(128) uint4 staged[];
   Stage *ring = reinterpret_cast<Stage *>(staged);
-  const lm_matmul_tiling &tiling = arguments.tiling;
   const lm_matmul_operands &on = arguments.on;
-  Feeder feeder = {tiling, on, blockIdx.x};
-  feeder.enter_tile();
-#if TRIAL & 2
-  if (threadIdx.x < STAGES)
-    asm volatile("mbarrier.init.shared.b64 [%0], %2; mbarrier.init.shared.b64 [%1], %2;" ::"r"(
-                     place_of(full[threadIdx.x])),
-                 "r"(place_of(empty[threadIdx.x])), "n"(THREADS)
-                 : "memory");
-  __syncthreads();
-  unsigned parity = 0, spent_parity = 1;
-#endif
+  const Tile tile(arguments.tiling);
+  Feeder feeder(on, tile);
 #pragma unroll 1
-  for (int stage = 0; stage < STAGES - 1; stage++) {
-    feeder.fill(ring[stage]);
-#if TRIAL & 2
-    arrive_with_copies(full[stage]);
-#endif
-  }
+  for (int stage = 0; stage < STAGES - 1; stage++) feeder.fill(ring[stage]);
 
+  Fragment sums[ACROSS][DOWN] = {};
   int current = 0, spent = STAGES - 1;
 #pragma unroll 1
-  for (unsigned index = blockIdx.x; index < tiling.tiles; index += gridDim.x) {
-    Fragment sums[ACROSS][DOWN] = {};
-#pragma unroll 1
-    for (int depths = on.k; depths > 0; depths -= DEPTH) {
-#if TRIAL & 2
-      await(full[current], parity);
-      if (depths >= DEPTH) {
-#pragma unroll
-        for (int first = 0; first < DEPTH; first += 8) add_eight_depths(ring[current], first, sums);
-      } else {
-#pragma unroll 1
-        for (int first = 0; first < depths; first += 8)
-          add_eight_depths(ring[current], first, sums);
-      }
-      asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(place_of(empty[current]))
-                   : "memory");
-      await(empty[spent], spent_parity);
-      feeder.fill(ring[spent]);
-      arrive_with_copies(full[spent]);
-      spent_parity = parity;
-      parity ^= current + 1 == STAGES;
-#else
-      asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
-      __syncthreads();
-#if TRIAL & 5
-      if (TRIAL & 1) feeder.fill(ring[spent]);
-      if (depths >= DEPTH) {
-#pragma unroll
-        for (int first = 0; first < DEPTH; first += 8) add_eight_depths(ring[current], first, sums);
-      } else {
-#pragma unroll 1
-        for (int first = 0; first < depths; first += 8)
-          add_eight_depths(ring[current], first, sums);
-      }
-      if (TRIAL & 4) feeder.fill(ring[spent]);
-#else
-      add_eight_depths(ring[current], 0, sums);
-      feeder.fill(ring[spent]);
-#pragma unroll
-      for (int first = 8; first < DEPTH; first += 8)
-        if (first < depths) add_eight_depths(ring[current], first, sums);
-#endif
-#endif
-      spent = current, current = current + 1 == STAGES ? 0 : current + 1;
-    }
-    // The branch is taken once, so that the usual stores have none.
-    Coefficients by(on.by, on.k);
-    if (by.plain)
-      store(on, by, Tile(tiling, index), sums);
-    else
-      store(on, by, Tile(tiling, index), sums);
+  for (int depths = on.k; depths > 0; depths -= DEPTH) {
+    asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
+    __syncthreads();
+    if (!(TRIAL & 16)) feeder.fill(ring[spent]);
+    add_panels(ring[current], depths, sums);
+    if (TRIAL & 16) feeder.fill(ring[spent]);
+    spent = current, current = current + 1 == STAGES ? 0 : current + 1;
   }
-#if TRIAL & 2
-  asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
+
+  // Two copies of the stores, so that the usual ones have no branch for the coefficients.
+  Coefficients by(on.by, on.k);
+  if (by.plain)
+    store(on, by, tile, sums);
+  else
+    store(on, by, tile, sums);
 }
