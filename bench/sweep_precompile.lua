@@ -2,7 +2,7 @@
 -- "operation,type,n".
 package.path = arg[0]:match "^(.*)/[^/]*$" .. "/?.lua;" .. package.path
 
-local LONG_BATCHES = { matmul = 256, cholesky = 2000, spd_solve = 2000, solve_triangular = 2000, eigh = 600 }
+local LONG_BATCHES = { matmul = 256, cholesky = 2000, spd_solve = 2000, solve_triangular = 2000, eigh = 600, svd = 100 }
 local OF_LARGE_MEMBERS = { cholesky = 200, spd_solve = 200, solve_triangular = 200 }
 
 local operations = {}

@@ -10,6 +10,18 @@ describe("svd #large", function()
     end)
   end
 
+  -- The greatest order of a GPU's own kernel, and the least of cuSOLVER.
+  for _, n in ipairs { 1024, 1025 } do
+    it("converges on steeply graded rows at order " .. n, function()
+      local grades = (lm.range(1, n):astype "f64" * (-108 / n)):exp()
+      local A = lm.randn({ n, n }, { seed = n }) * grades:unsqueeze(2)
+      local U, s, Vh = A:svd()
+      for _, off in ipairs { (U * s):matmul(Vh) - A, U.T:matmul(U) - lm.eye(n), Vh:matmul(Vh.T) - lm.eye(n) } do
+        assert.is_true(off:abs():max() < n * 2 ^ -52)
+      end
+    end)
+  end
+
   it("takes a long batch in chunks, within the bound on workspace", function()
     local count, n = checks.on_gpu and 3001 or 31, 113
     local A = lm.diag(lm.range(1, n):astype "f64") * lm.range(1, count):astype("f64"):reshape { count, 1, 1 }

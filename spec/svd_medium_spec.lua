@@ -8,7 +8,7 @@ local function check_all(A)
   spectral.check_pinv(A)
 end
 
--- A GPU gives a short batch narrow panels and several blocks for a member, and a long one wide panels.
+-- A GPU cuts a short batch into narrower panels than a long one, and holds short columns in registers.
 describe("members with over 32 columns", function()
   for _, shape in ipairs { { "f32", 64, 64 }, { "f64", 40, 50 }, { "c64", 37, 37 }, { "f32", 131, 97 } } do
     local dtype, m, n = unpack(shape)
@@ -17,7 +17,7 @@ describe("members with over 32 columns", function()
     end)
   end
 
-  for _, shape in ipairs { { "f32", 33, 33 }, { "c128", 41, 38 }, { "f64", 70, 67 } } do
+  for _, shape in ipairs { { "f32", 33, 33 }, { "f32", 64, 57 }, { "c128", 41, 38 }, { "f64", 70, 67 } } do
     local dtype, m, n = unpack(shape)
     it(("are decomposed in a long batch: %s, %dx%d"):format(dtype, m, n), function()
       local kinds, copies = spectral.KIND_COUNT, checks.on_gpu and 201 or 2
@@ -25,6 +25,20 @@ describe("members with over 32 columns", function()
       local U, s, Vh = lm.svd(A:array():expand { copies, kinds, m, n })
       spectral.assert_svd(A, U[1], s[1], Vh[1])
       spectral.assert_svd(A, U[copies], s[copies], Vh[copies])
+    end)
+  end
+
+  for _, shape in ipairs { { "c64", 34, 41 }, { "c128", 260, 33 } } do
+    local dtype, m, n = unpack(shape)
+    it(("may lack rank: %s, %dx%d #sanitize"):format(dtype, m, n), function()
+      local A = lu.random(dtype, 1, m, n)
+      A:update(1, function(i, j, re, im)
+        if i == 2 or j == 5 then
+          return 0, 0
+        end
+        return re, im
+      end)
+      check_all(A)
     end)
   end
 
@@ -37,8 +51,12 @@ describe("members with over 32 columns", function()
       spectral.assert_values(A, s, lm.svdvals(A:array()))
       local X = lm.pinv(A:array())
       local product = m > n and X:matmul(A:array()) or A:array():matmul(X)
-      local error = (product - lm.eye(math.min(m, n), { dtype = dtype })):abs():max()
-      assert.is_true(error < 30 * math.min(m, n) * lu.roundoff(dtype))
+      local off = (product - lm.eye(math.min(m, n), { dtype = dtype })):abs():max()
+      assert.is_true(off < 30 * math.min(m, n) * lu.roundoff(dtype))
+      local array, info = A:array(), lu.new_info { 2 }
+      array:set(1, m, n, 0 / 0)
+      spectral.assert_values(A, s, array:svdvals { info = info }, { lu.NOT_FINITE, 0 })
+      assert.same({ lu.NOT_FINITE, 0 }, info:totable())
     end)
   end
 end)

@@ -5,13 +5,19 @@
 
 #include <stdlib.h>
 
+/* The choices were measured on an H200, in f32 and f64 from n = 33 to 1,024. */
 enum {
   WARP = 32,
-  MOST_COLUMNS = 512,
+  MOST_COLUMNS = 1024,
   LEAST_WIDTH = 2,
   LEAST_LANES = 8, /* fewer would meet in the banks of shared memory */
+  MOST_SLOTS = 8,
+  WIDTH = 16,
+  MOST_UNCUT_COLUMNS = 40, /* are better as two wide panels than as four narrow ones */
+  /* While there is a multiprocessor for each block, smaller shares end sooner. */
+  SPREAD_WIDTH = 8,
+  SPREAD_SLOTS = 6,
   STATIC_SHARED_BYTES = 2080,
-  RESERVED_SHARED_BYTES = 1024, /* by the driver, for each block */
 };
 
 typedef struct variant {
@@ -27,20 +33,16 @@ static void write_kernel(lm_text *source, const void *key) {
 }
 
 typedef struct trial {
-  int width, lanes, team, slots;
+  int width, lanes, slots;
 } trial;
 
 /* LUMAT_SVD_TUNING is how bench/tune_spectral.lua tries other cuts: these fields, 0 to keep one. */
 static trial read_trial(void) {
   char *text = getenv("LUMAT_SVD_TUNING");
   trial given = {0};
-  int *fields[] = {&given.width, &given.lanes, &given.team, &given.slots};
+  int *fields[] = {&given.width, &given.lanes, &given.slots};
   for (int i = 0; text && i < LM_COUNT(fields); i++) *fields[i] = (int)strtol(text, &text, 10);
   return given;
-}
-
-static const lm_card *card_of(const lm_spectral_command *command) {
-  return &lm_cuda_of(&command->base)->card;
 }
 
 static int64_t packs_of(const lm_spectral_command *command, int64_t elements) {
@@ -49,50 +51,58 @@ static int64_t packs_of(const lm_spectral_command *command, int64_t elements) {
 
 static int64_t column_packs(const lm_spectral_command *command) {
   const lm_spectral_operands *on = &command->on;
-  return packs_of(command, on->rows) + 1 +
-         (lm_batch_given(&on->u) ? packs_of(command, on->columns) : 0);
+  int64_t of_v = lm_batch_given(&on->u) ? packs_of(command, on->columns) : 0;
+  return packs_of(command, on->rows) + of_v + 1;
 }
 
-/* The widest panels of which two fit into this much shared memory. */
-static int64_t width_within(const lm_spectral_command *command, int bytes) {
-  return (bytes - STATIC_SHARED_BYTES) / (2 * column_packs(command) * LM_SVD_BLOCK_PACK_BYTES);
+/* Of panels of which two fit into a block's shared memory. */
+static int64_t greatest_width(const lm_spectral_command *command) {
+  int room = lm_cuda_of(&command->base)->card.block_shared_bytes - STATIC_SHARED_BYTES;
+  return room / (2 * column_packs(command) * LM_SVD_BLOCK_PACK_BYTES);
 }
 
 bool lm_svd_block_fits(const lm_spectral_command *command) {
   int64_t columns = command->on.columns;
-  return command->job != LM_SPECTRAL_EIGH && columns > 0 &&
-         columns <= (read_trial().width ? 1024 : MOST_COLUMNS) &&
-         width_within(command, card_of(command)->block_shared_bytes) >= LEAST_WIDTH;
+  if (read_trial().width < 0) return false;
+  return command->job != LM_SPECTRAL_EIGH && columns > 0 && columns <= MOST_COLUMNS &&
+         greatest_width(command) >= LEAST_WIDTH;
 }
 
-static bool has_few_members(const lm_spectral_command *command) {
-  return command->on.shape.count * command->on.columns <=
-         (int64_t)32 * card_of(command)->multiprocessors;
+static bool spreads(const lm_spectral_command *command) {
+  return command->on.shape.count * lm_ceil_div(command->on.columns, (int64_t)2 * SPREAD_WIDTH) <=
+         lm_cuda_of(&command->base)->card.multiprocessors;
 }
 
 static variant variant_of(const lm_spectral_command *command) {
-  int64_t packs = packs_of(command, command->on.rows), wanted = has_few_members(command) ? 3 : 8;
-  variant key = {.dtype = command->dtype, .lanes = LEAST_LANES, .most_threads = 1024};
+  int64_t packs = packs_of(command, command->on.rows);
+  int64_t wanted = spreads(command) ? SPREAD_SLOTS : MOST_SLOTS;
+  variant key = {.dtype = command->dtype, .lanes = LEAST_LANES};
   while (key.lanes < WARP && packs > wanted * key.lanes) key.lanes *= 2;
   if (read_trial().lanes) key.lanes = read_trial().lanes;
   int64_t slots = lm_ceil_div(packs, key.lanes);
-  if (slots > 8 || read_trial().slots == 1) return key;
-  key.slots = (int)slots;
-  key.most_threads = slots <= (read_trial().slots ? read_trial().slots - 1 : 3) ? 1024 : 512;
+  key.slots = slots <= MOST_SLOTS ? (int)slots : 0;
+  /* The greater bound leaves a thread 64 registers. A long batch gains even if a few spill. */
+  key.most_threads = key.slots <= (read_trial().slots ? read_trial().slots
+                                   : spreads(command) ? 2
+                                                      : 4)
+                         ? 1024
+                         : 512;
   return key;
 }
 
+/* One for G, and one for V. */
 static int halves_of(const lm_spectral_command *command) {
   return lm_batch_given(&command->on.u) ? 2 : 1;
 }
 
 static lm_svd_panels cut_of(const lm_spectral_command *command) {
   const lm_spectral_operands *on = &command->on;
-  int64_t widest = has_few_members(command) ? 256 / variant_of(command).lanes : 32;
+  variant key = variant_of(command);
+  int64_t widest = on->columns <= MOST_UNCUT_COLUMNS ? MOST_UNCUT_COLUMNS / 2 : WIDTH;
+  if (spreads(command) && key.lanes > LEAST_LANES) widest = SPREAD_WIDTH;
   if (read_trial().width) widest = read_trial().width;
-  widest = lm_min(widest, width_within(command, card_of(command)->block_shared_bytes));
-  widest = lm_min(widest, variant_of(command).most_threads / halves_of(command) /
-                              variant_of(command).lanes);
+  widest = lm_min(widest, greatest_width(command));
+  widest = lm_min(widest, key.most_threads / halves_of(command) / key.lanes);
   int64_t pairs = lm_ceil_div(on->columns, 2 * widest);
   return (lm_svd_panels){.rows = (int)on->rows,
                          .columns = (int)on->columns,
@@ -123,27 +133,15 @@ lm_status lm_svd_block_prepare(lm_spectral_command *command) {
                         &lm_spectral_plan_of(command)->jacobi);
 }
 
-/* As many blocks for a member as leaves all members running at once, with equal shares of a step.
- */
-static int team_of(const lm_spectral_command *command, const lm_launch *launch, int pairs,
-                   int64_t count) {
-  const lm_card *card = card_of(command);
-  int bytes = launch->shared_bytes + STATIC_SHARED_BYTES + RESERVED_SHARED_BYTES;
-  int64_t resident = lm_min(variant_of(command).most_threads / launch->threads,
-                            card->multiprocessor_shared_bytes / bytes);
-  int64_t most = lm_max(1, resident * card->multiprocessors / count);
-  if (read_trial().team) most = read_trial().team;
-  return (int)lm_ceil_div(pairs, lm_ceil_div(pairs, most));
-}
-
 lm_status lm_svd_block_run(const lm_spectral_command *command,
                            const lm_spectral_step_arguments *chunk, char *workspace) {
   lm_svd_panels cut = cut_of(command);
   int64_t half = lm_round_up((int64_t)cut.width * variant_of(command).lanes, WARP);
-  lm_launch launch = {.threads = (int)half * halves_of(command), .shared_bytes = task_bytes(&cut)};
+  lm_launch launch = {.blocks = chunk->count * cut.pairs,
+                      .threads = (int)half * halves_of(command),
+                      .shared_bytes = task_bytes(&cut)};
   bool has_vectors = lm_batch_given(&command->on.u);
   lm_svd_block_arguments arguments = {.cut = cut,
-                                      .team = team_of(command, &launch, cut.pairs, chunk->count),
                                       .completes = has_vectors && command->job == LM_SPECTRAL_SVD,
                                       .exponents = chunk->exponents,
                                       .codes = chunk->codes,
@@ -153,7 +151,6 @@ lm_status lm_svd_block_run(const lm_spectral_command *command,
                                       .vh = chunk->vh,
                                       .progress = (lm_svd_progress *)workspace,
                                       .panels = workspace + progress_bytes(chunk->count)};
-  launch.blocks = chunk->count * arguments.team;
   lm_cuda *cuda = lm_cuda_of(&command->base);
   LM_TRY(lm_scratch_clear(cuda, workspace, progress_bytes(chunk->count)));
   return lm_kernel_launch(cuda, lm_spectral_plan_of(command)->jacobi, launch, &arguments);

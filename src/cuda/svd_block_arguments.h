@@ -19,7 +19,6 @@ typedef struct lm_svd_panels {
 
 typedef struct lm_svd_block_arguments {
   lm_svd_panels cut;
-  int32_t team;   /* blocks for each member, at most `pairs` */
   bool completes; /* U must be orthonormal at any rank */
   /* As in lm_spectral_step_arguments. With no u, only the values are wanted. */
   const int32_t *exponents;

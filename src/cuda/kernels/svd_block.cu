@@ -1,14 +1,14 @@
 // Singular values of medium matrices, by Jacobi rotations of the columns of G = A V and of V, which
 // starts as the identity. The host defines T, MOST_THREADS, LANES (a power of two up to a warp) and
-// SLOTS, the packs of a column that a lane holds in registers, or 0 if columns are too long for
-// that.
+// SLOTS, the packs of a column that a lane holds in registers, or 0 if columns are too long.
 //
 // A panel is a few columns. A task brings two panels to shared memory and rotates each column of
 // one against each of the other. A group of lanes takes a pair of G's columns, and a group in the
 // second half of the block does the same to V a round later. The tasks of a step have all the
-// panels between them, and in the steps of a sweep each panel meets each other. A member's blocks
-// draw its tasks in order and wait only for earlier steps, so any number of them can do the work,
-// and with the same result.
+// panels between them, and in the steps of a sweep each panel meets each other.
+//
+// A member has as many blocks as a step has tasks. They draw its tasks in order and wait only for
+// earlier steps, so those that are running can do all the work, and with the same result.
 #include "cuda/kernels/async_load.cuh"
 #include "cuda/kernels/svd_block_pair.cuh"
 
@@ -38,7 +38,6 @@ LM_INLINE T noise_at(int row, int column, int step) {
 struct Task {
   const lm_svd_block_arguments &arguments;
   Elements *held;
-  Rotation (*passed)[LM_SVD_BLOCK_WIDEST]; // from G's groups to V's, in even and odd rounds
   int64_t member;
   int step;
   int2 panels;
@@ -48,9 +47,6 @@ struct Task {
   int group = (threadIdx.x - has_v * g_threads) / unsigned(LANES);
   // Lanes that fill up a warp join its shuffles, with columns of no length.
   bool is_spare = group >= cut.width;
-  int part_at = has_v ? cut.g_packs : 0;
-  int part_packs = is_spare ? 0 : has_v ? cut.packs - 1 - cut.g_packs : cut.g_packs;
-  bool unsettled = false;
 
   template <class E> __device__ E *of_member(const void *all, int size) const {
     return static_cast<E *>(const_cast<void *>(all)) + member * size;
@@ -102,59 +98,6 @@ struct Task {
     }
   }
 
-  // This group's part in a round, which is before the round's barrier for G and after it for V.
-  // `own` has its part of the column `left`.
-  template <class Column>
-  __device__ __forceinline__ void play(Column &own, Elements *left, Elements *right, int round) {
-    bool plays = own.packs > 0;
-    Rotation by = {};
-    if (has_v && plays) by = passed[round % 2][group];
-    own.meet(right + part_at);
-    if (!has_v) {
-      Real left_square = plays ? square_of(left) : 0, right_square = plays ? square_of(right) : 0;
-      T between = sum_of_lanes<LANES>(own.product_share());
-      __syncwarp();
-      by = rotation_for(left_square, right_square, between, cut.g_packs, unsettled);
-      if (plays && group_lane() == 0) {
-        square_of(left) = left_square, square_of(right) = right_square;
-        passed[round % 2][group] = by;
-      }
-    }
-    if (!is_zero(by.sine)) own.rotate(by);
-  }
-
-  // Calls visit(round) for each, with V's groups a round behind.
-  template <class Visit> __device__ __forceinline__ void each_round(int rounds, Visit visit) const {
-#pragma unroll 1
-    for (int turn = 0; turn <= rounds; turn++) {
-      int round = turn - has_v;
-      if (round >= 0 && round < rounds) visit(round);
-      __syncthreads();
-    }
-  }
-
-  // If the width is odd, pair 0 of each panel has a player too few, and the last group rests.
-  __device__ __forceinline__ void rotate_within() {
-    int width = cut.width, half = width / 2, pairs = width - half, side = group >= half;
-    each_round(2 * pairs - 1, [&](int round) {
-      int2 places = match(pairs, round, group - side * half + width % 2);
-      Elements *left = column_at(side * width + places.x);
-      auto own = take_column(left + part_at, group < 2 * half ? part_packs : 0);
-      play(own, left, column_at(side * width + places.y), round);
-      own.put_back();
-    });
-  }
-
-  __device__ __forceinline__ void rotate_across() {
-    Elements *left = column_at(group);
-    auto own = take_column(left + part_at, part_packs);
-    each_round(cut.width, [&](int round) {
-      int place = group + round;
-      play(own, left, column_at(place < cut.width ? place + cut.width : place), round);
-      if (round == cut.width - 1) own.put_back();
-    });
-  }
-
   // Sums the squared norms anew, since their updates lose digits. With `fills`, returns whether it
   // has put noise in a column.
   __device__ bool measure(bool fills) const {
@@ -202,6 +145,92 @@ struct Task {
   }
 };
 
+// A group's part in the rounds of a task. Columns go by the shared addresses of their squared
+// norms.
+struct Player {
+  const Task &task;
+  unsigned passed; // where G's group leaves rotations for V's, in even and odd turns
+  int width = kept(task.cut.width), group = task.group, has_v = kept(int(task.has_v));
+  unsigned stride = kept(task.cut.packs * unsigned(sizeof(Elements)));
+  unsigned first = kept(unsigned(__cvta_generic_to_shared(&task.square_of(task.held))));
+  int skipped = has_v * task.cut.g_packs + group_lane();
+  int to_part = kept((skipped + 1 - task.cut.packs) * int(sizeof(Elements)));
+  int packs = kept(task.is_spare ? 0 : (has_v ? task.cut.packs - 1 : task.cut.g_packs) - skipped);
+  Real tolerance = tolerance_for(task.cut.g_packs);
+  int unsettled = 0;
+
+  __device__ __forceinline__ Elements *part_of(unsigned column) const {
+    return in_shared<Elements>(column + to_part);
+  }
+
+  // `own` has this group's part of the column `left`.
+  template <class Column>
+  __device__ __forceinline__ void play(Column &own, unsigned left, unsigned right, int round) {
+    Rotation by = {}, *slot = in_shared<Rotation>(passed) + (round & 1);
+    bool plays = own.packs > 0;
+    own.meet(part_of(right));
+    if (has_v) {
+      if (plays) by = *slot;
+    } else {
+      Real &left_place = *in_shared<Real>(left), &right_place = *in_shared<Real>(right);
+      Real left_square = plays ? left_place : 0, right_square = plays ? right_place : 0;
+      T between = sum_of_lanes<LANES>(own.product_share());
+      __syncwarp();
+      by = rotation_for(left_square, right_square, between, tolerance, unsettled);
+      if (plays && group_lane() == 0)
+        left_place = left_square, right_place = right_square, *slot = by;
+    }
+    if (!is_zero(by.sine)) own.rotate(by);
+  }
+
+  // Calls visit(round) for each, with V's groups a round behind.
+  template <class Visit> __device__ __forceinline__ void each_round(int rounds, Visit visit) const {
+#pragma unroll 1
+    for (int turn = 0; turn <= rounds; turn++) {
+      if (unsigned(turn - has_v) < unsigned(rounds)) visit(turn - has_v);
+      __syncthreads();
+    }
+  }
+
+  // If the width is odd, pair 0 of each panel has a player too few, and the last group rests.
+  __device__ __forceinline__ void rotate_within() {
+    int half = width / 2, pairs = kept(width - half), side = group >= half;
+    int pair = kept(group - side * half + width % 2), length = kept(group < 2 * half ? packs : 0);
+    unsigned panel = kept(first + side * width * stride);
+    each_round(2 * pairs - 1, [&](int round) {
+      int2 places = match(pairs, round, pair);
+      unsigned left = panel + places.x * stride;
+      auto own = take_column(part_of(left), length);
+      play(own, left, panel + places.y * stride, round);
+      own.put_back();
+    });
+  }
+
+  __device__ __forceinline__ void rotate_across() {
+    unsigned left = kept(first + group * stride), panel = kept(width * stride);
+    unsigned right = left + panel, end = kept(first + 2 * panel);
+    auto own = take_column(part_of(left), packs);
+    each_round(width, [&](int round) {
+      play(own, left, right, round);
+      right += stride;
+      if (right == end) right -= panel;
+    });
+    own.put_back();
+    __syncthreads();
+  }
+};
+
+// The first step of a sweep also has the pairs within each panel. Returns whether this group has
+// made a rotation of any weight.
+LM_INLINE bool rotate(const Task &task, bool is_first) {
+  __shared__ Rotation passed[LM_SVD_BLOCK_WIDEST][2];
+  Player player = {task, kept(unsigned(__cvta_generic_to_shared(passed)) +
+                              task.group * unsigned(sizeof *passed))};
+  if (is_first) player.rotate_within();
+  player.rotate_across();
+  return player.unsettled;
+}
+
 LM_INLINE void wait_until(const int *counter, int count) {
   int seen;
   do asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
@@ -218,9 +247,8 @@ LM_INLINE void count_one(int *counter) {
 extern "C" __global__ void __launch_bounds__(MOST_THREADS)
     svd_block(const __grid_constant__ lm_svd_block_arguments arguments) {
   extern __shared__ uint4 shared[];
-  __shared__ Rotation passed[2][LM_SVD_BLOCK_WIDEST];
   __shared__ int ticket;
-  int member = blockIdx.x / arguments.team, pairs = arguments.cut.pairs, sweep = 2 * pairs - 1;
+  int pairs = arguments.cut.pairs, member = blockIdx.x / pairs, sweep = 2 * pairs - 1;
   lm_svd_progress *progress = arguments.progress + member;
   bool completes = arguments.completes && arguments.exponents[member] != Exponent<Real>::MASK;
   bool leads = threadIdx.x == 0;
@@ -228,19 +256,16 @@ extern "C" __global__ void __launch_bounds__(MOST_THREADS)
     if (leads) ticket = drawn, wait_until(&progress->done, drawn - drawn % pairs);
     __syncthreads();
     int step = ticket / pairs, settled = __ldcg(&progress->quiet_from) + sweep;
-    Task task = {arguments, reinterpret_cast<Elements *>(shared),      passed, member,
-                 step,      match(pairs, step % sweep, ticket % pairs)};
+    Task task = {arguments, reinterpret_cast<Elements *>(shared), member, step,
+                 match(pairs, step % sweep, ticket % pairs)};
     step == 0 ? task.start() : task.load();
     int last = min(settled, MOST_SWEEPS * sweep);
     if (step > last) return;
     __syncthreads();
-    if (step < last) {
-      if (step % sweep == 0) task.rotate_within();
-      task.rotate_across();
-    }
+    bool unsettled = step < last && rotate(task, step % sweep == 0);
     if (leads) drawn = atomicAdd(&progress->drawn, 1);
     if (step < last) {
-      bool unsettled = __syncthreads_or(task.measure(completes) || task.unsettled);
+      unsettled = __syncthreads_or(task.measure(completes) || unsettled);
       if (unsettled && leads) atomicMax(&progress->quiet_from, step + 1);
       task.store();
     } else {

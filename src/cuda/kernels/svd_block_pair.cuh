@@ -19,6 +19,30 @@ constexpr Real NEGLIGIBLE = (LARGEST * EPS * EPS * EPS) * (LARGEST * EPS * EPS *
 
 LM_INLINE int group_lane() { return threadIdx.x % unsigned(LANES); }
 
+// A round is short, and the compiler would work out each address anew in it.
+template <class Word> LM_INLINE Word kept(Word value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
+template <class E> LM_INLINE E *in_shared(unsigned address) {
+  return static_cast<E *>(__cvta_shared_to_generic(address));
+}
+
+// These two are for normal numbers only.
+LM_INLINE float reciprocal_root(float x) {
+  float rough;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(x));
+  return rough;
+}
+
+LM_INLINE double reciprocal_root(double x) {
+  double rough;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+  double error = fma(-x * rough, rough, 1.0);
+  return fma(fma(error, 0.375, 0.5), error * rough, rough);
+}
+
 // In Rutishauser's form, with the tangent of half the angle. A cosine would round to 1 in the many
 // slight rotations, and each of them would lengthen the columns.
 struct alignas(2 * sizeof(T)) Rotation {
@@ -34,26 +58,31 @@ struct alignas(2 * sizeof(T)) Rotation {
   }
 };
 
+// The squared cosine below which columns count as orthogonal. A lane's rounding errors may all fall
+// one way, and no rotation would get below them.
+LM_INLINE Real tolerance_for(int packs) {
+  return squared(max(Real(2), packs * (PACKED / Real(8 * LANES))) * EPS);
+}
+
 // The rotation that makes two columns orthogonal, or none if they are, from their squared norms and
 // inner product. It updates the norms, and sets `unsettled` unless it is so slight that what it
 // does to other pairs is below rounding.
-LM_INLINE Rotation rotation_for(Real &left, Real &right, T between, int packs, bool &unsettled) {
+LM_INLINE Rotation rotation_for(Real &left, Real &right, T between, Real tolerance,
+                                int &unsettled) {
   Real shrink = sizeof(Real) == 4 ? 0x1p55f * reciprocal(left + right + abs1(between)) : 1;
   Real size = (left * shrink) * (right * shrink), gap = (right - left) * shrink * Real(0.5);
   T side = scale(between, shrink);
   Real coupling = squared(side);
-  // A lane's rounding errors may all fall one way, and no rotation would get below them.
-  Real tolerance = max(Real(2), packs * (PACKED / Real(8 * LANES))) * EPS;
-  if (min(left, right) <= NEGLIGIBLE || coupling <= tolerance * tolerance * size) return {};
+  if (min(left, right) <= NEGLIGIBLE || coupling <= tolerance * size) return {};
 
-  Real square = fma(gap, gap, coupling), adjacent = fma(square, rsqrt(square), fabs(gap));
+  Real square = fma(gap, gap, coupling), adjacent = fma(square, reciprocal_root(square), fabs(gap));
   square = fma(adjacent, adjacent, coupling);
-  Real unit = rsqrt(square);
+  Real unit = reciprocal_root(square);
   Rotation by = {scale(side, copysign(unit, gap)),
                  scale(side, copysign(reciprocal(fma(square, unit, adjacent)), gap))};
   Real shift = real(conj(scale(side, copysign(reciprocal(adjacent), gap))) * between);
   left -= shift, right += shift;
-  unsettled |= squared(by.sine) > EPS / 4 || coupling > EPS / 4 * size;
+  if (squared(by.sine) > EPS / 4 || coupling > EPS / 4 * size) unsettled = 1;
   return by;
 }
 
@@ -63,7 +92,8 @@ LM_INLINE T add_products(T sum, const Elements &x, const Elements &y) {
   return sum;
 }
 
-// A column that meets others in turn, and stays in shared memory.
+// A column that meets others in turn, and stays in shared memory. Each lane's pointers and `packs`
+// count from its own first pack.
 struct ColumnInPlace {
   Elements *own;
   int packs;
@@ -74,13 +104,13 @@ struct ColumnInPlace {
   __device__ __forceinline__ T product_share() const {
     T sum = {};
 #pragma unroll 4
-    for (int i = group_lane(); i < packs; i += LANES)
+    for (int i = 0; i < packs; i += LANES)
       sum = add_products(sum, load_pack(own + i), load_pack(other + i));
     return sum;
   }
 
   __device__ __forceinline__ void rotate(Rotation by) const {
-    int i = group_lane();
+    int i = 0;
 #pragma unroll 1
     for (; i + LANES < packs; i += 2 * LANES) {
       Elements x = load_pack(own + i), next_x = load_pack(own + i + LANES);
@@ -106,7 +136,7 @@ template <int COUNT> struct ColumnHeld {
   template <class Visit> __device__ __forceinline__ void each_slot(Visit visit) const {
 #pragma unroll
     for (int slot = 0; slot < COUNT; slot++)
-      if (slot * LANES + group_lane() < packs) visit(slot, slot * LANES + group_lane());
+      if (slot * LANES < packs) visit(slot, slot * LANES);
   }
 
   __device__ __forceinline__ ColumnHeld(Elements *column, int length) : own(column), packs(length) {
