@@ -10,8 +10,9 @@
 
 enum {
   BUCKETS = 1024,
-  /* Making a launcher takes about as long as it saves in this many launches. */
-  FINDS_BEFORE_LAUNCHER = 8,
+  /* On an H100 a launcher takes 115 KB of the card's memory, and to make it as long as it saves in
+   * about this many launches. */
+  FINDS_BEFORE_LAUNCHER = 16,
 };
 
 struct lm_kernel {

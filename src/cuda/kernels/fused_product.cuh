@@ -23,7 +23,7 @@ LM_INLINE Entries entries_of(const lm_fused_head &head, int64_t row) {
           (unsigned)head.matrix.starts[lm_min(row + 1, head.count)]};
 }
 
-// On an H200, the whole warp sums a run of 48 terms faster than its owner, and one of 24 slower.
+// The whole warp sums a run of this many terms. On an H200, 24 was slower.
 constexpr unsigned LONG_RUN = 48;
 
 // Of a chunk's terms, which the lanes hold in turn, those from `first` up to `end`.
