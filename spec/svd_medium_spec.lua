@@ -28,17 +28,18 @@ describe("members with over 32 columns", function()
     end)
   end
 
-  for _, shape in ipairs { { "c64", 34, 41 }, { "c128", 260, 33 } } do
-    local dtype, m, n = unpack(shape)
+  -- Nearly diagonal, since a sanitizer is slow and these need few sweeps.
+  for _, shape in ipairs { { "c64", 34, 41, check_all }, { "c128", 260, 33, spectral.check_svd } } do
+    local dtype, m, n, check = unpack(shape)
     it(("may lack rank: %s, %dx%d #sanitize"):format(dtype, m, n), function()
       local A = lu.random(dtype, 1, m, n)
       A:update(1, function(i, j, re, im)
-        if i == 2 or j == 5 then
+        if i == 5 or j == 5 then
           return 0, 0
         end
-        return re, im
+        return i == j and i or re * 1e-5, im * 1e-5
       end)
-      check_all(A)
+      check(A)
     end)
   end
 

@@ -15,11 +15,10 @@ enum {
   SPREAD_WORDS = 32,
   LEAST_SPREAD_COLUMNS = 12,
   FEW_MEMBERS = 4, /* for each multiprocessor */
-  /* cuSOLVER takes singular values one member at a time, in 2 ms at n = 64 on an H200. So
-   * somewhat larger members are ours too, even though their rows spill from the registers. */
-  MOST_SPILLED_COLUMNS = 64,
-  MOST_SPILLED_WORDS = 384,
-  STATIC_SHARED_BYTES = 48 << 10,
+  /* A long batch of singular value problems in f32 ends sooner here than in svd_block.c: by 2.1
+   * times at n = 33 and 1.4 at n = 48 on an H100. At n = 64, and in f64, it takes twice as long. */
+  MOST_F32_COLUMNS = 48,
+  MOST_F32_ROWS = 64,
 };
 
 typedef struct variant {
@@ -59,14 +58,17 @@ static bool by_rows(const lm_batch *batch) {
   return llabs(batch->col_stride) <= llabs(batch->row_stride);
 }
 
+static bool is_short(const lm_spectral_command *command, const lm_spectral_operands *on) {
+  return on->shape.count <= (int64_t)FEW_MEMBERS * lm_cuda_of(&command->base)->card.multiprocessors;
+}
+
 /* LUMAT_JACOBI_WORDS is how bench/tune_spectral.lua tries other groups, and how specs reach those
  * of a long batch. */
 static int64_t wanted_words(const lm_spectral_command *command, const lm_spectral_operands *on) {
   const char *trial = getenv("LUMAT_JACOBI_WORDS");
   if (trial && *trial) return strtol(trial, NULL, 10);
-  int64_t few = (int64_t)FEW_MEMBERS * lm_cuda_of(&command->base)->card.multiprocessors;
   bool spreads = command->job == LM_SPECTRAL_EIGH && on->columns >= LEAST_SPREAD_COLUMNS;
-  return spreads && on->shape.count <= few ? SPREAD_WORDS : WANTED_WORDS;
+  return spreads && is_short(command, on) ? SPREAD_WORDS : WANTED_WORDS;
 }
 
 static variant variant_of(const lm_spectral_command *command, const lm_spectral_operands *on) {
@@ -89,15 +91,12 @@ static variant variant_of(const lm_spectral_command *command, const lm_spectral_
 
 bool lm_jacobi_fits(const lm_spectral_command *command) {
   const lm_spectral_operands *on = &command->on;
-  if (on->columns == 0 || on->columns > MOST_SPILLED_COLUMNS || on->rows > GREATEST_HEIGHT)
-    return false;
+  if (on->columns > LM_SPECTRAL_OWN_COLUMNS)
+    return command->job != LM_SPECTRAL_EIGH && command->dtype == LM_F32 &&
+           on->columns <= MOST_F32_COLUMNS && on->rows <= MOST_F32_ROWS && !is_short(command, on);
+  if (on->columns == 0 || on->rows > GREATEST_HEIGHT) return false;
   variant key = variant_of(command, on);
-  if (on->columns <= LM_SPECTRAL_OWN_COLUMNS)
-    return on->rows <= WARP || held_words(&key) <= MOST_WORDS;
-  if (!getenv("LUMAT_SVD_SPILL")) return false;
-  int64_t tile_rows = key.height + 1 + (key.vectors ? key.columns + 1 : 1);
-  return command->job != LM_SPECTRAL_EIGH && held_words(&key) <= MOST_SPILLED_WORDS &&
-         tile_rows * (key.columns + 1) * lm_dtype_size(key.dtype) <= STATIC_SHARED_BYTES;
+  return on->rows <= WARP || held_words(&key) <= MOST_WORDS;
 }
 
 lm_status lm_jacobi_prepare(lm_spectral_command *command, const lm_spectral_operands *on) {

@@ -3,13 +3,11 @@
 #include "cuda/scratch.h"
 #include "cuda/svd_block_arguments.h"
 
-#include <stdlib.h>
-
-/* The choices were measured on an H200, in f32 and f64 from n = 33 to 1,024. */
+/* The choices were measured on an H100 and an H200, in f32 and f64 from n = 33 to 1,024. */
 enum {
   WARP = 32,
   MOST_COLUMNS = 1024,
-  LEAST_WIDTH = 2,
+  LEAST_WIDTH = 4, /* with narrower panels, cuSOLVER is mostly as fast or faster */
   LEAST_LANES = 8, /* fewer would meet in the banks of shared memory */
   MOST_SLOTS = 8,
   WIDTH = 16,
@@ -17,8 +15,11 @@ enum {
   /* While there is a multiprocessor for each block, smaller shares end sooner. */
   SPREAD_WIDTH = 8,
   SPREAD_SLOTS = 6,
-  STATIC_SHARED_BYTES = 2080,
+  STATIC_SHARED_BYTES = 4 * LM_SVD_BLOCK_WIDEST * 16 + 32, /* rotations of c128, and a ticket */
 };
+
+_Static_assert(MOST_UNCUT_COLUMNS / 2 <= LM_SVD_BLOCK_WIDEST,
+               "a group has no place for its rotations");
 
 typedef struct variant {
   lm_dtype dtype;
@@ -30,19 +31,6 @@ static void write_kernel(lm_text *source, const void *key) {
   lm_text_add(source, "constexpr int LANES = %d, SLOTS = %d, MOST_THREADS = %d;\n", self->lanes,
               self->slots, self->most_threads);
   lm_scratch_write_typed(source, &self->dtype, "svd_block");
-}
-
-typedef struct trial {
-  int width, lanes, slots;
-} trial;
-
-/* LUMAT_SVD_TUNING is how bench/tune_spectral.lua tries other cuts: these fields, 0 to keep one. */
-static trial read_trial(void) {
-  char *text = getenv("LUMAT_SVD_TUNING");
-  trial given = {0};
-  int *fields[] = {&given.width, &given.lanes, &given.slots};
-  for (int i = 0; text && i < LM_COUNT(fields); i++) *fields[i] = (int)strtol(text, &text, 10);
-  return given;
 }
 
 static int64_t packs_of(const lm_spectral_command *command, int64_t elements) {
@@ -63,7 +51,6 @@ static int64_t greatest_width(const lm_spectral_command *command) {
 
 bool lm_svd_block_fits(const lm_spectral_command *command) {
   int64_t columns = command->on.columns;
-  if (read_trial().width < 0) return false;
   return command->job != LM_SPECTRAL_EIGH && columns > 0 && columns <= MOST_COLUMNS &&
          greatest_width(command) >= LEAST_WIDTH;
 }
@@ -78,15 +65,10 @@ static variant variant_of(const lm_spectral_command *command) {
   int64_t wanted = spreads(command) ? SPREAD_SLOTS : MOST_SLOTS;
   variant key = {.dtype = command->dtype, .lanes = LEAST_LANES};
   while (key.lanes < WARP && packs > wanted * key.lanes) key.lanes *= 2;
-  if (read_trial().lanes) key.lanes = read_trial().lanes;
   int64_t slots = lm_ceil_div(packs, key.lanes);
   key.slots = slots <= MOST_SLOTS ? (int)slots : 0;
   /* The greater bound leaves a thread 64 registers. A long batch gains even if a few spill. */
-  key.most_threads = key.slots <= (read_trial().slots ? read_trial().slots
-                                   : spreads(command) ? 2
-                                                      : 4)
-                         ? 1024
-                         : 512;
+  key.most_threads = key.slots <= (spreads(command) ? 2 : 4) ? 1024 : 512;
   return key;
 }
 
@@ -100,7 +82,6 @@ static lm_svd_panels cut_of(const lm_spectral_command *command) {
   variant key = variant_of(command);
   int64_t widest = on->columns <= MOST_UNCUT_COLUMNS ? MOST_UNCUT_COLUMNS / 2 : WIDTH;
   if (spreads(command) && key.lanes > LEAST_LANES) widest = SPREAD_WIDTH;
-  if (read_trial().width) widest = read_trial().width;
   widest = lm_min(widest, greatest_width(command));
   widest = lm_min(widest, key.most_threads / halves_of(command) / key.lanes);
   int64_t pairs = lm_ceil_div(on->columns, 2 * widest);
