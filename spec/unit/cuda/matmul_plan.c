@@ -1,8 +1,9 @@
-/* The choice of a product's method, and the geometry of the exact-size kernel. */
+/* The choice of a product's method, and the geometry of the exact-size and tensor-core kernels. */
 #include "cuda/matmul_plan.h"
 #include "check.h"
+#include "cuda/matmul_tensor_plan.h"
 
-static const lm_card hopper = {90, 132, 232448}, turing = {75, 40, 65536};
+static const lm_card hopper = {90, 132, 232448}, turing = {75, 40, 65536}, ada = {89, 128, 101376};
 static _Alignas(16) char memory[32];
 
 /* Column-major members with no gaps, `offset` elements past an aligned address. */
@@ -39,6 +40,33 @@ static void check_methods(void) {
   CHECK(method_of(packed(LM_I8, 128, 128, 127, 1, 0)) == LM_MATMUL_TILES);
 }
 
+static void check_tensor_cores(void) {
+  lm_matmul_command odd = packed(LM_F64, 129, 129, 129, 1000, 0);
+  CHECK(method_of(odd) == LM_MATMUL_TENSOR);
+  CHECK(lm_matmul_choose(&ada, &odd, LM_MATMUL_METHODS) == LM_MATMUL_VENDOR);
+  CHECK(lm_matmul_choose(&turing, &odd, LM_MATMUL_TENSOR) == LM_MATMUL_VENDOR);
+  CHECK(method_of(packed(LM_F32, 256, 256, 256, 1000, 0)) == LM_MATMUL_TENSOR);
+  CHECK(method_of(packed(LM_F64, 256, 256, 256, 1, 0)) == LM_MATMUL_TENSOR);
+  CHECK(method_of(packed(LM_F16, 16, 4000000, 16, 1, 0)) == LM_MATMUL_TENSOR);
+  CHECK(method_of(packed(LM_F64, 256, 256, 256, 1000, 0)) == LM_MATMUL_VENDOR);
+  CHECK(method_of(packed(LM_F32, 64, 64, 4096, 1, 0)) == LM_MATMUL_VENDOR);
+  CHECK(method_of(packed(LM_F16, 128, 128, 128, 1, 1)) == LM_MATMUL_VENDOR);
+  CHECK(method_of(packed(LM_C64, 128, 128, 128, 1, 0)) == LM_MATMUL_VENDOR);
+}
+
+static void check_tiles(const lm_matmul_command *command) {
+  if (!lm_matmul_tensor_can(&ada, command)) return;
+  const lm_matmul_operands *on = &command->on;
+  lm_matmul_tensor_variant variant = lm_matmul_tensor_variant_of(&ada, command);
+  lm_matmul_tiling tiling = lm_matmul_tiling_of(on, &variant.tile);
+  lm_launch launch = lm_matmul_tensor_launch(on, &variant);
+  CHECK(launch.shared_bytes <= ada.block_shared_bytes);
+  CHECK(launch.blocks == on->shape.count * tiling.down.count * tiling.across.count);
+  CHECK(!variant.aligned || (uintptr_t)on->a.data % 16 == 0);
+  unsigned __int128 last = INT32_MAX;
+  CHECK(last * tiling.down.inverse >> 63 == last / tiling.down.count);
+}
+
 static void check_geometry(const lm_matmul_command *command) {
   if (lm_matmul_choose(&turing, command, LM_MATMUL_METHODS) != LM_MATMUL_EXACT) return;
   const lm_matmul_operands *on = &command->on;
@@ -64,6 +92,7 @@ int main(void) {
   static const int64_t sides[] = {1, 2, 3, 4, 7, 8, 12, 16, 33, 64, 256, 1024};
   enum { SIDES = LM_COUNT(sides) };
   check_methods();
+  check_tensor_cores();
   check_old_cards();
   for (int type = 0; type < LM_COUNT(dtypes); type++)
     for (int i = 0; i < 2 * SIDES * SIDES * SIDES; i++) {
@@ -71,6 +100,7 @@ int main(void) {
           packed(dtypes[type], sides[i % SIDES], sides[i / SIDES % SIDES],
                  sides[i / SIDES / SIDES % SIDES], 1000, i / (SIDES * SIDES * SIDES));
       check_geometry(&command);
+      check_tiles(&command);
     }
   return 0;
 }
