@@ -37,6 +37,15 @@ describe("products on the tensor cores", function()
     end
   end)
 
+  it("share a small factor among many tiles", function()
+    for _, dtype in ipairs { "f32", "bf16" } do
+      local A, B = random({ 8200, 16 }, dtype), random({ 16, 16 }, dtype)
+      products.with_method("tensor", function()
+        products.assert_equal(products.matmul(A, B), lm.matmul(A, B), dtype)
+      end)
+    end
+  end)
+
   it("read nothing beside their factors", function()
     for _, dtype in ipairs { "f32", "f64" } do
       local around = lm.full({ 2, 48, 48 }, 0 / 0, { dtype = dtype })

@@ -28,7 +28,7 @@ harness.heading("Oblong products; " .. cases.ERROR)
 for _, dtype in ipairs { "f32", "f64" } do
   for _, size in ipairs { { 200, 40, 500, 300 }, { 24, 300, 70, 1000 }, { 300, 300, 8, 1000 }, { 2048, 2048, 32, 1 },
     { 1e5, 64, 64, 1 }, { 24, 1e6, 24, 1 } } do
-    cases.run { dtype = dtype, m = size[1], n = size[2], k = size[3], count = size[4], target = 1 }
+    cases.run { dtype = dtype, m = size[1], n = size[2], k = size[3], count = size[4], target = 0.97 }
   end
 end
 

@@ -1,4 +1,4 @@
-/* Products on a card: our exact-size, tiled and matrix-vector kernels, and cuBLAS. */
+/* Products on a card: our exact-size, tiled, tensor-core and matrix-vector kernels, and cuBLAS. */
 #include "cuda/cublas_coefficients.h"
 #include "cuda/cublas_lt.h"
 #include "cuda/kernels/matmul_arguments.h"
@@ -104,7 +104,6 @@ static void write_tensor(lm_text *source, const void *key) {
   const lm_matmul_tensor_variant *variant = key;
   const lm_matmul_tile *tile = &variant->tile;
   write_types(source, variant->dtype, variant->result_dtype);
-  lm_text_add(source, "#define TRIAL %d\n", tile->trial);
   lm_text_add(source,
               "constexpr int WARPS_DOWN = %d, WARPS_ACROSS = %d, DOWN = %d, ACROSS = %d;\n"
               "constexpr int DEPTH = %d, STAGES = %d, RESIDENT = %d;\n"

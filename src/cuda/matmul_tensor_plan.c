@@ -1,16 +1,15 @@
 #include "cuda/matmul_tensor_plan.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 enum { ACCESS_BYTES = 16, BANKS_BYTES = 128, WARP = 32, LONGEST_SIDE = 1 << 30, FIRST_ARCH = 80 };
 
-/* From an H200. */
+/* From an H100 and an H200. */
 enum {
   PRODUCTS_A_COPY = 32,          /* what copying an element costs, beside multiplying */
   MOST_SHORT_PRODUCTS = 3 << 26, /* up to here the host's time for a call of cuBLAS decides */
   MOST_DEPTH = 1024,             /* cuBLAS shares longer sums among blocks */
   MOST_REREAD_BYTES = 8 << 20,   /* each column of tiles reads a again, which must stay in L2 */
+  FEWEST_COLUMNS = 24,           /* with fewer, too much of any tile is idle */
+  FULL_SIDE = 64,                /* of our most efficient tile, and of cuBLAS's */
   MOST_CACHED_BYTES = 32 << 10,
   FEWEST_CACHED_USES = 8192,
 };
@@ -18,9 +17,9 @@ enum {
 static const lm_matmul_tile tiles[] = {
     {1, 4, 1, 1, 32, 4, 4, 10}, /* 16 by 32 */
     {2, 2, 1, 2, 32, 3, 4, 10}, /* 32 by 32 */
-    {3, 2, 1, 3, 16, 4, 4, 10}, /* 48 by 48 */
-    {2, 2, 2, 4, 16, 3, 4, 10}, /* 64 by 64 */
-    {1, 3, 5, 3, 16, 3, 3, 12}, /* 80 by 72 */
+    {3, 2, 1, 3, 16, 4, 4, 12}, /* 48 by 48 */
+    {2, 2, 2, 4, 16, 3, 4, 12}, /* 64 by 64 */
+    {1, 3, 5, 3, 16, 3, 3, 14}, /* 80 by 72 */
     {1, 4, 1, 8, 16, 2, 3, 10}, /* 16 by 256 */
 };
 
@@ -67,23 +66,29 @@ static const lm_matmul_tile *best_tile(const lm_card *card, const lm_matmul_comm
   return best;
 }
 
+/* In f64, cuBLAS is as fast or faster on much work that fills its tiles and has long sums. */
+static bool suits_f64(const lm_matmul_command *command, double products) {
+  int64_t m = command->on.m, n = command->on.n, k = command->on.k;
+  bool padded = 4 * m * n < 3 * lm_round_up(m, FULL_SIDE) * lm_round_up(n, FULL_SIDE);
+  return padded || (k <= MOST_DEPTH / 2 && (lm_min(lm_min(m, n), k) <= 160 || products <= 0x1p32));
+}
+
 bool lm_matmul_suits_tensor(const lm_card *card, const lm_matmul_command *command) {
   const lm_matmul_operands *on = &command->on;
-  /* Other cards have few f64 units, or have not been tried. */
+  /* On these two, the f64 tensor cores are as fast as the f32 units. */
   if ((card->arch != 80 && card->arch != 90) || !lm_matmul_tensor_can(card, command) ||
       lm_min(on->m, on->n) == 1 || on->k > MOST_DEPTH)
     return false;
-  int64_t m = on->m, n = on->n, k = on->k, size = lm_dtype_size(command->dtype);
-  double products = (double)on->shape.count * (double)lm_round_up(m, 16) *
-                    (double)lm_round_up(n, 32) * (double)lm_round_up(k, 16);
-  if (products <= (k <= MOST_DEPTH / 2 ? MOST_SHORT_PRODUCTS : 0)) return true;
-  if (m <= 16) return n >= 256 && k <= 64;
-  if (size == 2 || (command->tf32 && size == 4) || n < 24 || m * k * size > MOST_REREAD_BYTES ||
-      products <= MOST_SHORT_PRODUCTS)
+  int64_t m = on->m, n = on->n, k = on->k;
+  double products = (double)on->shape.count * (double)lm_round_up(m, rows_of(&tiles[0])) *
+                    (double)lm_round_up(n, columns_of(&tiles[0])) * (double)lm_round_up(k, 16);
+  if (products <= MOST_SHORT_PRODUCTS) return true;
+  if (m <= rows_of(&tiles[0])) return n >= 256 && k <= FULL_SIDE;
+  if (n < FEWEST_COLUMNS ||
+      (n > FULL_SIDE && m * k > MOST_REREAD_BYTES / lm_dtype_size(command->dtype)))
     return false;
-  /* In f64 cuBLAS is faster where its tiles, of 64 by 64, are full and the sums are long. */
-  return size == 4 || 4 * m * n < 3 * lm_round_up(m, 64) * lm_round_up(n, 64) ||
-         (k <= 256 && (lm_min(lm_min(m, n), k) <= 160 || products <= 0x1p32));
+  if (command->dtype == LM_F64) return suits_f64(command, products);
+  return command->dtype == LM_F32 ? !command->tf32 : lm_max(m, k) <= FULL_SIDE;
 }
 
 /* A small factor that very many blocks read would make them queue at a few slices of L2. */
@@ -100,9 +105,8 @@ lm_matmul_tensor_variant lm_matmul_tensor_variant_of(const lm_card *card,
   const lm_matmul_operands *on = &command->on;
   bool aligned = is_aligned(command);
   lm_matmul_tile tile = *best_tile(card, command);
-  const char *tuning = getenv("LUMAT_MATMUL_TUNING");
-  for (int i = 0; tuning && *tuning && i < 9; i++)
-    ((int32_t *)&tile)[i] = (int32_t)strtol(tuning, (char **)&tuning, 10);
+  /* The largest patch would spill registers in f64. */
+  if (command->dtype == LM_F64 && tile.down * tile.across > 8) tile.resident = 2;
   return (lm_matmul_tensor_variant){
       .dtype = command->dtype,
       .result_dtype = command->result_dtype,
@@ -120,8 +124,7 @@ lm_matmul_tensor_variant lm_matmul_tensor_variant_of(const lm_card *card,
 static int64_t panel_bytes(const lm_matmul_tensor_variant *variant, int64_t outer, bool by_depth) {
   int64_t depth = variant->tile.depth;
   int64_t line = (by_depth ? depth : outer) * lm_dtype_size(variant->dtype);
-  return (by_depth ? outer : depth) *
-         (line % BANKS_BYTES == 0 && !(variant->tile.trial & 8) ? line : line + ACCESS_BYTES);
+  return (by_depth ? outer : depth) * (line % BANKS_BYTES == 0 ? line : line + ACCESS_BYTES);
 }
 
 static lm_matmul_side side_of(int64_t length, int64_t tile_length) {

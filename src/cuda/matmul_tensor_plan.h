@@ -10,7 +10,6 @@ typedef struct lm_matmul_tile {
   int32_t warps_down, warps_across, down, across, depth, stages;
   int32_t resident; /* blocks on one multiprocessor */
   int32_t weight;   /* the relative cost of its work */
-  int32_t trial;
 } lm_matmul_tile;
 
 /* The key of a kernel. */

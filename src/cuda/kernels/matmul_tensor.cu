@@ -42,12 +42,11 @@ template <bool CACHED> LM_INLINE void start_copy(In *target, const In *source, b
 // the banks, lines are swizzled if their length allows it; padding makes the copies slower.
 template <int OUTER, bool BY_DEPTH, bool CACHED> struct Panel {
   static constexpr int LINE = BY_DEPTH ? DEPTH : OUTER, LINES = BY_DEPTH ? OUTER : DEPTH;
-  static constexpr bool SWIZZLED = LINE % BANKS == 0 && !(TRIAL & 8);
+  static constexpr bool SWIZZLED = LINE % BANKS == 0;
   static constexpr int PITCH = SWIZZLED ? LINE : LINE + CHUNK;
   In elements[LINES * PITCH];
 
-  // `first` is added to `line`; it is apart so that the compiler sees which places differ by a
-  // constant.
+  // In line `first + line`. With `first` apart, the compiler sees what differs by a constant.
   LM_INLINE int place(int first, int line, int along) {
     int twist = SWIZZLED ? ((first % 8 + line) & 6) * CHUNK : 0;
     return (first + line) * PITCH +
@@ -88,8 +87,8 @@ template <int OUTER, bool BY_DEPTH, bool CACHED> struct Panel {
 };
 
 struct Stage {
-  Panel<ROWS, A_BY_DEPTH, (CACHES_A && !(TRIAL & 2)) || TRIAL & 1> a;
-  Panel<COLUMNS, B_BY_DEPTH, (CACHES_B && !(TRIAL & 2)) || TRIAL & 1> b;
+  Panel<ROWS, A_BY_DEPTH, CACHES_A> a;
+  Panel<COLUMNS, B_BY_DEPTH, CACHES_B> b;
 };
 
 // Takes the last digit, in the side's base, off `index`.
@@ -194,45 +193,12 @@ LM_INLINE void add_eight_depths(const Stage &stage, int first, Fragment (&sums)[
   }
 }
 
-#if TRIAL & 4
-LM_INLINE void add_sixteen_depths(const Stage &stage, int first, Fragment (&sums)[ACROSS][DOWN]) {
-  int depth = first + lane_pair(), column = warp_column() + dealt<B_BY_DEPTH>(group());
-  Factor a[DOWN][2][2][2], b[2][2][1];
-#pragma unroll
-  for (int i = 0; i < 2 * DOWN; i++)
-    stage.a.read<2, ROWS_APART>(lane_row() + 16 * (i / 2), depth + i % 2 * 8, a[i / 2][i % 2]);
-#pragma unroll
-  for (int j = 0; j < ACROSS; j++) {
-    stage.b.read<1, 1>(column + 8 * j, depth, b[0]);
-    stage.b.read<1, 1>(column + 8 * j, depth + 8, b[1]);
-#pragma unroll
-    for (int i = 0; i < DOWN; i++) {
-      auto &c = sums[j][i];
-      auto &x = a[i];
-      asm("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64"
-          " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15}, {%0, %1, "
-          "%2, %3};"
-          : "+d"(c[0][0]), "+d"(c[1][0]), "+d"(c[0][1]), "+d"(c[1][1])
-          : "d"(x[0][0][0]), "d"(x[0][0][1]), "d"(x[0][1][0]), "d"(x[0][1][1]), "d"(x[1][0][0]),
-            "d"(x[1][0][1]), "d"(x[1][1][0]), "d"(x[1][1][1]), "d"(b[0][0][0]), "d"(b[0][1][0]),
-            "d"(b[1][0][0]), "d"(b[1][1][0]));
-    }
-  }
-}
-#endif
-
-// The panels hold zeros past `depths`. A small patch takes two steps at once, to overlap their
-// reads.
+// The panels hold zeros past `depths`. A small patch takes steps in pairs, whose reads overlap.
 LM_INLINE void add_panels(const Stage &stage, int depths, Fragment (&sums)[ACROSS][DOWN]) {
-  constexpr int GRAIN = TRIAL & 32 ? DEPTH : DOWN * ACROSS <= 2 ? 16 : 8;
+  constexpr int GRAIN = DOWN * ACROSS <= 2 ? 16 : 8;
 #pragma unroll
-#if TRIAL & 4
-  for (int first = 0; first < DEPTH; first += 16)
-    if (first == 0 || first < depths) add_sixteen_depths(stage, first, sums);
-#else
   for (int first = 0; first < DEPTH; first += 8)
     if (first < GRAIN || first / GRAIN * GRAIN < depths) add_eight_depths(stage, first, sums);
-#endif
 }
 
 LM_INLINE void store(const lm_matmul_operands &on, const Coefficients &by, const Tile &tile,
@@ -270,9 +236,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
   for (int depths = on.k; depths > 0; depths -= DEPTH) {
     asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
     __syncthreads();
-    if (!(TRIAL & 16)) feeder.fill(ring[spent]);
+    feeder.fill(ring[spent]);
     add_panels(ring[current], depths, sums);
-    if (TRIAL & 16) feeder.fill(ring[spent]);
     spent = current, current = current + 1 == STAGES ? 0 : current + 1;
   }
 
