@@ -5,7 +5,7 @@ static const lm_executor *choose_method(const lm_command *base) {
   if (lm_divide_fits(command)) return &lm_spectral_divide;
   if (lm_jacobi_fits(command)) return &lm_spectral_jacobi;
   bool is_narrow = command->on.columns > 0 && command->on.columns <= LM_SPECTRAL_OWN_COLUMNS;
-  return is_narrow ? &lm_spectral_tall : &lm_spectral_vendor;
+  return is_narrow ? &lm_spectral_tall : &lm_spectral_copies;
 }
 
 static lm_status prepare(lm_command *command) { return choose_method(command)->prepare(command); }

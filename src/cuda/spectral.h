@@ -9,7 +9,7 @@ typedef struct lm_spectral_plan {
   lm_launch launch;
   const lm_kernel *product;                   /* after a QR factorisation */
   const lm_kernel *reduce, *divide, *vectors; /* by divide and conquer */
-  /* cuSOLVER's. */
+  /* On copies. */
   const lm_kernel *steps[LM_SPECTRAL_STEPS];
   int64_t chunk; /* members at a time */
   size_t solver_bytes, host_bytes;
@@ -34,5 +34,19 @@ extern const lm_executor lm_spectral_tall;
 extern const lm_executor lm_spectral_divide;
 bool lm_divide_fits(const lm_spectral_command *command);
 
-/* Any size (spectral_vendor.c). */
-extern const lm_executor lm_spectral_vendor;
+/* Any size, on copies (spectral_copies.c). */
+extern const lm_executor lm_spectral_copies;
+
+/* What decomposes a chunk of those copies. */
+typedef struct lm_spectral_solver {
+  lm_status (*prepare)(lm_spectral_command *command);
+  /* Gets ready for a chunk of `count` members, and gives the size of its workspace. */
+  lm_status (*reserve)(const lm_spectral_command *command, int64_t count, size_t *bytes);
+  lm_status (*run)(const lm_spectral_command *command, const lm_spectral_step_arguments *chunk,
+                   char *workspace);
+} lm_spectral_solver;
+
+/* kernels/svd_block.cu, for singular values of medium members (svd_block.c), and else cuSOLVER
+ * (spectral_vendor.c). */
+extern const lm_spectral_solver lm_svd_block_solver, lm_spectral_vendor_solver;
+bool lm_svd_block_fits(const lm_spectral_command *command);

@@ -1,6 +1,6 @@
-#include "cuda/svd_block.h"
-
+/* Launches kernels/svd_block.cu, as a solver of spectral_copies.c. */
 #include "cuda/scratch.h"
+#include "cuda/spectral.h"
 #include "cuda/svd_block_arguments.h"
 
 /* The choices were measured on an H100 and an H200, in f32 and f64 from n = 33 to 1,024. */
@@ -102,20 +102,21 @@ static int64_t progress_bytes(int64_t count) {
   return lm_round_up(count * (int64_t)sizeof(lm_svd_progress), LM_SCRATCH_ALIGNMENT);
 }
 
-int64_t lm_svd_block_bytes(const lm_spectral_command *command, int64_t count) {
+static lm_status reserve(const lm_spectral_command *command, int64_t count, size_t *bytes) {
   lm_svd_panels cut = cut_of(command);
-  return progress_bytes(count) + count * cut.pairs * task_bytes(&cut);
+  *bytes = (size_t)(progress_bytes(count) + count * cut.pairs * task_bytes(&cut));
+  return LM_OK;
 }
 
-lm_status lm_svd_block_prepare(lm_spectral_command *command) {
+static lm_status prepare(lm_spectral_command *command) {
   static const lm_kernel_family family = {"svd_block", write_kernel, NULL};
   variant key = variant_of(command);
   return lm_kernel_find(lm_cuda_of(&command->base), &family, &key, sizeof key,
                         &lm_spectral_plan_of(command)->jacobi);
 }
 
-lm_status lm_svd_block_run(const lm_spectral_command *command,
-                           const lm_spectral_step_arguments *chunk, char *workspace) {
+static lm_status run(const lm_spectral_command *command, const lm_spectral_step_arguments *chunk,
+                     char *workspace) {
   lm_svd_panels cut = cut_of(command);
   int64_t half = lm_round_up((int64_t)cut.width * variant_of(command).lanes, WARP);
   lm_launch launch = {.blocks = chunk->count * cut.pairs,
@@ -136,3 +137,5 @@ lm_status lm_svd_block_run(const lm_spectral_command *command,
   LM_TRY(lm_scratch_clear(cuda, workspace, progress_bytes(chunk->count)));
   return lm_kernel_launch(cuda, lm_spectral_plan_of(command)->jacobi, launch, &arguments);
 }
+
+const lm_spectral_solver lm_svd_block_solver = {prepare, reserve, run};

@@ -1,6 +1,6 @@
-// The steps around cuSOLVER's eigenvalue and singular value routines. The host defines T and STEP.
+// The steps around the solvers of spectral_copies.c. The host defines T and STEP.
 //
-// cuSOLVER gets each member scaled to about 1, and zeros in place of one that is not finite, on
+// A solver gets each member scaled to about 1, and zeros in place of one that is not finite, on
 // which it might iterate for long. The same number of blocks takes each member of a chunk.
 #include "cuda/kernels/outcome.cuh"
 #include "cuda/kernels/power_scale.cuh"
