@@ -58,7 +58,7 @@ LM_INLINE void TYPED(widen_a)(const lm_matmul_command *command, const LM_T *a, i
       for (int i = 0; i < m; i++) left[p * width + i] = WIDEN(a[i + p * col_stride]);
     else
       for (int i = 0; i < m; i++) left[p * width + i] = WIDEN(a[i * row_stride + p]);
-  if (command->op_a == LM_MATMUL_C)
+  if (command->op_a == LM_ADJOINT)
     for (int64_t i = 0; i < depth * width; i++) left[i] = SUM_FN(conj)(left[i]);
 }
 
@@ -67,7 +67,7 @@ LM_INLINE void TYPED(small_of_width)(const lm_matmul_command *command, int64_t f
   const lm_matmul_operands on = command->on;
   const TYPED(scaling) scaling = TYPED(scaling_of)(command);
   int64_t result_size = lm_dtype_size(command->result_dtype);
-  bool conjugates_b = command->op_b == LM_MATMUL_C;
+  bool conjugates_b = command->op_b == LM_ADJOINT;
   _Alignas(64) SUM_T left[SMALL_SIDE * SMALL_SIDE];
   memset(left, 0, (size_t)(scaling.depth * width) * sizeof *left);
   for (int64_t member = first; member < end; member++) {
@@ -117,9 +117,9 @@ LM_VECTORISED static void TYPED(pack)(const LM_T *source, int64_t leading, int64
 }
 
 /* Packs a block of a or b as it lies, and returns the panel's leading dimension. */
-static int TYPED(pack_block)(const lm_batch *batch, lm_matmul_op op, const LM_T *member, block part,
+static int TYPED(pack_block)(const lm_batch *batch, lm_trans op, const LM_T *member, block part,
                              PANEL_T *panel) {
-  bool plain = op == LM_MATMUL_N;
+  bool plain = op == LM_NO_TRANSPOSE;
   int length = plain ? part.rows : part.columns;
   TYPED(pack)
   (member + part.row * batch->row_stride + part.column * batch->col_stride,

@@ -130,8 +130,8 @@ lm_status lm_lt_multiply(const lm_matmul_command *command, bool *done) {
                  {alignment_of(&on->a), alignment_of(&on->b), alignment_of(&on->c)},
                  lm_cuda_type(command->dtype),
                  lm_cuda_type(command->result_dtype),
-                 command->op_a == LM_MATMUL_N ? CUBLAS_OP_N : CUBLAS_OP_T,
-                 command->op_b == LM_MATMUL_N ? CUBLAS_OP_N : CUBLAS_OP_T};
+                 command->op_a == LM_NO_TRANSPOSE ? CUBLAS_OP_N : CUBLAS_OP_T,
+                 command->op_b == LM_NO_TRANSPOSE ? CUBLAS_OP_N : CUBLAS_OP_T};
   if (!cublas->choices) cublas->choices = calloc(1, sizeof *cublas->choices);
   if (!cublas->choices) return lm_no_host_memory(cuda->base.context);
   choice *slot = &cublas->choices->slots[lm_hash_key(&key, sizeof key) % CHOICES];

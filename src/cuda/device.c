@@ -108,6 +108,7 @@ static lm_status read_limits(lm_cuda *cuda) {
       {&card->multiprocessor_shared_bytes,
        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
       {&card->multiprocessor_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
+      {&card->f64_slowdown, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO},
   };
   for (int i = 0; i < LM_COUNT(limits); i++)
     LM_TRY(LM_CU(cuda, cuDeviceGetAttribute, limits[i].value, limits[i].attribute, cuda->handle));

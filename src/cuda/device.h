@@ -17,6 +17,7 @@ typedef struct lm_card {
   int block_shared_bytes; /* the most that one block may ask for */
   int multiprocessor_shared_bytes;
   int multiprocessor_threads;
+  int f64_slowdown; /* against f32; 0 on a dry device */
 } lm_card;
 
 enum { LM_CUDA_ARRIVALS = 4096, LM_CUDA_SPENT_GRAPHS = 64 };

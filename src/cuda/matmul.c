@@ -89,8 +89,8 @@ static lm_status prepare_tiles(const lm_matmul_command *command, plan *chosen) {
   tiles_key key = {command->dtype,
                    command->result_dtype,
                    lm_min(on->m, on->n) > (int64_t)4 * TILE_THREADS_A_SIDE ? 4 : 2,
-                   command->op_a == LM_MATMUL_C,
-                   command->op_b == LM_MATMUL_C,
+                   command->op_a == LM_ADJOINT,
+                   command->op_b == LM_ADJOINT,
                    on->c.sizes != NULL};
   int64_t tile = (int64_t)key.span * TILE_THREADS_A_SIDE;
   chosen->launch = (lm_launch){

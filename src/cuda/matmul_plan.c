@@ -225,7 +225,7 @@ static lm_matmul_staging staging_of(const lm_matmul_command *command, const lm_m
   lm_matmul_staging staging = {
       .by_depth = outer == 1 || (on->k > 1 && depth_stride == 1),
       .shared = lm_batch_shared(batch, &on->shape),
-      .conjugated = (is_a ? command->op_a : command->op_b) == LM_MATMUL_C,
+      .conjugated = (is_a ? command->op_a : command->op_b) == LM_ADJOINT,
   };
   lines of = staging.by_depth ? (lines){batch, on->k, outer, depth_stride, outer_stride, size}
                               : (lines){batch, outer, on->k, outer_stride, depth_stride, size};

@@ -37,8 +37,8 @@ static int64_t tiles_in(const lm_matmul_operands *on, const lm_matmul_tile *tile
 
 static bool is_aligned(const lm_matmul_command *command) {
   const lm_matmul_operands *on = &command->on;
-  int64_t lengths = on->m | on->c.col_stride | (command->op_a == LM_MATMUL_N ? on->m : on->k) |
-                    (command->op_b == LM_MATMUL_N ? on->k : on->n) |
+  int64_t lengths = on->m | on->c.col_stride | (command->op_a == LM_NO_TRANSPOSE ? on->m : on->k) |
+                    (command->op_b == LM_NO_TRANSPOSE ? on->k : on->n) |
                     lm_matmul_leading(&on->a, command->op_a) |
                     lm_matmul_leading(&on->b, command->op_b);
   return lengths * lm_dtype_size(command->dtype) % ACCESS_BYTES == 0 &&
@@ -73,11 +73,15 @@ static bool suits_f64(const lm_matmul_command *command, double products) {
   return padded || (k <= MOST_DEPTH / 2 && (lm_min(lm_min(m, n), k) <= 160 || products <= 0x1p32));
 }
 
+/* Whether the f64 tensor cores are as fast as the f32 units. Some models have theirs cut down. */
+static bool has_fast_f64(const lm_card *card) {
+  return (card->arch == 80 || card->arch == 90) && card->f64_slowdown <= 2;
+}
+
 bool lm_matmul_suits_tensor(const lm_card *card, const lm_matmul_command *command) {
   const lm_matmul_operands *on = &command->on;
-  /* On these two, the f64 tensor cores are as fast as the f32 units. */
-  if ((card->arch != 80 && card->arch != 90) || !lm_matmul_tensor_can(card, command) ||
-      lm_min(on->m, on->n) == 1 || on->k > MOST_DEPTH)
+  if (!has_fast_f64(card) || !lm_matmul_tensor_can(card, command) || lm_min(on->m, on->n) == 1 ||
+      on->k > MOST_DEPTH)
     return false;
   int64_t m = on->m, n = on->n, k = on->k;
   double products = (double)on->shape.count * (double)lm_round_up(m, rows_of(&tiles[0])) *
@@ -110,8 +114,8 @@ lm_matmul_tensor_variant lm_matmul_tensor_variant_of(const lm_card *card,
   return (lm_matmul_tensor_variant){
       .dtype = command->dtype,
       .result_dtype = command->result_dtype,
-      .a_by_depth = command->op_a != LM_MATMUL_N,
-      .b_by_depth = command->op_b == LM_MATMUL_N,
+      .a_by_depth = command->op_a != LM_NO_TRANSPOSE,
+      .b_by_depth = command->op_b == LM_NO_TRANSPOSE,
       .caches_a = aligned && is_hot(command, &on->a, on->m, on->n),
       .caches_b = aligned && is_hot(command, &on->b, on->n, on->m),
       .aligned = aligned,

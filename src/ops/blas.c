@@ -79,11 +79,11 @@ static void transpose_triangle(work *self, role which) {
 }
 
 static void toggle_trans(work *self) {
-  self->flags.trans = self->flags.trans == LM_BLAS_PLAIN ? LM_BLAS_TRANSPOSED : LM_BLAS_PLAIN;
+  self->flags.trans = self->flags.trans == LM_NO_TRANSPOSE ? LM_TRANSPOSE : LM_NO_TRANSPOSE;
 }
 
 static void drop_conjugation(work *self) {
-  if (self->flags.trans == LM_BLAS_ADJOINT) self->flags.trans = LM_BLAS_TRANSPOSED;
+  if (self->flags.trans == LM_ADJOINT) self->flags.trans = LM_TRANSPOSE;
   if (self->routine == LM_BLAS_GERC) self->routine = LM_BLAS_GER;
   if (self->routine == LM_BLAS_HPMV) self->routine = LM_BLAS_SPMV;
   if (self->routine == LM_BLAS_HPR) self->routine = LM_BLAS_SPR;
@@ -119,7 +119,7 @@ static lm_status orient_ger(work *self) {
 
 /* BLAS cannot conjugate without transposing, but A^H x = b is A^T conj(x) = conj(b). */
 static bool solves_for_conjugate(const work *self) {
-  return self->routine == LM_BLAS_TRSV && self->flags.trans == LM_BLAS_ADJOINT &&
+  return self->routine == LM_BLAS_TRSV && self->flags.trans == LM_ADJOINT &&
          is_row_major(&self->views[A]);
 }
 
@@ -141,7 +141,7 @@ static void orient_syrk(work *self) {
 /* op(A) X = B is X^T op(A^T) = B^T. An adjoint A in the other order than B is left to be copied. */
 static void orient_trsm(work *self) {
   const lm_array *a = &self->views[A], *b = &self->views[B];
-  bool adjoint = self->flags.trans == LM_BLAS_ADJOINT;
+  bool adjoint = self->flags.trans == LM_ADJOINT;
   if (is_row_major(b) || (adjoint && is_row_major(a) && can_be_row_major(b))) {
     transpose(self, B);
     transpose_triangle(self, A);
@@ -189,7 +189,7 @@ static void set_sizes(const work *self, lm_blas_operands *on) {
   on->m = written->extents[0];
   on->n = written->extents[written->ndim - 1];
   if (self->routine == LM_BLAS_SYRK)
-    on->k = self->views[A].shape.extents[self->flags.trans == LM_BLAS_PLAIN];
+    on->k = self->views[A].shape.extents[self->flags.trans == LM_NO_TRANSPOSE];
 }
 
 static lm_status set_coefficients(work *self, const lm_blas_call *call, lm_blas_command *command) {

@@ -63,9 +63,9 @@ static lm_status check_packed(const lm_blas_call *call) {
 }
 
 static lm_status check_syrk(const lm_blas_call *call) {
-  if (call->flags.trans == LM_BLAS_ADJOINT && lm_dtype_is_complex(call->a->dtype))
+  if (call->flags.trans == LM_ADJOINT && lm_dtype_is_complex(call->a->dtype))
     return lm_refuse(lm_array_context(call->a), "trans must be 'N' or 'T' for a complex A");
-  int64_t n = call->a->shape.extents[call->flags.trans != LM_BLAS_PLAIN];
+  int64_t n = call->a->shape.extents[call->flags.trans != LM_NO_TRANSPOSE];
   LM_TRY(require_fit(call->b, "C", &LM_SHAPE(n, n), call->a, "A"));
   return lm_require_writable(call->b, "C");
 }

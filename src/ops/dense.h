@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/commands/size_classes.h"
+#include "core/trans.h"
 #include "ops/batch.h"
 
 #define LM_DENSE_RESULTS 3
@@ -19,8 +20,6 @@ typedef enum lm_dense_role {
   LM_DENSE_EARLIER, /* i32 numbers: the codes that factoring A gave */
   LM_DENSE_ROLES
 } lm_dense_role;
-
-typedef enum lm_trans { LM_NO_TRANSPOSE, LM_TRANSPOSE, LM_ADJOINT } lm_trans;
 
 /* --- What a function gives --- */
 

@@ -15,7 +15,7 @@ typedef enum lm_matmul_form {
 /* c = alpha op_a(a) op_b(b) + beta c. */
 typedef struct lm_matmul_request {
   lm_matmul_form form;
-  lm_matmul_op op_a, op_b;
+  lm_trans op_a, op_b;
   lm_scalar alpha, beta;
   lm_operand a, b;
   lm_operand c; /* left out for a new result, and beta is then 0 */

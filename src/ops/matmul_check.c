@@ -33,12 +33,12 @@ static lm_status view_factors(const lm_matmul_request *request, const lm_array *
   if (product->drops_columns && b->shape.ndim == LM_MAX_AXES)
     return lm_refuse(lm_array_context(a), "%s has %d batch axes, but may have at most %d", names[1],
                      LM_MAX_AXES - 1, LM_MAX_AXES - 2);
-  product->a.array = product->drops_rows            ? lm_array_unsqueezed(a, 0)
-                     : request->op_a != LM_MATMUL_N ? lm_array_transposed(a)
-                                                    : *a;
-  product->b.array = product->drops_columns         ? lm_array_unsqueezed(b, b->shape.ndim)
-                     : request->op_b != LM_MATMUL_N ? lm_array_transposed(b)
-                                                    : *b;
+  product->a.array = product->drops_rows                ? lm_array_unsqueezed(a, 0)
+                     : request->op_a != LM_NO_TRANSPOSE ? lm_array_transposed(a)
+                                                        : *a;
+  product->b.array = product->drops_columns             ? lm_array_unsqueezed(b, b->shape.ndim)
+                     : request->op_b != LM_NO_TRANSPOSE ? lm_array_transposed(b)
+                                                        : *b;
   return LM_OK;
 }
 
@@ -54,10 +54,10 @@ static lm_status check_shapes(const lm_matmul_request *request, const lm_array *
     return lm_refuse(lm_array_context(a),
                      "%s has shape %s, but A %s%s needs it to have %" PRId64 " %s", name,
                      lm_shape_text(&b->shape).text, lm_shape_text(&a->shape).text,
-                     request->op_a != LM_MATMUL_N ? ", transposed," : "", depth,
-                     product->drops_columns         ? "along its last axis"
-                     : request->op_b != LM_MATMUL_N ? "columns"
-                                                    : "rows");
+                     request->op_a != LM_NO_TRANSPOSE ? ", transposed," : "", depth,
+                     product->drops_columns             ? "along its last axis"
+                     : request->op_b != LM_NO_TRANSPOSE ? "columns"
+                                                        : "rows");
   lm_shape other = batch_of(&product->b);
   product->batch = batch_of(&product->a);
   if (!lm_shape_broadcast(&product->batch, &other))
@@ -75,8 +75,8 @@ static lm_status check_types(const lm_matmul_request *request, const lm_array *a
                      "convert with :astype",
                      lm_dtype_name(a->dtype), lm_matmul_names(request->form)[1],
                      lm_dtype_name(b->dtype));
-  product->conjugates_a = request->op_a == LM_MATMUL_C && lm_dtype_is_complex(dtype);
-  product->conjugates_b = request->op_b == LM_MATMUL_C && lm_dtype_is_complex(dtype);
+  product->conjugates_a = request->op_a == LM_ADJOINT && lm_dtype_is_complex(dtype);
+  product->conjugates_b = request->op_b == LM_ADJOINT && lm_dtype_is_complex(dtype);
   LM_TRY(lm_require_scalar(&request->alpha, lm_matmul_sum_dtype(dtype), lm_array_device(a)));
   return lm_require_scalar(&request->beta, lm_matmul_sum_dtype(dtype), lm_array_device(a));
 }

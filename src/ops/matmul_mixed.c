@@ -105,7 +105,7 @@ lm_status lm_product_submit_sized(const lm_matmul_request *request, const lm_pro
 static extents extents_of(const lm_matmul_request *request, const lm_operand lists[],
                           int64_t place) {
   const lm_shape *a = &lists[A].arrays[place].shape, *b = &lists[B].arrays[place].shape;
-  bool turns_a = request->op_a != LM_MATMUL_N, turns_b = request->op_b != LM_MATMUL_N;
+  bool turns_a = request->op_a != LM_NO_TRANSPOSE, turns_b = request->op_b != LM_NO_TRANSPOSE;
   return (extents){a->ndim == 1 ? 1 : a->extents[turns_a], b->extents[b->ndim == 2 && turns_b],
                    b->ndim == 1 ? 1 : b->extents[!turns_b]};
 }
@@ -144,8 +144,8 @@ lm_status lm_multiply_classes(const lm_matmul_request *request, const lm_product
   lm_device *device = lm_array_device(lists[A].arrays);
   __attribute__((cleanup(release_mixed))) mixed_product self = {request, first};
   if (!lists[C].arrays->storage) LM_TRY(make_results(request, first, lists));
-  bool transposed[OPERANDS] = {first->drops_rows || request->op_a != LM_MATMUL_N,
-                               request->op_b != LM_MATMUL_N, first->drops_rows};
+  bool transposed[OPERANDS] = {first->drops_rows || request->op_a != LM_NO_TRANSPOSE,
+                               request->op_b != LM_NO_TRANSPOSE, first->drops_rows};
   for (int i = 0; i < OPERANDS; i++)
     LM_TRY(lm_mixed_of_list(&lists[i], transposed[i], &self.operands[i]));
   LM_AUTO_FREE uint8_t *class_of = malloc((size_t)lists[A].count);

@@ -87,21 +87,21 @@ static lm_status make_readable(lm_stack *factor, bool conjugated, lm_dtype dtype
 }
 
 /* Gives a readable operand the strides that the command promises, and says how BLAS reads it. */
-static lm_matmul_op settle_strides(lm_batch *batch, const lm_stack *stack, bool conjugated) {
+static lm_trans settle_strides(lm_batch *batch, const lm_stack *stack, bool conjugated) {
   matrix of = matrix_of(stack);
   bool plain = !conjugated && lies_by_columns(of);
   if (!plain) of = transposed(of);
   int64_t leading = of.columns > 1 && of.rows > 0 ? of.col_stride : lm_max(of.rows, 1);
   batch->row_stride = plain ? 1 : leading;
   batch->col_stride = plain ? leading : 1;
-  return plain ? LM_MATMUL_N : conjugated ? LM_MATMUL_C : LM_MATMUL_T;
+  return plain ? LM_NO_TRANSPOSE : conjugated ? LM_ADJOINT : LM_TRANSPOSE;
 }
 
 /* One a times members of b that follow each other is one wide product. */
 static void join_members(lm_matmul_command *command) {
   lm_matmul_operands *on = &command->on;
   if (on->shape.count == 1 || on->shape.ndim > 1 || lm_matmul_has_lists(on) ||
-      on->a.strides[0] != 0 || command->op_b != LM_MATMUL_N)
+      on->a.strides[0] != 0 || command->op_b != LM_NO_TRANSPOSE)
     return;
   int64_t b_step = on->n == 1 ? on->b.strides[0] : on->b.col_stride;
   int64_t c_step = on->n == 1 ? on->c.strides[0] : on->c.col_stride;

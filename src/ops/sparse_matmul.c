@@ -192,7 +192,7 @@ static lm_status scale(const lm_matmul_request *request, const lm_product *produ
 static void state(const lm_sparse *sparse, const lm_matmul_request *request,
                   const lm_product *product, equation *work) {
   bool on_left = !request->a.arrays;
-  bool transposed = on_left ? request->op_a != LM_MATMUL_N : request->op_b == LM_MATMUL_N;
+  bool transposed = on_left ? request->op_a != LM_NO_TRANSPOSE : request->op_b == LM_NO_TRANSPOSE;
   lm_array x = on_left ? product->b.array : lm_array_transposed(&product->a.array);
   lm_array y = on_left ? product->c.array : lm_array_transposed(&product->c.array);
   if (y.shape.ndim > 2) {

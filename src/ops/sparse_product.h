@@ -15,7 +15,7 @@ lm_status lm_sparse_matmul(lm_sparse *sparse, const lm_matmul_request *request, 
 lm_status lm_sparse_times_sparse(lm_sparse *a, lm_sparse *b, lm_sparse *result);
 
 typedef struct lm_sparse_triangle {
-  lm_matmul_op op;
+  lm_trans op;
   bool lower; /* of a, before op */
   bool unit;
 } lm_sparse_triangle;

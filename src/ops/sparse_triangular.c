@@ -35,7 +35,7 @@ static lm_status submit(const lm_sparse *a, lm_sparse_triangle triangle, const l
                         const lm_array *x) {
   lm_sparse_product_command command =
       LM_SPARSE_PRODUCT(LM_SPARSE_SOLVE, x->dtype, lm_array_device(x));
-  command.lower = triangle.lower == (triangle.op == LM_MATMUL_N);
+  command.lower = triangle.lower == (triangle.op == LM_NO_TRANSPOSE);
   command.unit = triangle.unit;
   command.columns = lm_array_size(x) / a->pattern->lines;
   command.x = (lm_columns){b->data, command.columns};
@@ -71,8 +71,8 @@ lm_status lm_sparse_solve_triangular(lm_sparse *a, lm_sparse_triangle triangle, 
   LM_TRY(lm_array_new(lm_array_device(b), dtype, &b->shape, result));
   if (lm_array_size(b) == 0) return LM_OK;
   LM_TRY(lm_sparse_settle(a));
-  lm_sparse view = triangle.op == LM_MATMUL_N ? *a : lm_sparse_transposed(a);
-  bool conjugated = triangle.op == LM_MATMUL_C && lm_dtype_is_complex(a->values.dtype);
+  lm_sparse view = triangle.op == LM_NO_TRANSPOSE ? *a : lm_sparse_transposed(a);
+  bool conjugated = triangle.op == LM_ADJOINT && lm_dtype_is_complex(a->values.dtype);
   LM_SCOPED_SPARSE lm_sparse rows = {0};
   LM_TRY(lm_sparse_factor(&view, LM_CSR, lm_sparse_sum_dtype(dtype), conjugated, &rows));
   if (!triangle.unit) LM_TRY(check_diagonal(&rows));

@@ -35,10 +35,11 @@ static CUresult name_error(CUresult error, const char **name) {
 }
 
 static CUresult get_attribute(int *value, CUdevice_attribute attribute) {
-  MOCK(*value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR         ? 9
-                : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR       ? 0
-                : attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT           ? 132
-                : attribute == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR ? 2048
+  MOCK(*value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR                ? 9
+                : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR              ? 0
+                : attribute == CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO ? 2
+                : attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT                  ? 132
+                : attribute == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR        ? 2048
                                                                                   : SHARED_BYTES);
 }
 

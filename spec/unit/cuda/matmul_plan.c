@@ -44,6 +44,9 @@ static void check_tensor_cores(void) {
   lm_matmul_command odd = packed(LM_F64, 129, 129, 129, 1000, 0);
   CHECK(method_of(odd) == LM_MATMUL_TENSOR);
   CHECK(lm_matmul_choose(&ada, &odd, LM_MATMUL_METHODS) == LM_MATMUL_VENDOR);
+  lm_card cut_down = hopper;
+  cut_down.f64_slowdown = 64;
+  CHECK(lm_matmul_choose(&cut_down, &odd, LM_MATMUL_METHODS) == LM_MATMUL_VENDOR);
   CHECK(lm_matmul_choose(&turing, &odd, LM_MATMUL_TENSOR) == LM_MATMUL_VENDOR);
   CHECK(method_of(packed(LM_F32, 256, 256, 256, 1000, 0)) == LM_MATMUL_TENSOR);
   CHECK(method_of(packed(LM_F64, 256, 256, 256, 1, 0)) == LM_MATMUL_TENSOR);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/commands/coefficient.h"
+#include "core/trans.h"
 
 /* The forms that conjugate come with complex types only. */
 typedef enum lm_blas_routine {
@@ -20,10 +21,8 @@ typedef enum lm_blas_routine {
   LM_BLAS_TPSV,
 } lm_blas_routine;
 
-typedef enum lm_blas_trans { LM_BLAS_PLAIN, LM_BLAS_TRANSPOSED, LM_BLAS_ADJOINT } lm_blas_trans;
-
 typedef struct lm_blas_flags {
-  lm_blas_trans trans;
+  lm_trans trans;
   bool lower, unit, right;
 } lm_blas_flags;
 

@@ -11,11 +11,9 @@
 
 #include "core/batch.h"
 #include "core/commands/coefficient.h"
+#include "core/trans.h"
 
 enum { LM_MATMUL_LARGEST_SIZED = 128 };
-
-/* How BLAS reads an operand. The values are the places in "N T C". */
-typedef enum lm_matmul_op { LM_MATMUL_N, LM_MATMUL_T, LM_MATMUL_C } lm_matmul_op;
 
 /* a is m by k, b is k by n and c is m by n, whatever their ops. An operand that is read as N, and
  * c, has a row stride of 1; any other has a column stride of 1. The other stride is a valid leading
@@ -34,7 +32,7 @@ typedef struct lm_matmul_command {
   lm_command base;
   lm_dtype dtype;        /* of a and b: a floating type, or i8 */
   lm_dtype result_dtype; /* of c: `dtype` or that of the sums; never i8 */
-  lm_matmul_op op_a, op_b;
+  lm_trans op_a, op_b;
   bool tf32;          /* f32 and c64 factors may be rounded to 10 bits */
   int list_alignment; /* a power of two that divides the address of every member of a list */
   lm_matmul_operands on;
@@ -48,8 +46,8 @@ LM_INLINE bool lm_matmul_has_lists(const lm_matmul_operands *on) {
   return on->a.members || on->b.members || on->c.members;
 }
 
-LM_INLINE int64_t lm_matmul_leading(const lm_batch *operand, lm_matmul_op op) {
-  return op == LM_MATMUL_N ? operand->col_stride : operand->row_stride;
+LM_INLINE int64_t lm_matmul_leading(const lm_batch *operand, lm_trans op) {
+  return op == LM_NO_TRANSPOSE ? operand->col_stride : operand->row_stride;
 }
 
 /* A product with one row or one column, as gemv takes it. The matrix is stored rows by columns. */
@@ -62,14 +60,14 @@ typedef struct lm_matmul_gemv {
 /* False if the command is no such product, or if it conjugates the vector. */
 LM_INLINE bool lm_matmul_as_gemv(const lm_matmul_command *command, lm_matmul_gemv *gemv) {
   const lm_matmul_operands *on = &command->on;
-  bool column = on->n == 1 && command->op_b != LM_MATMUL_C;
-  if (on->k == 0 || !(column || (on->m == 1 && command->op_a != LM_MATMUL_C))) return false;
-  lm_matmul_op op = column ? command->op_a : command->op_b;
+  bool column = on->n == 1 && command->op_b != LM_ADJOINT;
+  if (on->k == 0 || !(column || (on->m == 1 && command->op_a != LM_ADJOINT))) return false;
+  lm_trans op = column ? command->op_a : command->op_b;
   int64_t length = column ? on->m : on->n;
   gemv->matrix = column ? &on->a : &on->b;
   gemv->x = column ? &on->b : &on->a;
-  gemv->transposed = (op != LM_MATMUL_N) == column;
-  gemv->conjugated = op == LM_MATMUL_C;
+  gemv->transposed = (op != LM_NO_TRANSPOSE) == column;
+  gemv->conjugated = op == LM_ADJOINT;
   gemv->rows = gemv->transposed ? on->k : length;
   gemv->columns = gemv->transposed ? length : on->k;
   gemv->leading = lm_matmul_leading(gemv->matrix, op);
