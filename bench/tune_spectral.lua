@@ -1,5 +1,6 @@
 -- Times the Jacobi kernel with other groups of lanes, for the rule in src/cuda/spectral_jacobi.c:
---   lumat bench/tune_spectral.lua eigh,svd f32,f64 8,16,64x8 32,64,128 [compile]
+--   lumat bench/tune_spectral.lua svd f32,f64 8,16,64x8 32,64,128 [compile]
+-- Eigenvalues reach that kernel only up to n = 16, or 24 in f32.
 -- The last list is of the registers that a lane may give to its rows. Each line has microseconds, and in brackets
 -- LAPACK's worst ratio. "compile" only fills the kernel cache.
 package.path = (arg[0]:match "^(.*)/[^/]*$" or ".") .. "/?.lua;" .. package.path

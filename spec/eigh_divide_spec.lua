@@ -57,14 +57,37 @@ describe("eigh", function()
     spectral.check_eigh(lu.random("f64", 4, 512, 512))
   end)
 
+  for _, case in ipairs { { "f64", 200 }, { "c64", 330 }, { "c128", 256 } } do
+    it(("takes hard members that outgrow the shared memory: %s, n = %d #large"):format(unpack(case)), function()
+      local A = spectral.hard(case[1], spectral.KIND_COUNT, case[2], case[2], true)
+      spectral.assert_values(A, spectral.check_eigh(A), lm.eigvalsh(A:array()))
+    end)
+  end
+
+  -- A long batch gives a member fewer threads.
+  for _, case in ipairs { { "f32", 25, 201 }, { "c64", 17, 51 }, { "c128", 32, 201 }, { "f32", 70, 51 } } do
+    local dtype, n, copies = unpack(case)
+    it(("takes hard members in a long batch: %s, n = %d"):format(dtype, n), function()
+      local A = spectral.hard(dtype, spectral.KIND_COUNT, n, n, true)
+      local long = A:array():expand { checks.on_gpu and copies or 2, A.count, n, n }
+      local w, V = long:eigh()
+      spectral.assert_eigh(A, w[1], V[1])
+      spectral.assert_eigh(A, w[#w], V[#w])
+      spectral.assert_values(A, w[#w], long:eigvalsh()[#w])
+    end)
+  end
+
   it("takes a long batch in chunks, within the bound on workspace #large", function()
-    local count, n = checks.on_gpu and 9001 or 31, 50
+    local count, n = checks.on_gpu and 9001 or 61, 50
     local kinds = spectral.hard("f64", spectral.KIND_COUNT, n, n, true)
     local A = kinds:array():take(lm.range(0, count - 1) % kinds.count + 1, { axis = 1 })
-    local w, V
-    local peak = checks.peak_bytes(function() w, V = A:eigh() end)
+    local info, failed, w, V = lu.new_info { count }, count - kinds.count, nil, nil
+    A:set(failed, n, 1, math.huge)
+    local peak = checks.peak_bytes(function() w, V = A:eigh { info = info } end)
     assert.is_true(peak <= 2 ^ 28 + (A.size + count * n) * 8 + 2 ^ 20)
-    for _, first in ipairs { 1, math.floor(count / 2) - 7, count - kinds.count + 1 } do
+    assert.same({ lu.NOT_FINITE, 1 }, { info[failed], info:ne(0):sum() })
+    -- A card has three chunks.
+    for _, first in ipairs { 1, math.floor(count / 3) - 7, math.floor(2 * count / 3) - 12, failed + 1 } do
       local range = { first, first + kinds.count - 1 }
       local part = kinds:picked(kinds.count, function(member) return (first + member - 2) % kinds.count + 1 end)
       spectral.assert_eigh(part, w:slice(range), V:slice(range))

@@ -15,7 +15,7 @@ describe("large Hermitian matrices", function()
   end)
 
   it("are taken in chunks, within the bound on workspace #large", function()
-    local count, n = checks.on_gpu and 45 or 3, 513
+    local count, n = checks.on_gpu and 130 or 3, 513
     local factors = lm.range(1, count):astype("f64"):reshape { count, 1, 1 }
     local A = lm.diag(lm.range(1, n):astype "f64"):slice({ n, 1, -1 }, { n, 1, -1 }) * factors
     A:set(count - 1, n, 1, math.huge)

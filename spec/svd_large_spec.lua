@@ -10,6 +10,10 @@ describe("svd #large", function()
     end)
   end
 
+  it("converges on hard members that a GPU leaves to cuSOLVER", function()
+    spectral.check_svd(spectral.hard("c128", spectral.KIND_COUNT, 3700, 33))
+  end)
+
   -- The greatest order of a GPU's own kernel, and the least of cuSOLVER.
   for _, n in ipairs { 1024, 1025 } do
     it("converges on steeply graded rows at order " .. n, function()

@@ -17,16 +17,26 @@ describe("members with over 32 columns", function()
     end)
   end
 
-  for _, shape in ipairs { { "f32", 33, 33 }, { "f32", 64, 57 }, { "c128", 41, 38 }, { "f64", 70, 67 } } do
+  for _, shape in ipairs {
+    { "f32", 33, 33 }, { "f32", 48, 61 }, { "f32", 64, 57 }, { "c128", 41, 38 }, { "f64", 70, 67 },
+  } do
     local dtype, m, n = unpack(shape)
     it(("are decomposed in a long batch: %s, %dx%d"):format(dtype, m, n), function()
       local kinds, copies = spectral.KIND_COUNT, checks.on_gpu and 201 or 2
       local A = spectral.hard(dtype, kinds, m, n)
-      local U, s, Vh = lm.svd(A:array():expand { copies, kinds, m, n })
+      local long = A:array():expand { copies, kinds, m, n }
+      local U, s, Vh = long:svd()
       spectral.assert_svd(A, U[1], s[1], Vh[1])
       spectral.assert_svd(A, U[copies], s[copies], Vh[copies])
+      spectral.assert_values(A, s[copies], long:svdvals()[copies])
     end)
   end
+
+  it("are inverted in a long batch", function()
+    local A = lu.random("f32", 3, 40, 36)
+    local X = A:array():expand({ checks.on_gpu and 201 or 2, 3, 40, 36 }):pinv()
+    spectral.assert_pinv(A, X[#X])
+  end)
 
   -- Nearly diagonal, since a sanitizer is slow and these need few sweeps.
   for _, shape in ipairs { { "c64", 34, 41, check_all }, { "c128", 260, 33, spectral.check_svd } } do

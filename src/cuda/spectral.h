@@ -19,7 +19,7 @@ LM_INLINE lm_spectral_plan *lm_spectral_plan_of(const lm_spectral_command *comma
   return LM_PLAN(lm_spectral_plan, &command->base);
 }
 
-/* kernels/jacobi.cu, for members that fit a warp's registers (spectral_jacobi.c). */
+/* kernels/jacobi.cu, for members that a warp can hold (spectral_jacobi.c). */
 extern const lm_executor lm_spectral_jacobi;
 bool lm_jacobi_fits(const lm_spectral_command *command);
 /* The same on other operands than the command's. There u may be exactly a. */

@@ -11,7 +11,7 @@ enum {
    * and 128, the last was the fastest or close to it from n = 3 to 32 on an H200. */
   WANTED_WORDS = 128,
   MOST_WORDS = 160,
-  /* A short batch of eigenvalue problems ends 20 to 30% sooner on more lanes, at n = 16 and 32. */
+  /* A short batch of eigenvalue problems ends 20 to 30% sooner on more lanes, at n = 16. */
   SPREAD_WORDS = 32,
   LEAST_SPREAD_COLUMNS = 12,
   FEW_MEMBERS = 4, /* for each multiprocessor */

@@ -7,8 +7,9 @@
 enum {
   WARP = 32,
   MOST_COLUMNS = 1024,
-  LEAST_WIDTH = 4, /* with narrower panels, cuSOLVER is mostly as fast or faster */
-  LEAST_LANES = 8, /* fewer would meet in the banks of shared memory */
+  MOST_SLOW_COLUMNS = 256, /* not measured: keeps a launch short where f64 is slow */
+  LEAST_WIDTH = 4,         /* with narrower panels, cuSOLVER is mostly as fast or faster */
+  LEAST_LANES = 8,         /* fewer would meet in the banks of shared memory */
   MOST_SLOTS = 8,
   WIDTH = 16,
   MOST_UNCUT_COLUMNS = 40, /* are better as two wide panels than as four narrow ones */
@@ -51,7 +52,10 @@ static int64_t greatest_width(const lm_spectral_command *command) {
 
 bool lm_svd_block_fits(const lm_spectral_command *command) {
   int64_t columns = command->on.columns;
-  return command->job != LM_SPECTRAL_EIGH && columns > 0 && columns <= MOST_COLUMNS &&
+  bool is_slow =
+      lm_dtypes[command->dtype].real == LM_F64 && lm_cuda_of(&command->base)->card.f64_slowdown > 2;
+  return command->job != LM_SPECTRAL_EIGH && columns > 0 &&
+         columns <= (is_slow ? MOST_SLOW_COLUMNS : MOST_COLUMNS) &&
          greatest_width(command) >= LEAST_WIDTH;
 }
 

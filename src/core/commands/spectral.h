@@ -20,7 +20,7 @@ typedef enum lm_spectral_job {
   LM_SPECTRAL_PINV,
 } lm_spectral_job;
 
-/* A card's own kernels take members of up to this many columns. Only those can be recorded. */
+/* Members of up to this many columns never need cuSOLVER. Only those can be recorded. */
 enum { LM_SPECTRAL_OWN_COLUMNS = 32 };
 
 /* Members are tall or square: `ops` transposes wide ones. Any strides are valid, and no result

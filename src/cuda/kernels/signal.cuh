@@ -23,6 +23,17 @@ LM_INLINE bool is_signalled(const unsigned *flag) {
   return value != 0;
 }
 
+// The same for a count of signals.
+LM_INLINE void count_one(int *counter) {
+  asm volatile("red.release.gpu.global.add.s32 [%0], 1;" ::"l"(counter) : "memory");
+}
+
+LM_INLINE void wait_until(const int *counter, int count) {
+  int seen;
+  do asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
+  while (seen < count);
+}
+
 // Whether this block is the last of `blocks` to call it, and so sees all that they wrote before.
 // The counter starts and ends at 0.
 LM_INLINE bool arrives_last(unsigned *counter, unsigned blocks) {

@@ -10,6 +10,7 @@
 // A member has as many blocks as a step has tasks. They draw its tasks in order and wait only for
 // earlier steps, so those that are running can do all the work, and with the same result.
 #include "cuda/kernels/async_load.cuh"
+#include "cuda/kernels/signal.cuh"
 #include "cuda/kernels/svd_block_pair.cuh"
 
 constexpr int MOST_SWEEPS = 300; // at n = 256, random members take 11 and steeply graded rows 80
@@ -229,16 +230,6 @@ LM_INLINE bool rotate(const Task &task, bool is_first) {
   if (is_first) player.rotate_within();
   player.rotate_across();
   return player.unsettled;
-}
-
-LM_INLINE void wait_until(const int *counter, int count) {
-  int seen;
-  do asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
-  while (seen < count);
-}
-
-LM_INLINE void count_one(int *counter) {
-  asm volatile("red.release.gpu.global.add.s32 [%0], 1;" ::"l"(counter) : "memory");
 }
 
 // The step after a sweep's worth of quiet ones writes the results, and the next sends blocks home.
