@@ -26,6 +26,10 @@ describe("Hermitian matrices of middle size", function()
     spectral.check_eigh(lu.random("f64", 4, 168, 168))
   end)
 
+  it("go to cuSOLVER when one is too large for a block #sanitize #syevd", function()
+    spectral.check_eigh(lu.random("c128", 1, 232, 232))
+  end)
+
   it("fail on their own #sanitize", function()
     local A, info = lu.random("f32", 3, 40, 40), lu.new_info { 3 }
     lu.poison(A, 2, 40, 3, 1)

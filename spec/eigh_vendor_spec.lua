@@ -5,10 +5,6 @@ local lu = require "spec.support.lu"
 local spectral = require "spec.support.spectral"
 
 describe("large Hermitian matrices", function()
-  it("are decomposed one at a time #sanitize", function()
-    spectral.check_eigh(lu.random("c128", 1, 232, 232))
-  end)
-
   it("are decomposed in a batch, however hard #large", function()
     local A = spectral.hard("c128", spectral.KIND_COUNT, 257, 257, true)
     spectral.assert_values(A, spectral.check_eigh(A), lm.eigvalsh(A:array()))
