@@ -38,6 +38,12 @@ describe("qr and lstsq of members of middle size", function()
     assert.is_true(lm.abs(Q.T:matmul(Q) - lm.eye(70)):max() < 1e-12)
   end)
 
+  it("may have more columns than cuSOLVER can count a workspace for #large", function()
+    local A = lm.random({ 8, 2200000 }, { seed = 1 })
+    local Q, R = lm.qr(A)
+    assert.is_true(lm.abs(Q:matmul(R) - A):max() < 1e-13)
+  end)
+
   it("share one matrix among more right-hand sides than the workspace holds #large", function()
     local count = checks.on_gpu and 60000 or 600
     local A, y = lm.random({ 700, 37 }, { seed = 1 }), lm.random({ count, 37, 1 }, { seed = 2 })

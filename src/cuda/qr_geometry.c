@@ -1,7 +1,5 @@
 #include "cuda/qr_geometry.h"
 
-#include <stdlib.h>
-
 enum {
   WARP = 32,
   /* Up to here each number of rows has its own kernel. */
@@ -18,7 +16,8 @@ enum {
   LEAST_TALL_ROWS = 1 << 20,
   MOST_TALL_COLUMNS = 32,
   MOST_COLUMN_WORDS = 64, /* in a lane of kernels/qr_wave.cu */
-  MOST_WAVE_WORDS = 1 << 23,
+  /* Where cuSOLVER catches up with a wave for 1,024 columns, on an H100. */
+  MOST_WAVE_SIDE_ELEMENTS = 1 << 23,
   /* At 129 by 129 on an H200, a wave is twice as fast for few members and as fast for many. */
   MOST_STEPS = 128,
 };
@@ -119,20 +118,19 @@ static int slots_for(int64_t m) {
   return (int)lm_round_up(lm_ceil_div(m, WARP), step);
 }
 
-/* cuSOLVER counts its workspaces in 32 bits. Applying Q takes (n + 256) m elements in CUDA 13.0,
- * and up to 2 m n for a square. Past that a query may wrap around, and the routine then writes out
- * of bounds. */
+/* cuSOLVER counts its workspaces in 32 bits. In CUDA 13.0 factoring takes 1,025 elements for each
+ * column. Applying Q takes about 530 for each right-hand side and (n + 256) m, or up to 2 m n for a
+ * square. Past that a query may wrap around, and the routine then writes out of bounds. */
 static bool fits_vendor(const lm_qr_problem *problem) {
-  double n = (double)problem->n, width = n + fmax(problem->job == LM_QR_FACTOR ? 0 : n, 256);
-  return fmax((double)problem->m, 128) * fmax(width, (double)problem->columns) <= 2e9;
+  double m = (double)problem->m, n = (double)problem->n;
+  double width = n + fmax(problem->job == LM_QR_FACTOR ? 0 : n, 256);
+  return fmax(fmax(m * width, 1025 * n), fmax(m, 544) * (double)problem->columns) <= 2e9;
 }
 
-/* cuSOLVER makes matrix products of the work on many columns. */
-static bool is_too_wide_for_wave(const lm_qr_problem *problem) {
+/* cuSOLVER applies Q to many right-hand sides by matrix products. */
+static bool has_many_sides(const lm_qr_problem *problem) {
   double sharers = problem->shares_a ? (double)problem->count : 1;
-  double columns = (double)problem->n / 2 + (double)problem->columns * sharers;
-  return (double)problem->m * columns * words_of(problem->dtype) > MOST_WAVE_WORDS &&
-         fits_vendor(problem);
+  return (double)problem->m * (double)problem->columns * sharers > MOST_WAVE_SIDE_ELEMENTS;
 }
 
 /* Of 1 to 8 columns for a warp and 4 to 16 warps, these were within 10% of the best on an H200, for
@@ -143,13 +141,10 @@ bool lm_qr_choose_wave(const lm_qr_problem *problem, lm_qr_wave *wave) {
     return false;
   int slots = slots_for(problem->m), own = slots <= 16 && slots * words <= 32 ? 4 : 2;
   int warps = words == 1 && slots <= 32 ? 8 : 4;
-  const char *trial = getenv("LUMAT_QR_WAVE");
-  if (trial && trial[0] == '0') return false;
-  if (trial && trial[0] != '+') own = trial[0] - '0', warps = atoi(trial + 1);
   int registers = (int)lm_round_up(((own + 1) * slots + 4 * own) * words + 24, 8);
   int threads = (int)lm_min(BLOCK_REGISTERS / registers, 1024);
   *wave = (lm_qr_wave){problem->dtype, slots, own, warps, (int)lm_max(1, threads / (warps * WARP))};
-  return trial || !is_too_wide_for_wave(problem);
+  return !has_many_sides(problem) || !fits_vendor(problem);
 }
 
 bool lm_qr_is_tall(const lm_qr_problem *problem) {

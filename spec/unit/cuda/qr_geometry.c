@@ -66,7 +66,8 @@ static void check_methods(void) {
   CHECK(!lm_qr_prefers_vendor(&hopper, &(lm_qr_problem){LM_F32, LM_QR_FACTOR, 500, 256, 256}));
 }
 
-/* A column fits the slots, a panel's diagonal one of them, and a block the shared memory of any card. */
+/* A column fits the slots, a panel's diagonal one of them, and a block the shared memory of any
+ * card. */
 static void check_waves(lm_dtype dtype) {
   lm_qr_wave wave;
   int m = 1;
@@ -76,7 +77,11 @@ static void check_waves(lm_dtype dtype) {
     CHECK(lm_qr_wave_bytes(&wave) < 48 << 10);
   }
   CHECK((m - 1) * lm_dtype_size(dtype) == 8192);
-  CHECK(!lm_qr_choose_wave(&(lm_qr_problem){dtype, LM_QR_FACTOR, 1, 500, 1000000}, &wave));
+  CHECK(lm_qr_choose_wave(&(lm_qr_problem){dtype, LM_QR_FACTOR, 1, 32, 3000000}, &wave));
+  CHECK(
+      !lm_qr_choose_wave(&(lm_qr_problem){dtype, LM_QR_LEAST_SQUARES, 1, 500, 200, 100000}, &wave));
+  CHECK(
+      lm_qr_choose_wave(&(lm_qr_problem){dtype, LM_QR_LEAST_SQUARES, 1, 32, 16, 15000000}, &wave));
 }
 
 static void check_vendor_limits(void) {
@@ -85,6 +90,7 @@ static void check_vendor_limits(void) {
   CHECK(!lm_qr_prefers_vendor(&hopper, &tall) && !lm_qr_is_too_large(&tall));
   CHECK(!lm_qr_prefers_vendor(&hopper, &wide) && !lm_qr_is_too_large(&wide));
   CHECK(lm_qr_is_tall(&tall) && !lm_qr_is_tall(&wide));
+  CHECK(!lm_qr_prefers_vendor(&hopper, &(lm_qr_problem){LM_C128, LM_QR_FACTOR, 1, 513, 2100000}));
   lm_qr_problem square = {LM_F32, LM_QR_FACTOR, 1, 40000, 40000};
   CHECK(lm_qr_prefers_vendor(&hopper, &square) && !lm_qr_is_too_large(&square));
   square.job = LM_QR_LEAST_SQUARES;
