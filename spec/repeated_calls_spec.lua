@@ -1,4 +1,5 @@
 -- A card launches a kernel that runs often through a graph, which it updates while earlier launches are queued.
+local checks = require "spec.support.checks"
 local lm = require "lumat"
 
 describe("repeated calls", function()
@@ -18,8 +19,12 @@ describe("repeated calls", function()
   end)
 
   it("run behind long work, and in a recording", function()
-    local A, x = lm.ones({ 1000, 1000 }, { dtype = "f32" }), lm.zeros(64)
-    local results, square = {}, A:matmul(A):matmul(A)
+    local n = checks.on_gpu and 12000 or 100 -- tens of milliseconds on a fast card
+    local A, x, results = lm.ones({ n, n }, { dtype = "f32" }), lm.zeros(64), {}
+    for _ = 1, 20 do
+      (x + 1):free()
+    end
+    local square = A:matmul(A)
     for call = 1, 3000 do
       results[call] = x + call
     end
@@ -27,7 +32,7 @@ describe("repeated calls", function()
     for call, result in ipairs(results) do
       assert.equal(call, result[64])
     end
-    assert.same({ 7, 1e6 }, { replay()[1], square:get(1, 1) })
+    assert.same({ 7, n }, { replay()[1], square:get(1, 1) })
   end)
 
   it("report a member that fails only in a late call", function()

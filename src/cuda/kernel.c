@@ -100,10 +100,15 @@ static lm_status build(lm_cuda *cuda, lm_kernel *kernel, const void *key) {
   return status;
 }
 
+/* While there is no memory for a launcher, plain launches do. */
 static lm_status find_again(lm_cuda *cuda, lm_kernel *known, const lm_kernel **kernel) {
   *kernel = known;
-  if (known->launcher || !known->function || ++known->finds < FINDS_BEFORE_LAUNCHER) return LM_OK;
-  return lm_launcher_new(cuda, known->function, &known->launcher);
+  if (known->launcher || !known->function || cuda->base.context->recording ||
+      ++known->finds < FINDS_BEFORE_LAUNCHER)
+    return LM_OK;
+  known->finds = 0;
+  lm_status status = lm_launcher_new(cuda, known->function, &known->launcher);
+  return status == LM_ERROR_MEMORY ? LM_OK : status;
 }
 
 lm_status lm_kernel_find(lm_cuda *cuda, const lm_kernel_family *family, const void *key,
