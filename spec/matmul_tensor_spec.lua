@@ -21,20 +21,31 @@ describe("products on the tensor cores", function()
   end
 
   -- With a member for each multiprocessor, a tile that just holds a member is the best.
-  it("fill each shape of tile, with aligned lines and without", function()
-    for _, dtype in ipairs { "f32", "f64" } do
-      for _, size in ipairs { { 48, 44 }, { 47, 45 }, { 60, 64 }, { 61, 63 }, { 72, 76 }, { 65, 79 }, { 250, 16 } } do
-        local A, B = random({ 2, size[1], 52 }, dtype), random({ 2, 52, size[2] }, dtype)
+  for _, size in ipairs {
+    { 32, 16 }, { 31, 15 }, { 32, 32 }, { 31, 29 }, { 48, 40 }, { 47, 45 }, { 56, 64 }, { 61, 63 }, { 72, 80 },
+    { 65, 79 }, { 248, 16 }, { 251, 15 },
+  } do
+    local m, n = unpack(size)
+    it(("fill the tile of %dx%d in each orientation #sweep"):format(m, n), function()
+      for _, dtype in ipairs { "f32", "f64", m % 8 == 0 and "f16" or nil } do
+        local A, B = random({ 2, m, 56 }, dtype), random({ 2, 56, n }, dtype)
         local expected = products.matmul(A, B):to "cpu"
-        local function repeated(batch)
-          return batch:expand({ 66, unpack(batch.shape) }):copy()
+        local function repeated(batch, order)
+          return batch:expand({ 66, unpack(batch.shape) }):copy { order = order }
         end
-        products.with_method("tensor", function()
-          local C = lm.matmul(repeated(A), repeated(B)):to "cpu"
-          assert.is_true(lm.all(lm.eq(C, expected)), dtype .. " " .. size[1])
-        end)
+        for first, second in ("CC CF FC FF"):gmatch "(%u)(%u)" do
+          products.with_method("tensor", function()
+            local C = lm.matmul(repeated(A, first), repeated(B, second)):to "cpu"
+            assert.is_true(lm.all(lm.eq(C, expected)), dtype .. " " .. first .. second)
+          end)
+        end
       end
-    end
+    end)
+  end
+
+  it("multiply a tall transposed matrix by a few columns", function()
+    local A, B = random({ 10, 100001 }, "f64").T, random({ 10, 5 }, "f64")
+    products.assert_equal(products.matmul(A, B), lm.matmul(A, B), "f64")
   end)
 
   it("share a small factor among many tiles", function()

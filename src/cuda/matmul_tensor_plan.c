@@ -53,6 +53,16 @@ bool lm_matmul_tensor_can(const lm_card *card, const lm_matmul_command *command)
          (lm_dtype_is_blas(command->dtype) || is_aligned(command));
 }
 
+static int threads_of(const lm_matmul_tile *tile) {
+  return tile->warps_down * tile->warps_across * WARP;
+}
+
+/* The kernel needs a thread for each copy in a line of a panel. Only b's lines can have more. */
+static bool can_fill(const lm_matmul_command *command, const lm_matmul_tile *tile) {
+  return columns_of(tile) <= threads_of(tile) || command->op_b == LM_NO_TRANSPOSE ||
+         is_aligned(command);
+}
+
 /* The tile that leaves the busiest multiprocessor the least to multiply and to copy. */
 static const lm_matmul_tile *best_tile(const lm_card *card, const lm_matmul_command *command) {
   const lm_matmul_tile *best = NULL;
@@ -61,7 +71,7 @@ static const lm_matmul_tile *best_tile(const lm_card *card, const lm_matmul_comm
     int64_t rows = rows_of(tile), columns = columns_of(tile);
     int64_t cost = lm_ceil_div(tiles_in(&command->on, tile), card->multiprocessors) *
                    (rows * columns + PRODUCTS_A_COPY * (rows + columns)) * tile->weight;
-    if (cost < least) best = tile, least = cost;
+    if (cost < least && can_fill(command, tile)) best = tile, least = cost;
   }
   return best;
 }
@@ -146,6 +156,5 @@ lm_launch lm_matmul_tensor_launch(const lm_matmul_operands *on,
   int64_t used_stages = lm_min(tile->stages, lm_ceil_div(on->k, tile->depth));
   int64_t stage_bytes = panel_bytes(variant, rows_of(tile), variant->a_by_depth) +
                         panel_bytes(variant, columns_of(tile), variant->b_by_depth);
-  return (lm_launch){tiles_in(on, tile), tile->warps_down * tile->warps_across * WARP,
-                     (int)(used_stages * stage_bytes)};
+  return (lm_launch){tiles_in(on, tile), threads_of(tile), (int)(used_stages * stage_bytes)};
 }

@@ -57,6 +57,7 @@ template <int OUTER, bool BY_DEPTH, bool CACHED> struct Panel {
   __device__ __forceinline__ void start_filling(const In *corner, int64_t leading, int outer,
                                                 int depth) {
     constexpr int COPIES = LINE / COPIED, AT_ONCE = THREADS / COPIES;
+    static_assert(AT_ONCE > 0);
     int line = threadIdx.x / COPIES, along = threadIdx.x % COPIES * COPIED;
     if (THREADS % COPIES != 0 && line >= AT_ONCE) return;
     int lines_left = along < (BY_DEPTH ? depth : outer) ? (BY_DEPTH ? outer : depth) - line : 0;
