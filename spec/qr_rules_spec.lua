@@ -35,9 +35,10 @@ describe("qr", function()
 end)
 
 describe("qr and lstsq", function()
-  -- In registers with exact and with rounded rows, wide, a block for each, and the vendor's.
+  -- In registers with exact and with rounded rows, wide, a block for each, the vendor's, and a wave of blocks.
   for _, shape in ipairs {
     { "f32", 37, 32, 8 }, { "f64", 19, 101, 5 }, { "c64", 9, 5, 100 }, { "f32", 9, 9000, 5 }, { "c64", 5, 50000, 3 },
+    { "f64", 5, 700, 37 },
   } do
     local dtype, count, m, n = unpack(shape)
     local label = (" for %dx%d in %s"):format(m, n, dtype)

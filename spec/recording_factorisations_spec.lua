@@ -1,5 +1,6 @@
 local lm = require "lumat"
 local replays = require "spec.support.replays"
+local tuning = require "spec.support.tuning"
 
 local function definite(count, n)
   return function(input)
@@ -43,4 +44,9 @@ describe("a replay equals the eager run of", function()
       return function() return lm.solve(A + 8 * lm.eye(8), b, { sizes = sizes }) end
     end,
   })
+
+  describe("the vendor's routines for", function()
+    tuning.as_long_batches()
+    replays.cases(it, { ["a large Cholesky factor"] = definite(1, 260) })
+  end)
 end)

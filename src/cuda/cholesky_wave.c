@@ -21,9 +21,12 @@ static void write_sides(lm_text *source, const void *dtype) {
 bool lm_cholesky_prefers_wave(const lm_cholesky_command *command) {
   const lm_cholesky_operands *on = &command->on;
   const char *trial = getenv("LUMAT_CHOLESKY_TUNING");
-  int64_t count = on->shape.count, most = lm_cuda_of(&command->base)->card.multiprocessors;
+  const lm_card *card = &lm_cuda_of(&command->base)->card;
+  int64_t count = on->shape.count, most = card->multiprocessors;
   if (on->n < LEAST_ROWS || on->n > MOST_ROWS || on->in_class.entries || (trial && *trial))
     return false;
+  /* The wave does twice the arithmetic. */
+  if (on->n > LM_CHOLESKY_PANELS_LARGEST && lm_card_is_slow_at(card, command->dtype)) return false;
   if (lm_cholesky_factors(command->job))
     most = lm_min(command->dtype == LM_F32 ? most / 2 : most,
                   (LM_CUDA_ARRIVALS - 1) / lm_cholesky_wave_counters((int)on->n));

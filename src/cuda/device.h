@@ -20,6 +20,10 @@ typedef struct lm_card {
   int f64_slowdown; /* against f32; 0 on a dry device */
 } lm_card;
 
+LM_INLINE bool lm_card_is_slow_at(const lm_card *card, lm_dtype dtype) {
+  return lm_dtypes[dtype].real == LM_F64 && card->f64_slowdown > 2;
+}
+
 enum { LM_CUDA_ARRIVALS = 4096, LM_CUDA_SPENT_GRAPHS = 64 };
 
 typedef struct lm_capture lm_capture;

@@ -85,7 +85,7 @@ static bool suits_f64(const lm_matmul_command *command, double products) {
 
 /* Whether the f64 tensor cores are as fast as the f32 units. Some models have theirs cut down. */
 static bool has_fast_f64(const lm_card *card) {
-  return (card->arch == 80 || card->arch == 90) && card->f64_slowdown <= 2;
+  return (card->arch == 80 || card->arch == 90) && !lm_card_is_slow_at(card, LM_F64);
 }
 
 bool lm_matmul_suits_tensor(const lm_card *card, const lm_matmul_command *command) {

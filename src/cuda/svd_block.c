@@ -52,8 +52,7 @@ static int64_t greatest_width(const lm_spectral_command *command) {
 
 bool lm_svd_block_fits(const lm_spectral_command *command) {
   int64_t columns = command->on.columns;
-  bool is_slow =
-      lm_dtypes[command->dtype].real == LM_F64 && lm_cuda_of(&command->base)->card.f64_slowdown > 2;
+  bool is_slow = lm_card_is_slow_at(&lm_cuda_of(&command->base)->card, command->dtype);
   return command->job != LM_SPECTRAL_EIGH && columns > 0 &&
          columns <= (is_slow ? MOST_SLOW_COLUMNS : MOST_COLUMNS) &&
          greatest_width(command) >= LEAST_WIDTH;
