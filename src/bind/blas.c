@@ -86,8 +86,7 @@ static void read_argument(const lm_call *call, int index, parameter which, lm_bl
   lm_blas_flags *flags = &read->flags;
   if (which == SIDE) flags->right = lm_check_choice(call, index, "side", "L R") == 1;
   if (which == UPLO) flags->lower = check_lower(call, index);
-  if (which == TRANS)
-    flags->trans = lm_check_choice(call, index, "trans", LM_TRANS_CHOICES);
+  if (which == TRANS) flags->trans = lm_check_choice(call, index, "trans", LM_TRANS_CHOICES);
   if (which == DIAG) flags->unit = lm_check_choice(call, index, "diag", "N U") == 1;
   if (which == ALPHA) read->alpha = lm_check_scalar(call, index, "alpha");
   if (which == BETA) read->beta = lm_check_scalar(call, index, "beta");
