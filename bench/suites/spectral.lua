@@ -2,6 +2,7 @@
 local cases = require "spectral_cases"
 local fastest = require "factorisation_peers"
 local harness = require "harness"
+local lm = require "lumat"
 
 local BATCHES = { { 3, 1000000, target = 30 }, { 8, 100000, target = 4 }, { 32, 10000, target = 1.5 } }
 local LARGE_ORDERS = { eigh = 2048, svd = 1024 }
@@ -22,14 +23,29 @@ for _, dtype in ipairs { "f32", "f64" } do
   end
 end
 
+if harness.on_gpu then
+  others[#others + 1] = { operation = "eigh", dtype = "f64", rows = 640, cols = 640, count = 60 }
+  for _, n in ipairs { 256, 1024 } do
+    others[#others + 1] = { operation = "svd", dtype = "f64", rows = n, cols = n, count = 1, decades = 12 }
+  end
+end
+
+---@param case bench.FactorisationCase
+---@return lumat.Array
+local function matrices(case)
+  local A = cases.matrices(case)
+  return case.decades and A * (10 ^ (lm.range(1, case.rows) * (-case.decades / case.rows))):unsqueeze(2) or A
+end
+
 harness.heading("Eigenvalues and singular values; " .. cases.ERROR)
 for _, list in ipairs { batches, others } do
   for _, case in ipairs(list) do
-    local A = cases.matrices(case)
+    local A = matrices(case)
     local seconds, ratio = cases.measure(case, A)
     local peer, peer_seconds = fastest(case, cases.vendor_seconds(case, A))
     harness.report {
-      case = ("%s %s n=%d x%d"):format(case.operation, case.dtype, case.rows, case.count),
+      case = ("%s %s n=%d x%d%s"):format(case.operation, case.dtype, case.rows, case.count,
+        case.decades and ", graded" or ""),
       seconds = seconds,
       peer = peer,
       peer_seconds = peer_seconds,
