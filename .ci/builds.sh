@@ -61,6 +61,7 @@ require_families() {
   entries=$("$build/lumat" scripts/lib/kernel_entries.lua src/cuda/kernels/*) || return
   for entry in $entries; do
     for architecture in ${LUMAT_COMPILE_FOR//,/ }; do
+      [[ $entry/$architecture == matmul_tensor/sm_75 ]] && architecture=sm_80 # the first that has it
       grep -q "/$entry-.*\.$architecture\$" "$1" && continue
       echo "no spec outside #large needs the kernel $entry on $architecture"
       missing=1
@@ -80,6 +81,7 @@ stage_kernels() {
   export LUMAT_COMPILE_FOR=sm_75,sm_90 LUMAT_KERNEL_LIST=$list XDG_CACHE_HOME=$job_folder/cache
   mkdir -p "$list"
   run_specs "$LUMAT_COMPILE_FOR" cpu '' --exclude-tags=large
+  LUMAT_COMPILE_FOR=sm_80 run_specs sm_80 cpu matmul_tensor --tags=sanitize
   sum_up || status=1
   (cd "$list" && "$build/lumat" "$root/.ci/sample_kernels.lua" ./*) >"$sample" || return
   require_families "$sample" || status=1
