@@ -4,8 +4,6 @@
 
 #include "cuda/kernels/eigh.cuh"
 
-constexpr Real EPS = SINGLE ? 0x1p-23 : 0x1p-52;
-
 // Neighbouring lanes that share a sum's terms. The whole warp must call `sum` and `product`.
 struct Team {
   int size, rank;

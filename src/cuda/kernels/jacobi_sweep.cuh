@@ -10,8 +10,6 @@
 #include "cuda/kernels/power_scale.cuh"
 #include "cuda/kernels/team.cuh"
 
-using Real = Element<T>::Real;
-
 constexpr bool EIGEN = JOB == LM_SPECTRAL_EIGH, KEEPS_V = EIGEN || VECTORS;
 constexpr int G_ROWS = (HEIGHT + LANES - 1) / LANES;
 constexpr int RING = N % 2 ? N : N - 1, PAIRS = N / 2;
@@ -21,7 +19,6 @@ constexpr int RING = N % 2 ? N : N - 1, PAIRS = N / 2;
 constexpr bool TRACKS_DIAGONAL = LANES >= 8;
 constexpr int MOST_SWEEPS = 100; // random members take about 8, and strongly graded rows 30
 
-constexpr Real EPS = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
 // A's largest element is scaled to 2^TOP, so that squares of far smaller ones are in range.
 constexpr int TOP = 40;
 constexpr Real LARGEST = 1ll << TOP;

@@ -1,7 +1,11 @@
-// Exact scaling of a matrix to a fixed magnitude, so that its squares stay in range.
+// Exact scaling of a matrix to a fixed magnitude, so that its squares stay in range. The host
+// defines T.
 #pragma once
 
 #include "cuda/kernels/divisor.cuh"
+
+using Real = Element<T>::Real;
+constexpr Real EPS = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
 
 // Takes a number with the given exponent field to between 2^TOP and 2^(TOP + 1). The factor may be
 // out of range, so it is kept as two.

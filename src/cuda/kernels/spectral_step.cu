@@ -7,8 +7,6 @@
 #include "cuda/kernels/warp_sum.cuh"
 #include "cuda/spectral_arguments.h"
 
-using Real = Element<T>::Real;
-
 struct Member {
   const lm_spectral_step_arguments &arguments;
   const lm_spectral_operands &on = arguments.on;
@@ -60,7 +58,6 @@ LM_INLINE void measure(const Member &member) {
 // tridiagonal reduction squares columns without scaling them. Those of a steeply graded or exactly
 // low-rank matrix underflow there, which in CUDA 13.0 gives NaN or vectors that are not orthogonal.
 LM_INLINE T dithered(T x, int64_t row, int64_t column) {
-  constexpr Real EPS = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
   uint64_t hash = uint64_t(max(row, column) << 20 | min(row, column)) * 0x9e3779b97f4a7c15ull;
   hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ull;
   Real noise = row == column ? 0 : int(hash >> 32) * Real(0x1p-31) * EPS;

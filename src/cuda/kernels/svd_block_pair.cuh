@@ -6,12 +6,9 @@
 #include "cuda/kernels/warp_sum.cuh"
 #include "cuda/svd_block_arguments.h"
 
-using Real = Element<T>::Real;
-
 constexpr int PACKED = LM_SVD_BLOCK_PACK_BYTES / sizeof(T);
 using Elements = Pack<T, PACKED>;
 
-constexpr Real EPS = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
 // A's largest element goes from about 1 to this, so that squares of far smaller ones are in range.
 constexpr Real LARGEST = 0x1p40;
 // A column with a squared norm below this is not rotated.
