@@ -15,6 +15,7 @@ ffi.cdef [=[
 ]=]
 local A, x = lm.ones { 3, 3 }, lm.ones(3)
 local replay = lm.record(function() return x + 1 end)
+lm.solve(A, x, { check = false })
 lm.sync()
 
 local driver, handle = ffi.load "libcuda.so.1", ffi.new "void *[1]"
@@ -25,7 +26,7 @@ assert(driver.cuModuleGetFunction(handle, handle[0], "bad") == 0)
 assert(driver.cuLaunchKernel(handle[0], 1, 1, 1, 1, 1, 1, 0, stream, nil, nil) == 0)
 
 for _, call in ipairs {
-  { lm.sync }, { lm.ones, 3 }, { lm.totable, x }, { lm.solve, A, x }, { lm.blas.ger, 1, x, x, A }, { lm.sparse, A },
+  { lm.solve, A, x }, { lm.sync }, { lm.ones, 3 }, { lm.totable, x }, { lm.blas.ger, 1, x, x, A }, { lm.sparse, A },
   { replay }, { lm.cg, A, x }, { lm.save, "x.npy", x }, { lm.sync },
 } do
   local ok, message = pcall(unpack(call))

@@ -1,4 +1,5 @@
 -- A card launches a kernel that runs often through a graph, which it updates while earlier launches are queued.
+-- A checked call waits for a ticket from the stream.
 local checks = require "spec.support.checks"
 local lm = require "lumat"
 
@@ -42,5 +43,24 @@ describe("repeated calls", function()
     end
     A[4]:fill(0)
     assert.error_matches(function() lm.solve(A, b) end, "member 4 is singular")
+  end)
+
+  it("each see their own failure, with no other wait between them", function()
+    local regular, singular = lm.eye(3), lm.zeros { 3, 3 }
+    for call = 1, 5000 do
+      local fails = call % 7 == 0
+      assert.equal(not fails, (pcall(lm.inv, fails and singular or regular)))
+    end
+  end)
+
+  it("see a failure behind work of any length", function()
+    local singular = lm.zeros { 3, 3 }
+    for _, n in ipairs(checks.on_gpu and { 500, 1000, 2000, 2500, 4000, 8000 } or { 100 }) do
+      local A = lm.ones({ n, n }, { dtype = "f32" })
+      for _ = 1, 3 do
+        A:matmul(A):free()
+        assert.error_matches(function() lm.inv(singular) end, "singular")
+      end
+    end
   end)
 end)

@@ -1,8 +1,7 @@
 /* What --profile counts. Each call's time, launches and waits go to lua/lumat/profile.lua. */
 #include "bind/state.h"
 #include "core/backend.h"
-
-#include <time.h>
+#include "core/clock.h"
 
 /* A call's time is that of its work on the card too. This wait is not the script's: it is not
  * counted, and it leaves faults for the script's own waits. */
@@ -14,10 +13,8 @@ static void drain(const lm_context *context) {
 /* Not a binding, or it would be profiled itself. */
 static int read_counters(lua_State *L) {
   const lm_context *context = lm_lua_of(L)->context;
-  struct timespec time;
   drain(context);
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  lua_pushnumber(L, (double)time.tv_sec + 1e-9 * (double)time.tv_nsec);
+  lua_pushnumber(L, lm_seconds());
   lua_pushnumber(L, (double)context->stats.launches);
   lua_pushnumber(L, (double)context->stats.waits);
   lua_pushnumber(L, (double)context->stats.compiles);

@@ -1,11 +1,11 @@
 /* Devices, waiting, counters and the pointer mode. */
 #include "bind/state.h"
 #include "core/backend.h"
+#include "core/clock.h"
 #include "core/text.h"
 #include "lumat.h"
 
 #include <stdio.h>
-#include <time.h>
 
 static int device(const lm_call *call) {
   lm_check_count(call, 0);
@@ -52,9 +52,7 @@ static int describe(const lm_call *call) {
 }
 
 static int now(const lm_call *call) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  lua_pushnumber(call->L, (double)time.tv_sec + 1e-9 * (double)time.tv_nsec);
+  lua_pushnumber(call->L, lm_seconds());
   return 1;
 }
 

@@ -38,6 +38,9 @@ struct lm_backend {
   lm_status (*upload)(lm_device *device, void *target, const void *source, size_t bytes);
   lm_status (*download)(lm_device *device, void *target, const void *source, size_t bytes);
   lm_status (*synchronize)(lm_device *device);
+  /* Returns once the queued work has run. The driver need not have seen that, so downloads and
+   * freed memory still need `synchronize`. */
+  lm_status (*catch_up)(lm_device *device);
 
   /* Sharing memory and streams with a host program; all NULL if the device is the host's own.
    * `locate` tells whether the device, and the host, can reach an address. */

@@ -95,16 +95,18 @@ static lm_status raise_fault(lm_device *device) {
   return describe_fault(device, &fault);
 }
 
-lm_status lm_wait(lm_device *device) {
+static lm_status wait_by(lm_device *device, lm_status (*method)(lm_device *device)) {
   lm_context *context = device->context;
   LM_TRY(lm_require_no_wait(context));
   context->stats.waits++;
-  LM_TRY(device->backend->synchronize(device));
+  LM_TRY(method(device));
   lm_status status = *device->raised ? raise_fault(device) : LM_OK;
   if (!lm_context_take_interrupt(context)) return status;
   return lm_fail(context, LM_ERROR_INTERRUPTED, "interrupted");
 }
 
+lm_status lm_wait(lm_device *device) { return wait_by(device, device->backend->synchronize); }
+
 lm_status lm_check_faults(lm_device *device) {
-  return device->context->device_mode ? LM_OK : lm_wait(device);
+  return device->context->device_mode ? LM_OK : wait_by(device, device->backend->catch_up);
 }

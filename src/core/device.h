@@ -25,13 +25,13 @@ struct lm_device {
   uint64_t reporter_ticket;
 };
 
-/* The one way to wait for a device. Counts the wait, and fails with any fault that was reported,
- * after an interrupt, and inside a recording. */
+/* Waits for a device. Counts the wait, and fails with any fault that was reported, after an
+ * interrupt, and inside a recording. */
 lm_status lm_wait(lm_device *device);
 
 /* A reporter for one call on a batch of this shape. All commands of the call share it. */
 lm_reporter lm_reporter_new(lm_device *device, const lm_shape *batch);
 
-/* Ends a call that may have reported: waits in host mode, and leaves it to the next wait in device
- * mode. */
+/* Ends a call that may have reported: waits in host mode, as lm_wait does but not for downloads,
+ * and leaves it to the next wait in device mode. */
 lm_status lm_check_faults(lm_device *device);

@@ -82,6 +82,7 @@ const lm_backend lm_cpu_backend = {
     .upload = copy,
     .download = copy,
     .synchronize = succeed,
+    .catch_up = succeed,
     .replay = lm_cpu_replay,
     .enter = succeed,
     .leave = do_nothing,

@@ -4,6 +4,7 @@
 #include "cuda/graph.h"
 #include "cuda/kernel.h"
 #include "cuda/signals.h"
+#include "cuda/wait.h"
 
 #include <stdlib.h>
 
@@ -152,11 +153,11 @@ static lm_status create_resources(lm_cuda *cuda) {
   LM_TRY(LM_CU(cuda, cuMemPoolCreate, &cuda->memory, &properties));
   LM_TRY(LM_CU(cuda, cuMemPoolSetAttribute, cuda->memory, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
                &keep_all));
-  LM_TRY(
-      LM_CU(cuda, cuMemHostAlloc, &cuda->mapped, 2 * sizeof(int32_t), CU_MEMHOSTALLOC_DEVICEMAP));
-  device->raised = cuda->mapped;
-  device->stop = device->raised + 1;
-  *device->raised = *device->stop = 0;
+  LM_TRY(LM_CU(cuda, cuMemHostAlloc, (void **)&cuda->mapped, sizeof *cuda->mapped,
+               CU_MEMHOSTALLOC_DEVICEMAP));
+  *cuda->mapped = (lm_mapped){0};
+  device->raised = &cuda->mapped->raised;
+  device->stop = &cuda->mapped->stop;
   size_t arrival_bytes = LM_CUDA_ARRIVALS * sizeof *cuda->arrivals;
   LM_TRY(allocate(device, arrival_bytes, (void **)&cuda->arrivals));
   LM_TRY(
@@ -251,15 +252,9 @@ static void deallocate(lm_device *device, void *block) {
   leave(device);
 }
 
-static lm_status synchronize(lm_device *device) {
-  LM_TRY(LM_ON_CARD(device, cuStreamSynchronize, device->stream));
-  lm_graph_sweep((lm_cuda *)device);
-  return LM_OK;
-}
-
 static void trim(lm_device *device) {
   device->context->stats.waits++;
-  if (synchronize(device) == LM_OK)
+  if (lm_cuda_synchronize(device) == LM_OK)
     (void)LM_ON_CARD(device, cuMemPoolTrimTo, ((lm_cuda *)device)->memory, 0);
 }
 
@@ -354,7 +349,8 @@ const lm_backend lm_cuda_backend = {
     .trim = trim,
     .upload = upload,
     .download = download,
-    .synchronize = synchronize,
+    .synchronize = lm_cuda_synchronize,
+    .catch_up = lm_cuda_catch_up,
     .locate = locate,
     .order = order,
     .mark = mark,

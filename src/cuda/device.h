@@ -32,6 +32,13 @@ typedef struct lm_cublas lm_cublas;
 typedef struct lm_cusolver lm_cusolver;
 typedef struct lm_cusparse lm_cusparse;
 
+/* Host memory that the card reaches. The gap gives `ticket` a cache line of its own. */
+typedef struct lm_mapped {
+  int32_t raised, stop;
+  char gap[120];
+  uint32_t ticket;
+} lm_mapped;
+
 typedef struct lm_cuda {
   lm_device base;
   lm_card card;
@@ -42,7 +49,8 @@ typedef struct lm_cuda {
   bool owns_stream;
   CUresult fatal;      /* an error after which the driver does nothing more for this process */
   CUevent ordering;    /* carries one stream's progress to another */
-  void *mapped;        /* the host's allocation behind base.raised and base.stop */
+  lm_mapped *mapped;   /* behind base.raised and base.stop */
+  uint32_t ticket;     /* the latest that the stream was told to write there */
   uint64_t *looked;    /* in device memory: when a loop last read base.stop */
   lm_capture *capture; /* while a recording's commands are becoming a graph */
   CUgraphExec spent[LM_CUDA_SPENT_GRAPHS]; /* discarded, and perhaps still running */

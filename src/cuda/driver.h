@@ -21,6 +21,7 @@
   X(cuStreamCreate)                                                                                \
   X(cuStreamDestroy)                                                                               \
   X(cuStreamSynchronize)                                                                           \
+  X(cuStreamWriteValue32)                                                                          \
   X(cuStreamGetCtx)                                                                                \
   X(cuStreamWaitEvent)                                                                             \
   X(cuEventCreate)                                                                                 \

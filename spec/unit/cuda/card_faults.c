@@ -11,7 +11,8 @@ static struct {
   char missing[64]; /* the start of a library's or a function's name */
   long calls, first_failure, failures;
   CUresult failure, sticky;
-  int entered, captures, blocks;
+  enum { PROMPT, LATE, UNSUPPORTED, LOST_IN_A_CRASH } tickets;
+  int entered, captures, blocks, driver_waits;
 } mock;
 
 /* Any function with no effect that matters here. */
@@ -59,6 +60,16 @@ static CUresult pop(void) { return mock.entered--, CUDA_SUCCESS; }
 static CUresult release(void *block) { return mock.blocks--, free(block), CUDA_SUCCESS; }
 static int get_cubin_size(void *program, size_t *size) { return (void)program, *size = 1, 0; }
 
+static CUresult synchronize(void) { MOCK(mock.driver_waits++); }
+
+static CUresult write_ticket(CUstream stream, uint32_t *place, uint32_t ticket) {
+  (void)stream;
+  CUresult result = mock.tickets == UNSUPPORTED ? CUDA_ERROR_NOT_SUPPORTED : answer();
+  if (result == CUDA_SUCCESS && mock.tickets == PROMPT) *place = ticket;
+  if (mock.tickets == LOST_IN_A_CRASH) mock.sticky = CUDA_ERROR_ILLEGAL_ADDRESS;
+  return result;
+}
+
 static CUresult describe_capture(CUstream stream, CUstreamCaptureStatus *state, void *id,
                                  CUgraph *graph, const CUgraphNode **latest) {
   static CUgraphNode node;
@@ -101,6 +112,8 @@ static const struct {
     {"Free", release},
     {"cuMemcpy", copy},
     {"cuMemset", set},
+    {"cuStreamSynchronize", synchronize},
+    {"cuStreamWriteValue", write_ticket},
     {"BeginCapture", begin_capture},
     {"EndCapture", end_capture},
     {"GetCaptureInfo", describe_capture},
@@ -152,10 +165,14 @@ static int fail(lua_State *L) {
   return 1;
 }
 
-static int crash(lua_State *L) {
-  (void)L;
-  mock.sticky = CUDA_ERROR_ILLEGAL_ADDRESS;
-  return 0;
+/* tickets(fate) sets what becomes of a checked call's ticket. It returns how often the driver has
+ * waited since its last call. */
+static int tickets(lua_State *L) {
+  static const char *const fates[] = {"prompt", "late", "unsupported", "lost in a crash", NULL};
+  mock.tickets = luaL_checkoption(L, 1, "prompt", fates);
+  lua_pushinteger(L, mock.driver_waits);
+  mock.driver_waits = 0;
+  return 1;
 }
 
 static int is_at_rest(lua_State *L) {
@@ -168,7 +185,7 @@ int main(void) {
   CHECK(setenv("XDG_CACHE_HOME", "/dev/null", 1) == 0);
   CHECK(unsetenv("LUMAT_DEVICE") == 0 && unsetenv("LUMAT_COMPILE_FOR") == 0);
   const luaL_Reg functions[] = {
-      {"hide", hide}, {"fail", fail}, {"crash", crash}, {"is_at_rest", is_at_rest}, {0}};
+      {"hide", hide}, {"fail", fail}, {"tickets", tickets}, {"is_at_rest", is_at_rest}, {0}};
   run_script("spec/unit/cuda/card_faults.lua", functions, "");
   CHECK(mock.blocks == 0 && mock.entered == 0);
   return 0;

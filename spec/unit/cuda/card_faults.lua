@@ -80,14 +80,25 @@ local function check_failed_calls(text, count, for_memory)
   until not reached
 end
 
+local function check_tickets()
+  local A = lm.ones { 3, 3 }
+  for _, case in ipairs { { "prompt", 0 }, { "late", 1 }, { "unsupported", 1 }, { "prompt", 0 } } do
+    local waits = lm.stats().waits
+    mock.tickets(case[1])
+    lm.inv(A)
+    assert(mock.tickets() == case[2] and lm.stats().waits == waits + 1 and mock.is_at_rest(), case[1])
+  end
+end
+
 -- Views need no card, and so still work.
 local function check_fatal_error(texts)
   local prepared_calls = {}
   for _, text in ipairs(texts) do
     prepared_calls[text] = prepared(text)
   end
-  mock.crash()
+  mock.tickets "lost in a crash"
   local words = "CUDA_ERROR_ILLEGAL_ADDRESS.*until the process ends"
+  raises(words, lm.inv, lm.ones { 3, 3 })
   raises(words, lm.sync)
   for text, call in pairs(prepared_calls) do
     local launches = lm.stats().launches
@@ -102,6 +113,7 @@ jit.off() -- compiled traces hold closures, and so their arrays
 check_missing_driver()
 check_failed_opening()
 check_missing_libraries()
+check_tickets()
 local texts = {}
 for _, text in ipairs(calls.valid) do
   texts[#texts + 1] = pcall(prepared, text) and text or nil
