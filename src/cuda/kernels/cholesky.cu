@@ -296,10 +296,7 @@ LM_INLINE void take_items(const Work &work) {
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     cholesky(const __grid_constant__ lm_cholesky_arguments arguments) {
-  extern __shared__ __align__(16) char shared[];
-  // The shuffle tells the compiler that a warp agrees on its team, and so stays together.
-  int team = THREADS == TEAM ? 0 : from_lane(int(threadIdx.x / TEAM), 0);
-  int64_t first_item = (int64_t(blockIdx.x) * (THREADS / TEAM) + team) * MEMBERS;
-  each_turn(arguments.on.in_class, arguments.items, first_item,
-            [&](int64_t first) { take_items(Work(arguments, shared + team * TEAM_BYTES, first)); });
+  each_turn<TEAM_BYTES>(arguments.on.in_class, arguments.items, [&](char *shared, int64_t first) {
+    take_items(Work(arguments, shared, first));
+  });
 }

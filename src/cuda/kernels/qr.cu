@@ -5,7 +5,7 @@
 // takes the column's place. Q then grows in the same registers, or right-hand sides pass through
 // others, CHUNK columns at a time. Shared memory only stages what comes in and goes out.
 //
-// qr_small.c defines T, the mesh and these:
+// qr.c defines T, the mesh and these:
 //   JOB, COLUMNS, CHUNK      what to do, on how many columns of a and of b
 //   N, EXACT                 the rows of a; or the most, and then the missing ones are zeros
 //   *_STAGE                  the arguments of each Stage

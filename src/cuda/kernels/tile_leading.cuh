@@ -17,15 +17,19 @@ LM_INLINE void take_entry(const lm_class_members &in_class, int64_t &item, int &
   size = lm_entry_size(entry);
 }
 
-// Calls take(first) for a team's items. A plain launch has a team for each, but only the device
-// knows how many members a class has, so then the teams go round until none is left.
-template <class Take>
-LM_INLINE void each_turn(const lm_class_members &in_class, int64_t plain_items, int64_t first,
-                         Take take) {
+// Calls take(the team's shared memory, first) for a team's items. A plain launch has a team for
+// each, but only the device knows how many members a class has, so then the teams go round until
+// none is left.
+template <int BYTES_EACH, class Take>
+LM_INLINE void each_turn(const lm_class_members &in_class, int64_t plain_items, Take take) {
+  extern __shared__ __align__(16) char shared[];
+  // The shuffle tells the compiler that a warp agrees on its team, and so stays together.
+  int team = THREADS == TEAM ? 0 : from_lane(int(threadIdx.x / TEAM), 0);
+  int64_t first = (int64_t(blockIdx.x) * (THREADS / TEAM) + team) * MEMBERS;
 #pragma unroll 1
   for (; first < count_items(in_class, plain_items);
        first += int64_t(gridDim.x) * (THREADS / TEAM * MEMBERS)) {
-    take(first);
+    take(shared + team * BYTES_EACH, first);
     if (!SIZED) return;
     team_sync();
   }
