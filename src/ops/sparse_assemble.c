@@ -78,7 +78,7 @@ static lm_status assemble(lm_triplets triplets, const lm_shape *shape, lm_format
 static lm_status check_faults(lm_sparse *matrix) {
   if (lm_sparse_context(matrix)->device_mode) return LM_OK;
   if (matrix->pattern->count == LM_COUNT_UNKNOWN) return lm_sparse_settle(matrix);
-  return lm_wait(lm_sparse_device(matrix));
+  return lm_check_faults(lm_sparse_device(matrix));
 }
 
 lm_status lm_sparse_from_triplets(lm_triplets triplets, const lm_shape *shape, lm_format format,
