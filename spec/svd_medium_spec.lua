@@ -8,7 +8,8 @@ local function check_all(A)
   spectral.check_pinv(A)
 end
 
--- A GPU cuts a short batch into narrower panels than a long one, and holds short columns in registers.
+-- A GPU cuts a short batch into narrower panels than a long one, and holds short columns in registers. A long one
+-- that is nearly square starts from the eigenvectors of A^H A.
 describe("members with over 32 columns", function()
   for _, shape in ipairs { { "f32", 64, 64 }, { "f64", 40, 50 }, { "c64", 37, 37 }, { "f32", 131, 97 } } do
     local dtype, m, n = unpack(shape)
@@ -18,11 +19,12 @@ describe("members with over 32 columns", function()
   end
 
   for _, shape in ipairs {
-    { "f32", 33, 33 }, { "f32", 48, 61 }, { "f32", 64, 57 }, { "c128", 41, 38 }, { "f64", 70, 67 },
+    { "f32", 33, 33 }, { "f32", 48, 61 }, { "f32", 64, 57 }, { "c128", 41, 38 }, { "f64", 70, 67 }, { "c64", 35, 70 },
+    { "f32", 57, 57, copies = 9 }, { "c128", 90, 38, copies = 9 },
   } do
     local dtype, m, n = unpack(shape)
     it(("are decomposed in a long batch: %s, %dx%d"):format(dtype, m, n), function()
-      local kinds, copies = spectral.KIND_COUNT, checks.on_gpu and 201 or 2
+      local kinds, copies = spectral.KIND_COUNT, checks.on_gpu and (shape.copies or 201) or 2
       local A = spectral.hard(dtype, kinds, m, n)
       local long = A:array():expand { copies, kinds, m, n }
       local U, s, Vh = long:svd()
@@ -32,11 +34,17 @@ describe("members with over 32 columns", function()
     end)
   end
 
-  it("are inverted in a long batch", function()
-    local A = lu.random("f32", 3, 40, 36)
-    local X = A:array():expand({ checks.on_gpu and 201 or 2, 3, 40, 36 }):pinv()
-    spectral.assert_pinv(A, X[#X])
-  end)
+  for _, dtype in ipairs { "f32", "c128" } do
+    it("are inverted in a long batch, where one fails: " .. dtype, function()
+      local A, copies = lu.random(dtype, 3, 41, 38), checks.on_gpu and 201 or 2
+      local long, info = A:array():expand({ copies, 3, 41, 38 }):copy(), lu.new_info { copies, 3 }
+      long:set(copies, 2, 41, 1, math.huge)
+      local X = long:pinv { info = info }
+      assert.same({ { 0, 0, 0 }, { 0, lu.NOT_FINITE, 0 } }, { info[1]:totable(), info[copies]:totable() })
+      spectral.assert_pinv(A, X[1])
+      spectral.assert_pinv(A, X[copies], info[copies]:totable())
+    end)
+  end
 
   -- Nearly diagonal, since a sanitizer is slow and these need few sweeps.
   for _, shape in ipairs { { "c64", 34, 41, check_all }, { "c128", 260, 33, spectral.check_svd } } do
@@ -53,7 +61,6 @@ describe("members with over 32 columns", function()
     end)
   end
 
-  -- The last two are too tall for a GPU's shared memory, and go to cuSOLVER.
   for _, shape in ipairs { { "f32", 2001, 70 }, { "c128", 35, 900 }, { "c128", 3700, 33 }, { "f32", 34, 15000 } } do
     local dtype, m, n = unpack(shape)
     it(("may be long: %s, %dx%d"):format(dtype, m, n), function()

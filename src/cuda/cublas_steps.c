@@ -12,15 +12,19 @@ static element element_of(lm_dtype dtype, double number) {
   return result;
 }
 
-lm_status lm_cublas_multiply(lm_cuda *cuda, lm_dtype dtype, int64_t count, int64_t m, int64_t n,
-                             const void *a, const void *b, double kept, void *c) {
+lm_status lm_cublas_multiply(lm_cuda *cuda, const lm_cublas_product *product, const void *a,
+                             const void *b, void *c) {
+  lm_dtype dtype = product->dtype;
   cudaDataType type = lm_cuda_type(dtype);
   cublasComputeType_t compute =
       lm_dtypes[dtype].real == LM_F64 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
-  element alpha = element_of(dtype, 1), beta = element_of(dtype, kept);
-  return LM_CUBLAS(cuda, cublasGemmStridedBatchedEx_64, CUBLAS_OP_N, CUBLAS_OP_N, m, n, n, &alpha,
-                   a, type, m, m * n, b, type, n, n * n, &beta, c, type, m, m * n, count, compute,
-                   CUBLAS_GEMM_DEFAULT);
+  element alpha = element_of(dtype, 1), beta = element_of(dtype, product->kept);
+  int64_t m = product->m, n = product->n, k = product->k;
+  int64_t a_leading = product->op_a == CUBLAS_OP_N ? m : k;
+  int64_t b_leading = product->op_b == CUBLAS_OP_N ? k : n;
+  return LM_CUBLAS(cuda, cublasGemmStridedBatchedEx_64, product->op_a, product->op_b, m, n, k,
+                   &alpha, a, type, a_leading, m * k, b, type, b_leading, k * n, &beta, c, type, m,
+                   m * n, product->count, compute, CUBLAS_GEMM_DEFAULT);
 }
 
 lm_status lm_cublas_substitute(lm_cuda *cuda, const lm_cublas_system *system, const void *a,

@@ -3,10 +3,17 @@
 
 #include "cuda/cublas.h"
 
-/* c = a b + kept c for `count` members that follow each other with no gaps. a is m by n, and b is
- * square. */
-lm_status lm_cublas_multiply(lm_cuda *cuda, lm_dtype dtype, int64_t count, int64_t m, int64_t n,
-                             const void *a, const void *b, double kept, void *c);
+/* c = op_a(a) op_b(b) + kept c, which is m by n, for `count` members that follow each other with no
+ * gaps. */
+typedef struct lm_cublas_product {
+  lm_dtype dtype;
+  int64_t count, m, n, k;
+  cublasOperation_t op_a, op_b;
+  double kept;
+} lm_cublas_product;
+
+lm_status lm_cublas_multiply(lm_cuda *cuda, const lm_cublas_product *product, const void *a,
+                             const void *b, void *c);
 
 /* x = operation(a) \ x, for one triangle of a. x is n by `columns`. */
 typedef struct lm_cublas_system {

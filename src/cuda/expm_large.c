@@ -70,8 +70,8 @@ static lm_status take_step(workspace *space, lm_expm_step step, int index) {
 static lm_status multiply(const workspace *space, const void *a, const void *b, double kept,
                           void *c) {
   int64_t n = space->matrices.n;
-  return lm_cublas_multiply(space->cuda, space->command->dtype, space->matrices.count, n, n, a, b,
-                            kept, c);
+  lm_cublas_product product = {space->command->dtype, space->matrices.count, n, n, n, .kept = kept};
+  return lm_cublas_multiply(space->cuda, &product, a, b, c);
 }
 
 /* sums[0] = the exponential of powers[0]. */

@@ -1,4 +1,5 @@
-/* The ways to carry out a QR command on a card. */
+/* The ways to carry out a QR command on a card. Each reads a member whole before it writes its
+ * results, so here q may be exactly a. */
 #pragma once
 
 #include "cuda/kernel.h"

@@ -35,6 +35,11 @@ void *lm_scratch_take(const lm_command *command, int64_t *used, int64_t bytes) {
   return start;
 }
 
+char *lm_scratch_nowhere(void) {
+  static _Alignas(LM_SCRATCH_ALIGNMENT) const char nowhere[1];
+  return (char *)nowhere;
+}
+
 lm_status lm_scratch_clear(lm_cuda *cuda, void *start, int64_t bytes) {
   if (bytes == 0) return LM_OK;
   return LM_CU(cuda, cuMemsetD8Async, (CUdeviceptr)start, 0, (size_t)bytes, cuda->base.stream);

@@ -20,6 +20,9 @@ int64_t lm_scratch_chunk_members(int64_t count, int64_t scratch_bytes, int64_t i
 /* The next part of a command's workspace, of which `*used` bytes are taken. NULL in `prepare`. */
 void *lm_scratch_take(const lm_command *command, int64_t *used, int64_t bytes);
 
+/* An aligned address that stands for a part of the workspace before there is one. */
+char *lm_scratch_nowhere(void);
+
 /* For `run`. */
 lm_status lm_scratch_clear(lm_cuda *cuda, void *start, int64_t bytes);
 lm_status lm_scratch_move(lm_cuda *cuda, const lm_kernel *kernel, const lm_chunk *chunk,

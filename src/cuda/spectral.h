@@ -1,7 +1,7 @@
 /* The ways to carry out a spectral command on a card. */
 #pragma once
 
-#include "cuda/kernel.h"
+#include "cuda/scratch.h"
 #include "cuda/spectral_arguments.h"
 
 typedef struct lm_spectral_plan {
@@ -17,6 +17,13 @@ typedef struct lm_spectral_plan {
 
 LM_INLINE lm_spectral_plan *lm_spectral_plan_of(const lm_spectral_command *command) {
   return LM_PLAN(lm_spectral_plan, &command->base);
+}
+
+/* Of a part of a workspace with `count` matrices that are as wide as the command's. */
+LM_INLINE int64_t lm_spectral_part_bytes(const lm_spectral_command *command, int64_t count,
+                                         int64_t rows) {
+  return lm_round_up(count * rows * command->on.columns * lm_dtype_size(command->dtype),
+                     LM_SCRATCH_ALIGNMENT);
 }
 
 /* kernels/jacobi.cu, for members that a warp can hold (spectral_jacobi.c). */
@@ -46,7 +53,12 @@ typedef struct lm_spectral_solver {
                    char *workspace);
 } lm_spectral_solver;
 
-/* kernels/svd_block.cu, for singular values of medium members (svd_block.c), and else cuSOLVER
- * (spectral_vendor.c). */
-extern const lm_spectral_solver lm_svd_block_solver, lm_spectral_vendor_solver;
+/* cuSOLVER (spectral_vendor.c). */
+extern const lm_spectral_solver lm_spectral_vendor_solver;
+
+/* Singular values of medium members: svd_gram.c, svd_triangles.c and svd_block.c. Each ends with
+ * the next, and the last takes a chunk as lm_svd_block_arguments says. */
+extern const lm_spectral_solver lm_svd_gram_solver, lm_svd_triangles_solver, lm_svd_block_solver;
+bool lm_svd_gram_pays(const lm_spectral_command *command);
+bool lm_svd_triangles_fit(const lm_spectral_command *command);
 bool lm_svd_block_fits(const lm_spectral_command *command);

@@ -54,7 +54,8 @@ static void *place_of(const lm_spectral_command *command, part which) {
 /* --- The command --- */
 
 static const lm_spectral_solver *solver_of(const lm_spectral_command *command) {
-  return lm_svd_block_fits(command) ? &lm_svd_block_solver : &lm_spectral_vendor_solver;
+  if (!lm_svd_triangles_fit(command)) return &lm_spectral_vendor_solver;
+  return lm_svd_gram_pays(command) ? &lm_svd_gram_solver : &lm_svd_triangles_solver;
 }
 
 /* Sizes the solver's workspace for a whole chunk and for the last one. */
@@ -69,13 +70,13 @@ static lm_status size_solver(const lm_spectral_command *command) {
 }
 
 /* Shrinks the chunk until the workspace is at most the input's size, or WORKSPACE_BYTES. */
-static lm_status choose_chunk(lm_spectral_command *command, bool calls_solver) {
+static lm_status choose_chunk(lm_spectral_command *command) {
   lm_spectral_plan *plan = lm_spectral_plan_of(command);
   int64_t count = command->on.shape.count, each = member_bytes(command, A);
   int64_t room = lm_max(WORKSPACE_BYTES, lm_min(count * each, INT32_MAX));
   plan->chunk = lm_max(1, lm_min(lm_min(count, LONGEST_CHUNK), room / lm_max(each, 1)));
   for (;;) {
-    if (calls_solver) LM_TRY(size_solver(command));
+    if (command->on.columns > 0) LM_TRY(size_solver(command));
     int64_t bytes = offset_of(command, SOLVER) + (int64_t)plan->solver_bytes;
     command->base.workspace_bytes = bytes;
     if (bytes <= room || plan->chunk == 1) return LM_OK;
@@ -93,10 +94,10 @@ static lm_status prepare(lm_command *base) {
     if (step == LM_SPECTRAL_STEP_INVERT && command->job != LM_SPECTRAL_PINV) continue;
     LM_TRY(lm_kernel_find(cuda, &family, &key, sizeof key, &plan->steps[step]));
   }
-  if (command->on.columns == 0) return choose_chunk(command, false);
+  if (command->on.columns == 0) return choose_chunk(command);
   LM_TRY(solver_of(command)->prepare(command));
   if (command->job == LM_SPECTRAL_PINV) LM_TRY(lm_cublas_open(cuda));
-  return choose_chunk(command, !lm_cuda_is_dry(cuda));
+  return choose_chunk(command);
 }
 
 static lm_status run_step(const lm_spectral_command *command, lm_spectral_step step,
@@ -120,8 +121,9 @@ static lm_status run_chunk(const lm_spectral_command *command,
   }
   if (command->on.columns > 0 && command->job == LM_SPECTRAL_PINV) {
     LM_TRY(run_step(command, LM_SPECTRAL_STEP_INVERT, chunk));
-    LM_TRY(lm_cublas_multiply(cuda, command->dtype, chunk->count, command->on.rows,
-                              command->on.columns, chunk->u, chunk->vh, 0, chunk->a));
+    int64_t n = command->on.columns;
+    lm_cublas_product product = {command->dtype, chunk->count, command->on.rows, n, n};
+    LM_TRY(lm_cublas_multiply(cuda, &product, chunk->u, chunk->vh, chunk->a));
   }
   return run_step(command, LM_SPECTRAL_STEP_COPY_OUT, chunk);
 }

@@ -15,8 +15,8 @@ enum {
   SPREAD_WORDS = 32,
   LEAST_SPREAD_COLUMNS = 12,
   FEW_MEMBERS = 4, /* for each multiprocessor */
-  /* A long batch of singular value problems in f32 ends sooner here than in svd_block.c: by 2.1
-   * times at n = 33 and 1.4 at n = 48 on an H100. At n = 64, and in f64, it takes twice as long. */
+  /* A long batch of singular value problems in f32 ends sooner here than by panels: on an H200,
+   * by 1.6 times at 64 by 40, and 1.2 times at 48 by 48. */
   MOST_F32_COLUMNS = 48,
   MOST_F32_ROWS = 64,
 };

@@ -18,18 +18,16 @@ static void write_product(lm_text *source, const void *key) {
 }
 
 static int64_t triangle_bytes(const lm_spectral_command *command) {
-  const lm_spectral_operands *on = &command->on;
-  return lm_round_up(on->shape.count * on->columns * on->columns * lm_dtype_size(command->dtype),
-                     LM_SCRATCH_ALIGNMENT);
+  return lm_spectral_part_bytes(command, command->on.shape.count, command->on.columns);
 }
 
-/* The members' R, at the start of the workspace. Before there is one, any aligned address does. */
+/* The members' R, at the start of the workspace. */
 static lm_batch triangles(const lm_spectral_command *command) {
-  static _Alignas(LM_SCRATCH_ALIGNMENT) const char nowhere[1];
   const lm_spectral_operands *on = &command->on;
   char *workspace = command->base.workspace;
-  lm_batch r = {
-      .data = workspace ? workspace : (char *)nowhere, .row_stride = on->columns, .col_stride = 1};
+  lm_batch r = {.data = workspace ? workspace : lm_scratch_nowhere(),
+                .row_stride = on->columns,
+                .col_stride = 1};
   int64_t stride = on->columns * on->columns;
   for (int axis = on->shape.ndim - 1; axis >= 0; axis--) {
     r.strides[axis] = stride;

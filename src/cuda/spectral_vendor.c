@@ -65,6 +65,8 @@ static lm_status ask_for_memory(const lm_spectral_command *command, int64_t coun
 static lm_status reserve(const lm_spectral_command *command, int64_t count, size_t *bytes) {
   lm_spectral_plan *plan = lm_spectral_plan_of(command);
   size_t host = 0;
+  *bytes = 0;
+  if (lm_cuda_is_dry(lm_cuda_of(&command->base))) return LM_OK;
   LM_TRY(ask_for_memory(command, count, bytes, &host));
   if (host > plan->host_bytes) plan->host_bytes = host;
   return lm_cusolver_reserve_host(lm_cuda_of(&command->base), plan->host_bytes);

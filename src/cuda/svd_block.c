@@ -1,4 +1,4 @@
-/* Launches kernels/svd_block.cu, as a solver of spectral_copies.c. */
+/* Launches kernels/svd_block.cu, on the square members that svd_triangles.c makes. */
 #include "cuda/scratch.h"
 #include "cuda/spectral.h"
 #include "cuda/svd_block_arguments.h"
@@ -6,7 +6,7 @@
 /* The choices were measured on an H100 and an H200, in f32 and f64 from n = 33 to 1,024. */
 enum {
   WARP = 32,
-  MOST_COLUMNS = 1024,
+  MOST_COLUMNS = 2048,
   MOST_SLOW_COLUMNS = 256, /* not measured: keeps a launch short where f64 is slow */
   LEAST_WIDTH = 4,         /* with narrower panels, cuSOLVER is mostly as fast or faster */
   LEAST_LANES = 8,         /* fewer would meet in the banks of shared memory */
@@ -34,14 +34,18 @@ static void write_kernel(lm_text *source, const void *key) {
   lm_scratch_write_typed(source, &self->dtype, "svd_block");
 }
 
-static int64_t packs_of(const lm_spectral_command *command, int64_t elements) {
-  return lm_ceil_div(elements * lm_dtype_size(command->dtype), LM_SVD_BLOCK_PACK_BYTES);
+/* One for G, and one for V. */
+static int halves_of(const lm_spectral_command *command) {
+  return lm_batch_given(&command->on.u) ? 2 : 1;
+}
+
+/* Of a column of either. */
+static int64_t part_packs(const lm_spectral_command *command) {
+  return lm_ceil_div(command->on.columns * lm_dtype_size(command->dtype), LM_SVD_BLOCK_PACK_BYTES);
 }
 
 static int64_t column_packs(const lm_spectral_command *command) {
-  const lm_spectral_operands *on = &command->on;
-  int64_t of_v = lm_batch_given(&on->u) ? packs_of(command, on->columns) : 0;
-  return packs_of(command, on->rows) + of_v + 1;
+  return halves_of(command) * part_packs(command) + 1;
 }
 
 /* Of panels of which two fit into a block's shared memory. */
@@ -64,7 +68,7 @@ static bool spreads(const lm_spectral_command *command) {
 }
 
 static variant variant_of(const lm_spectral_command *command) {
-  int64_t packs = packs_of(command, command->on.rows);
+  int64_t packs = part_packs(command);
   int64_t wanted = spreads(command) ? SPREAD_SLOTS : MOST_SLOTS;
   variant key = {.dtype = command->dtype, .lanes = LEAST_LANES};
   while (key.lanes < WARP && packs > wanted * key.lanes) key.lanes *= 2;
@@ -75,11 +79,6 @@ static variant variant_of(const lm_spectral_command *command) {
   return key;
 }
 
-/* One for G, and one for V. */
-static int halves_of(const lm_spectral_command *command) {
-  return lm_batch_given(&command->on.u) ? 2 : 1;
-}
-
 static lm_svd_panels cut_of(const lm_spectral_command *command) {
   const lm_spectral_operands *on = &command->on;
   variant key = variant_of(command);
@@ -88,11 +87,10 @@ static lm_svd_panels cut_of(const lm_spectral_command *command) {
   widest = lm_min(widest, greatest_width(command));
   widest = lm_min(widest, key.most_threads / halves_of(command) / key.lanes);
   int64_t pairs = lm_ceil_div(on->columns, 2 * widest);
-  return (lm_svd_panels){.rows = (int)on->rows,
-                         .columns = (int)on->columns,
+  return (lm_svd_panels){.columns = (int)on->columns,
                          .width = (int)lm_ceil_div(on->columns, 2 * pairs),
                          .pairs = (int)pairs,
-                         .g_packs = (int)packs_of(command, on->rows),
+                         .g_packs = (int)part_packs(command),
                          .packs = (int)column_packs(command)};
 }
 

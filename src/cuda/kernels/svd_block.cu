@@ -1,5 +1,5 @@
-// Singular values of medium matrices, by Jacobi rotations of the columns of G = A V and of V, which
-// starts as the identity. The host defines T, MOST_THREADS, LANES (a power of two up to a warp) and
+// Singular values of medium square matrices G V^H, by Jacobi rotations of the columns of both G and
+// the unitary V. The host defines T, MOST_THREADS, LANES (a power of two up to a warp) and
 // SLOTS, the packs of a column that a lane holds in registers, or 0 if columns are too long.
 //
 // A panel is a few columns. A task brings two panels to shared memory and rotates each column of
@@ -13,7 +13,7 @@
 #include "cuda/kernels/signal.cuh"
 #include "cuda/kernels/svd_block_pair.cuh"
 
-constexpr int MOST_SWEEPS = 300; // at n = 256, random members take 11 and steeply graded rows 80
+constexpr int MOST_SWEEPS = 300; // at n = 256, members take up to 10
 // A singular value below this is given as zero.
 constexpr Real LEAST_VALUE = LARGEST * EPS * EPS;
 // A negligible column gets random elements up to this, which the rotations make into a vector that
@@ -69,15 +69,19 @@ struct Task {
   }
 
   __device__ void start() const {
-    const T *a = of_member<T>(arguments.a, cut.rows * cut.columns);
+    int n = cut.columns;
+    const T *a = of_member<T>(arguments.a, n * n), *q = of_member<T>(arguments.vh, n * n);
     each_column([&](int number, Elements *column) {
       int length = is_spare ? 0 : cut.packs * PACKED;
-      int rows = number < cut.columns ? cut.rows : 0;
-      int one_at = arguments.u && rows ? cut.g_packs * PACKED + number : -1;
+      unsigned rows = number < n ? n : 0, v_rows = arguments.u ? rows : 0;
       T *all = column->at;
 #pragma unroll 4
-      for (int i = group_lane(); i < length; i += LANES)
-        all[i] = i < rows ? scale(a[number * rows + i], LARGEST) : Element<T>::make(i == one_at);
+      for (int i = group_lane(); i < length; i += LANES) {
+        unsigned of_v = i - cut.g_packs * PACKED;
+        all[i] = i < rows        ? scale(a[number * n + i], LARGEST)
+                 : of_v < v_rows ? conj(q[number * n + of_v])
+                                 : T{};
+      }
     });
     measure(false);
   }
@@ -105,7 +109,7 @@ struct Task {
     bool filled = false;
     each_column([&](int number, Elements *column) {
       T *g = column->at;
-      int rows = number < cut.columns ? cut.rows : 0;
+      int rows = number < cut.columns ? cut.columns : 0;
       Real square = 0;
 #pragma unroll 4
       for (int i = group_lane(); i < rows; i += LANES) square += squared(g[i]);
@@ -123,7 +127,7 @@ struct Task {
 
   // Puts each column at the place that its norm has among all the member's.
   __device__ void finish() const {
-    int m = cut.rows, n = cut.columns;
+    int n = cut.columns;
     each_column([&](int number, Elements *column) {
       Real square = square_of(column);
       int place = 0;
@@ -139,9 +143,9 @@ struct Task {
         of_member<Real>(arguments.values, n)[place] = norm < LEAST_VALUE ? 0 : norm / LARGEST;
       if (!arguments.u) return;
       const T *g = column->at, *v = column[cut.g_packs].at;
-      T *u = of_member<T>(arguments.u, m * n) + place * m, *vh = of_member<T>(arguments.vh, n * n);
-      for (int i = group_lane(); i < m; i += LANES) u[i] = scale(g[i], unit);
-      for (int i = group_lane(); i < n; i += LANES) vh[i * n + place] = conj(v[i]);
+      T *u = of_member<T>(arguments.u, n * n) + place * n, *vh = of_member<T>(arguments.vh, n * n);
+      for (int i = group_lane(); i < n; i += LANES)
+        u[i] = scale(g[i], unit), vh[i * n + place] = conj(v[i]);
     });
   }
 };
@@ -261,7 +265,7 @@ extern "C" __global__ void __launch_bounds__(MOST_THREADS)
       task.store();
     } else {
       task.finish();
-      if (leads) arguments.codes[member] = last < settled;
+      if (leads && last < settled) arguments.codes[member] = 1;
     }
     __syncthreads();
     if (leads) count_one(&progress->done);
