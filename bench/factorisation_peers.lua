@@ -10,7 +10,7 @@ local harness = require "harness"
 ---@field count integer
 ---@field columns? integer right-hand sides; 1 by default
 ---@field target? number
----@field decades? number by which the rows shrink from first to last
+---@field kind? "graded"|"Hilbert" random by default
 
 ---@type file*, file*
 local questions, answers

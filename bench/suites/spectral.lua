@@ -6,6 +6,7 @@ local lm = require "lumat"
 
 local BATCHES = { { 3, 1000000, target = 30 }, { 8, 100000, target = 4 }, { 32, 10000, target = 1.5 } }
 local LARGE_ORDERS = { eigh = 2048, svd = 1024 }
+local DECADES = 12 -- by which a graded member's rows shrink
 
 local batches, others = {}, {}
 for _, dtype in ipairs { "f32", "f64" } do
@@ -26,15 +27,23 @@ end
 if harness.on_gpu then
   others[#others + 1] = { operation = "eigh", dtype = "f64", rows = 640, cols = 640, count = 60 }
   for _, n in ipairs { 256, 1024 } do
-    others[#others + 1] = { operation = "svd", dtype = "f64", rows = n, cols = n, count = 1, decades = 12 }
+    for _, kind in ipairs { "graded", "Hilbert" } do
+      others[#others + 1] = { operation = "svd", dtype = "f64", rows = n, cols = n, count = 1, kind = kind }
+    end
+  end
+  for _, size in ipairs { { 256, 1 }, { 256, 100 }, { 1536, 1 }, { 2048, 1 } } do
+    others[#others + 1] = { operation = "svd", dtype = "f64", rows = size[1], cols = size[1], count = size[2] }
   end
 end
 
 ---@param case bench.FactorisationCase
 ---@return lumat.Array
 local function matrices(case)
-  local A = cases.matrices(case)
-  return case.decades and A * (10 ^ (lm.range(1, case.rows) * (-case.decades / case.rows))):unsqueeze(2) or A
+  local A, i = cases.matrices(case), lm.range(1, case.rows):astype "f64"
+  if case.kind == "Hilbert" then
+    return (1 / (i + i:unsqueeze(2) - 1)):unsqueeze(1)
+  end
+  return case.kind == "graded" and A * (10 ^ (i * (-DECADES / case.rows))):unsqueeze(2) or A
 end
 
 harness.heading("Eigenvalues and singular values; " .. cases.ERROR)
@@ -45,7 +54,7 @@ for _, list in ipairs { batches, others } do
     local peer, peer_seconds = fastest(case, cases.vendor_seconds(case, A))
     harness.report {
       case = ("%s %s n=%d x%d%s"):format(case.operation, case.dtype, case.rows, case.count,
-        case.decades and ", graded" or ""),
+        case.kind and ", " .. case.kind or ""),
       seconds = seconds,
       peer = peer,
       peer_seconds = peer_seconds,
