@@ -80,7 +80,8 @@ static const lm_matmul_tile *best_tile(const lm_card *card, const lm_matmul_comm
 static bool suits_f64(const lm_matmul_command *command, double products) {
   int64_t m = command->on.m, n = command->on.n, k = command->on.k;
   bool padded = 4 * m * n < 3 * lm_round_up(m, FULL_SIDE) * lm_round_up(n, FULL_SIDE);
-  return padded || (k <= MOST_DEPTH / 2 && (lm_min(lm_min(m, n), k) <= 160 || products <= 0x1p32));
+  if (padded || lm_max(lm_max(m, n), k) <= (int64_t)4 * FULL_SIDE) return true;
+  return k <= MOST_DEPTH / 2 && (lm_min(lm_min(m, n), k) <= 160 || products <= 0x1p32);
 }
 
 /* Whether the f64 tensor cores are as fast as the f32 units. Some models have theirs cut down. */

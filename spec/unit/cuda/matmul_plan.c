@@ -51,7 +51,8 @@ static void check_tensor_cores(void) {
   CHECK(method_of(packed(LM_F32, 256, 256, 256, 1000, 0)) == LM_MATMUL_TENSOR);
   CHECK(method_of(packed(LM_F64, 256, 256, 256, 1, 0)) == LM_MATMUL_TENSOR);
   CHECK(method_of(packed(LM_F16, 16, 4000000, 16, 1, 0)) == LM_MATMUL_TENSOR);
-  CHECK(method_of(packed(LM_F64, 256, 256, 256, 1000, 0)) == LM_MATMUL_VENDOR);
+  CHECK(method_of(packed(LM_F64, 256, 256, 256, 1000, 0)) == LM_MATMUL_TENSOR);
+  CHECK(method_of(packed(LM_F64, 384, 384, 384, 300, 0)) == LM_MATMUL_VENDOR);
   CHECK(method_of(packed(LM_F32, 64, 64, 4096, 1, 0)) == LM_MATMUL_VENDOR);
   CHECK(method_of(packed(LM_F16, 128, 128, 128, 1, 1)) == LM_MATMUL_VENDOR);
   CHECK(method_of(packed(LM_C64, 128, 128, 128, 1, 0)) == LM_MATMUL_VENDOR);
