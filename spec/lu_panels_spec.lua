@@ -8,7 +8,10 @@ describe("a batch of large members", function()
     lu.assert_solves(A, b, lm.solve(A:array(), b:vectors()))
   end)
 
-  local cases = { { "c128", 65, "#sanitize" }, { "c128", 96 }, { "f64", 143 }, { "c64", 129 }, { "f32", 225 } }
+  local cases = {
+    { "c128", 65, "#sanitize" }, { "c128", 96 }, { "f64", 143 }, { "c64", 129 }, { "f32", 225 },
+    { "c128", 257, "#large" }, { "c64", 321, "#large" }, { "f64", 481, "#large" }, { "f32", 512, "#large" },
+  }
   for _, case in ipairs(cases) do
     local dtype, n, tag = unpack(case)
     local label = ("%s of order %d %s"):format(dtype, n, tag or "")

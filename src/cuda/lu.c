@@ -2,6 +2,7 @@
 
 static lm_status prepare(lm_command *base) {
   lm_lu_command *command = (lm_lu_command *)base;
+  LM_TRY(lm_lu_scalar_prepare(command));
   LM_TRY(lm_lu_pair_prepare(command));
   LM_TRY(lm_lu_single_prepare(command));
   if (!lm_lu_plan_of(command)->kernel) LM_TRY(lm_lu_small_prepare(command));

@@ -21,8 +21,10 @@ typedef struct lm_lu_plan {
 lm_status lm_lu_small_prepare(lm_lu_command *command);
 lm_status lm_lu_small_run(const lm_lu_command *command);
 
-/* The same for packed members of 2 by 2 (lu_pair.c), and for larger ones with one right-hand side
- * (lu_single.c). No command suits both. lm_lu_small_run launches their kernels too. */
+/* The same for packed members of 1 by 1 (lu_scalar.c) and 2 by 2 (lu_pair.c), and for larger ones
+ * with one right-hand side (lu_single.c). No command suits two. lm_lu_small_run launches their
+ * kernels too. */
+lm_status lm_lu_scalar_prepare(lm_lu_command *command);
 lm_status lm_lu_pair_prepare(lm_lu_command *command);
 lm_status lm_lu_single_prepare(lm_lu_command *command);
 
@@ -30,9 +32,9 @@ lm_status lm_lu_single_prepare(lm_lu_command *command);
 lm_status lm_lu_vendor_prepare(lm_lu_command *command);
 lm_status lm_lu_vendor_run(const lm_lu_command *command);
 
-enum { LM_LU_PANELS_LARGEST = 256 };
-
-/* Leaves the plan's `panels` NULL if members are too large (lu_panels.c). */
+/* lu_panels.c. Unless the members fit its kernel, the plan's `panels` stays NULL. */
+bool lm_lu_panels_fit(const lm_lu_command *command);
+bool lm_lu_panels_beat_cusolver(const lm_lu_command *command);
 lm_status lm_lu_panels_prepare(lm_lu_command *command);
 
 /* kernels/lu_step.cu (lu_steps.c). */

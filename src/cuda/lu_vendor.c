@@ -24,12 +24,11 @@ static bool substitutes(const lm_lu_command *command) {
 
 /* cuSOLVER takes one matrix at a time but uses the whole card for it. On Hopper, cuBLAS's batched
  * routines overtake it at 2, 4, 9 and 30 members for n = 129, 256, 512 and 1024 in f32, a little
- * later in c128, and at 2, 4, 6 and 13 in f64. lu_panels.c is ahead of it from one
- * real member on, by 1.1 to 1.7 times. */
+ * later in c128, and at 2, 4, 6 and 13 in f64. */
 static bool prefers_batched(const lm_lu_command *command) {
+  if (factors_anew(command) && lm_lu_panels_fit(command))
+    return lm_lu_panels_beat_cusolver(command);
   double n = (double)command->on.n, count = (double)command->on.shape.count;
-  if (factors_anew(command) && n <= LM_LU_PANELS_LARGEST && !lm_dtype_is_complex(command->dtype))
-    return true;
   if (command->dtype == LM_F64) return count > fmax(1, 0.5 + n / 110 + n * n / 400000);
   return count > (0.8 + n / 300 + n * n / 40000) * (command->dtype == LM_F32 ? 1 : 1.25);
 }
