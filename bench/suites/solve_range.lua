@@ -27,8 +27,9 @@ for _, dtype in ipairs { "c64", "c128" } do
   for _, n in ipairs { 48, 64, 65, 96, 128, 200 } do
     list[#list + 1] = { operation = "solve", dtype = dtype, n = n, count = 2000, target = 0.95 }
   end
-  for _, shape in ipairs { { 200, 2 }, { 512, 3 }, { 512, 200 } } do
-    list[#list + 1] = { operation = "solve", dtype = dtype, n = shape[1], count = shape[2], target = 0.95 }
+  for _, shape in ipairs { { 200, 2 }, { 512, 3 }, { 512, 200 }, { 256, 2, 256 }, { 512, 3, 5000 } } do
+    local n, count, columns = unpack(shape)
+    list[#list + 1] = { operation = "solve", dtype = dtype, n = n, count = count, columns = columns, target = 0.95 }
   end
 end
 list[#list + 1] = { operation = "solve", dtype = "f64", n = 20000, count = 1, target = 0.95 }

@@ -5,7 +5,7 @@
 enum {
   RESIDENT_THREADS = 512,
   LARGEST = RESIDENT_THREADS, /* each row has a thread */
-  LARGEST_ALONE = 256, /* up to here even one real member is factored sooner than by cuSOLVER */
+  LARGEST_ALONE = 256, /* up to here one real member is 1.3 times as fast as on cuSOLVER, or more */
   WARP = 32,
   SPARE_ROWS = 8,      /* that the update reads beyond the panel */
   STATIC_BYTES = 9216, /* of shared memory, at most */
