@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -158,11 +159,34 @@ static void check_interrupts(uint64_t flags) {
   lumat_close(context);
 }
 
+static void *interrupt_now(void *context) {
+  lumat_interrupt(context);
+  return NULL;
+}
+
+/* The wait may take the interrupt while the other thread is still inside lumat_interrupt. */
+static void check_interrupts_come_once(void) {
+  lumat_context *context = open_with((lumat_options){.device = "cpu"});
+  RUN(context, "x = lm.ones{3}");
+  for (int round = 0; round < 3000; round++) {
+    pthread_t thread;
+    CHECK(!pthread_create(&thread, NULL, interrupt_now, context));
+    for (int waits = 1; lumat_sync(context) == LUMAT_OK; waits++)
+      if (waits % 1000 == 0) sched_yield();
+    pthread_join(thread, NULL);
+    CHECK(lumat_sync(context) == LUMAT_OK);
+  }
+  RUN(context, "local n = lm.zeros{} lm.loop(function() n:assign(n + 1) return lm.lt(n, 5) end)"
+               "assert(n:sum() == 5)");
+  lumat_close(context);
+}
+
 int main(void) {
   check_two_contexts();
   check_release_on_another_thread();
   check_interrupts(0);
   check_interrupts(LUMAT_INTERRUPTIBLE);
+  check_interrupts_come_once();
   check_no_leaks();
   return 0;
 }

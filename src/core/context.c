@@ -1,6 +1,7 @@
 #include "core/backend.h"
 #include "core/launch.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -144,21 +145,23 @@ static void set_stops(lm_context *context, int32_t stop) {
   for (int i = 0; i < LM_MAX_CARDS; i++) set_stop(&context->cards[i], stop);
 }
 
-/* The flag comes first, so that a wait on another thread sees it once a loop has stopped. If that
- * thread has withdrawn it meanwhile, it must come again, or the stops would never be cleared. */
+/* The flag comes first, so that a wait on another thread sees it once a loop has stopped. A request
+ * that finds one pending joins it. */
 void lm_context_interrupt(lm_context *context) {
-  context->interrupted = true;
+  if (atomic_exchange(&context->interrupted, true)) return;
   set_stops(context, 1);
-  context->interrupted = true;
+  context->stops_set = true;
 }
 
 bool lm_context_take_interrupt(lm_context *context) {
   if (!context->interrupted) return false;
+  /* Stops that the other thread set after we had cleared them would cut later loops short. */
+  while (!atomic_exchange(&context->stops_set, false)) sched_yield();
   set_stops(context, 1);
   for (int i = 0; i < LM_MAX_CARDS; i++)
     if (context->cards[i]) (void)context->cards[i]->backend->synchronize(context->cards[i]);
-  context->interrupted = false;
   set_stops(context, 0);
+  context->interrupted = false;
   return true;
 }
 

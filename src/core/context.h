@@ -38,6 +38,7 @@ struct lm_context {
   _Atomic int64_t borrowed_bytes;
   void *offered_stream;    /* a host's, for the card that is being opened */
   atomic_bool interrupted; /* see lm_context_interrupt */
+  atomic_bool stops_set;   /* that call has finished */
 
   /* Frees the arrays that the owner has dropped. It must return normally. */
   void (*collect)(void *owner);
