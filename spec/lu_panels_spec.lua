@@ -8,6 +8,14 @@ describe("a batch of large members", function()
     lu.assert_solves(A, b, lm.solve(A:array(), b:vectors()))
   end)
 
+  it("is solved beyond 256 rows, up to the widest block #sanitize", function()
+    for _, case in ipairs { { "c128", 257 }, { "f32", 512 } } do
+      local dtype, n = unpack(case)
+      local A, b = lu.mixed(dtype, 2, n), lu.random(dtype, 2, n, 1)
+      lu.assert_solves(A, b, lm.solve(A:array(), b:vectors()))
+    end
+  end)
+
   local cases = {
     { "c128", 65, "#sanitize" }, { "c128", 96 }, { "f64", 143 }, { "c64", 129 }, { "f32", 225 },
     { "c128", 257, "#large" }, { "c64", 321, "#large" }, { "f64", 481, "#large" }, { "f32", 512, "#large" },
