@@ -3,9 +3,10 @@ local lm = require "lumat"
 local lu = require "spec.support.lu"
 
 describe("a batch of large members", function()
-  it("is solved when it fills the card, at 112 rows #large", function()
+  it("is solved, at once or from its factors, when it fills the card at 112 rows #large", function()
     local A, b = lu.mixed("f64", 400, 112), lu.random("f64", 400, 112, 1)
     lu.assert_solves(A, b, lm.solve(A:array(), b:vectors()))
+    lu.assert_solves(A, b, lm.lu(A:array()):solve(b:vectors()))
   end)
 
   it("is solved beyond 256 rows, up to the widest block #sanitize", function()

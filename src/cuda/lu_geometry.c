@@ -20,6 +20,11 @@ bool lm_lu_carries_b(const lm_lu_problem *problem) {
   return problem->job == LM_LU_SOLVE && problem->has_b && problem->one_chunk && problem->chunk <= 4;
 }
 
+bool lm_lu_packs_u(const lm_lu_problem *problem, int lanes) {
+  return lm_lu_carries_b(problem) && !problem->sized && words_of(problem->dtype) == 2 &&
+         problem->n >= LM_LU_LEAST_CROWDED && lanes == 4 * WARP;
+}
+
 bool lm_lu_stores_by_rows(const lm_lu_problem *problem, int lanes) {
   return problem->job == LM_LU_FACTOR && !problem->x_by_columns && lanes >= WARP &&
          lanes >= problem->n;
@@ -101,9 +106,10 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tun
   bool inverts = lm_lu_inverts(problem);
   bool solves = (job == LM_LU_SOLVE && !inverts) || job == LM_LU_APPLY;
   lm_tile_shape square = {size, n, n, lanes}, chunk = {size, n, problem->chunk, lanes};
+  lm_tile_shape staged = {size, n, lm_lu_staged_columns(problem, lanes), lanes};
   lm_tile_shape indices = {sizeof(int32_t), n, 1, lanes};
   lm_lu_memory memory = {
-      .a = lm_tile_plan(&square, problem->a_by_columns, job != LM_LU_APPLY),
+      .a = lm_tile_plan(&staged, problem->a_by_columns, job != LM_LU_APPLY),
       .b = lm_tile_plan(&chunk, problem->b_by_columns, true),
       .x = lm_tile_plan(&chunk, problem->x_by_columns, true),
       .lu = lm_tile_plan(&square, problem->x_by_columns, true),
@@ -112,7 +118,7 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tun
   int x_bytes = solves ? lm_tile_bytes(&chunk, &memory.x) : 0;
   /* After the only chunk, the factors are no longer needed. */
   int first_bytes =
-      (int)lm_max(lm_tile_bytes(&square, &memory.a), problem->one_chunk ? x_bytes : 0);
+      (int)lm_max(lm_tile_bytes(&staged, &memory.a), problem->one_chunk ? x_bytes : 0);
   /* One access of padding keeps the members' pivot rows in different banks. */
   memory.pivot_rows_step = panel * panel + WIDEST_ACCESS / size;
   int last_panel = (n - 1) / panel * panel, members = lm_lu_team(lanes) / lanes;
@@ -120,6 +126,10 @@ lm_lu_memory lm_lu_lay_out(const lm_lu_problem *problem, const lm_lu_tuning *tun
   int step = slots + by_rows;
   int factors =
       (int)lm_max(n * step, n > panel ? last_panel * step + members * memory.pivot_rows_step : 0);
+  if (lm_lu_packs_u(problem, lanes)) {
+    memory.pivot_rows_at = (int)lm_round_up(n * (n + 1) / 2, WIDEST_ACCESS / size);
+    factors = memory.pivot_rows_at + (last_panel + panel) * panel;
+  }
   if (job != LM_LU_APPLY) first_bytes = (int)lm_max(first_bytes, factors * size);
   /* Odd numbers of accesses keep rows, and members, in different banks. */
   int packed = WIDEST_ACCESS / size;

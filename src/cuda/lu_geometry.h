@@ -6,6 +6,9 @@
 #include "cuda/device.h"
 #include "cuda/tile_plan.h"
 
+/* From this many doubles a row, a multiprocessor of Hopper's has no room for two whole members. */
+enum { LM_LU_LEAST_CROWDED = 112 };
+
 /* What the caller decides. All fields are ints, so that a variant has no padding. */
 typedef struct lm_lu_problem {
   int dtype, n, job, pivoting, transposed, has_b;
@@ -21,13 +24,13 @@ typedef struct lm_lu_tuning {
   int panel;          /* columns that are eliminated before the rest is updated */
   int threads;        /* in a block */
   int resident_warps; /* on one multiprocessor, which caps the registers; 0 for no cap */
-
 } lm_lu_tuning;
 
 /* One team's shared memory, in bytes. The members, and then their factors, are at its start. */
 typedef struct lm_lu_memory {
   lm_tile a, b, x, lu, pivots;
   int pivot_rows_step; /* elements from one member's part of a panel's pivot rows to the next's */
+  int pivot_rows_at;   /* elements before those rows, where U is packed */
   int ordered_row_step, ordered_member_step; /* the factors that an inverse is made from */
   int b_at, x_at, order_at, pivots_at, buffers_at, buffer_bytes, team_bytes;
 } lm_lu_memory;
@@ -44,6 +47,14 @@ LM_INLINE bool lm_lu_inverts(const lm_lu_problem *problem) {
 
 /* Whether b is eliminated along with A. */
 bool lm_lu_carries_b(const lm_lu_problem *problem);
+
+/* Whether shared memory holds only half of A at a time, and then only U, with no gaps. */
+bool lm_lu_packs_u(const lm_lu_problem *problem, int lanes);
+
+/* The columns of A that pass through shared memory at once. */
+LM_INLINE int lm_lu_staged_columns(const lm_lu_problem *problem, int lanes) {
+  return lm_lu_packs_u(problem, lanes) ? lanes / 2 : problem->n;
+}
 
 /* Whether row-major factors are stored with a lane for each column. */
 bool lm_lu_stores_by_rows(const lm_lu_problem *problem, int lanes);

@@ -10,6 +10,8 @@ enum {
   LEAST_MEMBERS_AS_COLUMNS = 4096,
   /* A member's columns are cut into spans until each multiprocessor has this many threads. */
   WANTED_THREADS = 1024,
+  /* The most shared memory that a block with a packed U and one right-hand side takes. */
+  PACKED_BYTES = 72 << 10,
 };
 
 typedef struct variant {
@@ -43,6 +45,10 @@ static void write_kernel(lm_text *source, const void *key) {
       source,
       "constexpr int PIVOT_ROWS_STEP = %d, ORDERED_ROW_STEP = %d, ORDERED_MEMBER_STEP = %d;\n",
       memory.pivot_rows_step, memory.ordered_row_step, memory.ordered_member_step);
+  lm_text_add(source,
+              "constexpr bool PACKS_U = %d;\nconstexpr int STAGED = %d, PIVOT_ROWS_AT = %d;\n",
+              lm_lu_packs_u(problem, tuning->lanes), lm_lu_staged_columns(problem, tuning->lanes),
+              memory.pivot_rows_at);
   lm_tile_write(source, "A", memory.a);
   lm_tile_write(source, "B", memory.b);
   lm_tile_write(source, "X", memory.x);
@@ -139,13 +145,16 @@ static int members_in_block(const lm_lu_tuning *tuning) {
   return tuning->threads / team * (team / tuning->lanes);
 }
 
-/* From 112 doubles a row on, the rows spill from the registers, and lu_panels.cu factors a batch
- * that fills the card faster (on an H200). */
+/* Where a multiprocessor holds only one member, lu_panels.cu factors a batch that fills the card
+ * faster (on an H200). A solve packs U, so that two may fit. */
 static bool suits_panels(const lm_lu_command *command) {
   const lm_lu_operands *on = &command->on;
-  return command->job != LM_LU_APPLY && on->columns <= 1 && on->n >= 112 &&
-         lm_dtype_size(command->dtype) == 8 &&
-         on->shape.count >= 2 * (int64_t)lm_cuda_of(&command->base)->card.multiprocessors;
+  const lm_card *card = &lm_cuda_of(&command->base)->card;
+  bool two_fit =
+      command->job == LM_LU_SOLVE && card->multiprocessor_shared_bytes >= 2 * PACKED_BYTES;
+  return command->job != LM_LU_APPLY && !two_fit && on->columns <= 1 &&
+         on->n >= LM_LU_LEAST_CROWDED && lm_dtype_size(command->dtype) == 8 &&
+         on->shape.count >= 2 * (int64_t)card->multiprocessors;
 }
 
 /* A member of over 96 doubles a row leaves room for one block on a multiprocessor, and then cuBLAS

@@ -40,12 +40,22 @@ static int check_tile(const cut *self, lm_tile tile, int columns, int size) {
   return (self->members * member_step - tile.member_pad - tile.line_pad) * size;
 }
 
+/* A region is aligned and ends before the next one. */
+static void check_region(int at, int bytes, int next) {
+  CHECK(at % WIDEST_ACCESS == 0 && next % WIDEST_ACCESS == 0 && at + bytes <= next);
+}
+
 /* The end of what elimination and inversion keep at the start of the team's memory. */
 static int check_factors(const cut *self) {
   const lm_lu_memory *memory = &self->memory;
   int n = self->problem.n, panel = self->tuning.panel, width = (int)lm_round_up(n, panel);
   int step = self->slots + lm_lu_stores_by_rows(&self->problem, self->tuning.lanes);
   int end = n * step;
+  if (lm_lu_packs_u(&self->problem, self->tuning.lanes)) {
+    CHECK(self->members == 1 && self->slots == self->tuning.lanes);
+    check_region(0, n * (n + 1) / 2 * self->size, memory->pivot_rows_at * self->size);
+    return (memory->pivot_rows_at + width * panel) * self->size;
+  }
   if (n > panel) {
     int shared = (self->members - 1) * memory->pivot_rows_step + panel * panel;
     CHECK(memory->pivot_rows_step >= panel * panel && shared <= panel * step);
@@ -63,15 +73,12 @@ static int check_factors(const cut *self) {
   return end * self->size;
 }
 
-/* A region is aligned and ends before the next one. */
-static void check_region(int at, int bytes, int next) {
-  CHECK(at % WIDEST_ACCESS == 0 && next % WIDEST_ACCESS == 0 && at + bytes <= next);
-}
-
 static void check_matrices(const cut *self) {
   const lm_lu_problem *problem = &self->problem;
   const lm_lu_memory *memory = &self->memory;
-  check_region(0, check_tile(self, memory->a, problem->n, self->size), memory->b_at);
+  int staged = lm_lu_staged_columns(problem, self->tuning.lanes);
+  CHECK(staged <= problem->n && problem->n <= 2 * staged);
+  check_region(0, check_tile(self, memory->a, staged, self->size), memory->b_at);
   if (problem->job != LM_LU_APPLY) check_region(0, check_factors(self), memory->b_at);
   if (problem->job == LM_LU_FACTOR || lm_lu_inverts(problem))
     check_region(0, check_tile(self, memory->lu, problem->n, self->size), memory->b_at);

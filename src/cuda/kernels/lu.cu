@@ -11,6 +11,7 @@
 //   *_STEP                             strides in shared memory, in elements
 //   ONE_CHUNK, CARRIES_B               there is just one chunk; and it rides with the elimination
 //   STORES_BY_ROWS                     see store_by_rows
+//   PACKS_U, STAGED                    only U is kept, and A comes in two parts of STAGED columns
 //   *_TILE                             the arguments of each Tile
 //   *_AT, TEAM_BYTES, BUFFER_BYTES     a team's shared memory
 #include "cuda/kernels/lu_invert.cuh"
@@ -18,7 +19,7 @@
 #include "cuda/kernels/tile_end.cuh"
 #include "cuda/kernels/tile_leading.cuh"
 
-using ATile = Tile<T, N, A_TILE>;
+using ATile = Tile<T, STAGED, A_TILE>;
 using BTile = Tile<T, CHUNK, B_TILE>;
 using XTile = Tile<T, CHUNK, X_TILE>;
 using PivotTile = Tile<int, 1, PIVOT_TILE>;
@@ -111,6 +112,11 @@ struct Work {
     return int(lm_max(0, lm_min(CHUNK, columns() - column)));
   }
 
+  __device__ __forceinline__ void start_loading_a(int column) const {
+    start_load<T>(ATile{at<T>(0)}, on.a, !PACKS_U && arguments.a_packed, column,
+                  PACKS_U ? STAGED : size);
+  }
+
   __device__ __forceinline__ void start_loading_b(int64_t column) const {
     start_load<T>(BTile{at<T>(B_AT)}, on.b, arguments.b_packed, column, chunk_columns(column));
   }
@@ -137,6 +143,12 @@ LM_INLINE void eliminate(Work &work, Elimination &rows) {
     }
   }
   team_sync();
+  if constexpr (PACKS_U) {
+    work.start_loading_a(N - STAGED);
+    finish_loads();
+    a.read_row(row_to_read(0), rows.a[0] + N - STAGED);
+    team_sync();
+  }
   rows.run();
 }
 
@@ -345,8 +357,9 @@ LM_INLINE void solve(Work &work) {
     factor_for_solving(work, origins);
 #pragma unroll
   for (int slot = 0; slot < ROWS; slot++)
-    factors.rows[slot] = FACTORED ? ATile{work.at<T>(0)}.row(row_to_read(slot))
-                                  : work.at<T>(0) + row_place(origins[slot]);
+    factors.rows[slot] =
+        FACTORED ? ATile{work.at<T>(0)}.row(row_to_read(slot))
+                 : work.at<T>(0) + row_place(PACKS_U ? row_to_read(slot) : origins[slot]);
   if (FACTORED && team_any(!valid)) work.whole_team = false, work.writes &= valid;
 
   int of_pivots = valid ? factors.verdict() : LM_VERDICT_BAD_PIVOT, verdict = of_pivots;
@@ -381,7 +394,7 @@ LM_INLINE void widen(const Work &work) {
 
 LM_INLINE void take_items(const lm_lu_arguments &arguments, char *shared, int64_t first_item) {
   Work work(arguments, shared, first_item);
-  work.start_load<T>(ATile{work.at<T>(0)}, work.on.a, arguments.a_packed, 0, work.size);
+  work.start_loading_a(0);
   if (HAS_B) work.start_loading_b(work.first_column);
   if (JOB == LM_LU_APPLY && PIVOTING)
     work.start_load<int>(PivotTile{work.at<int>(PIVOTS_AT)}, work.on.pivots,

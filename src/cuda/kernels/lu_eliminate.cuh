@@ -21,6 +21,9 @@ LM_INLINE int row_place(unsigned row) {
   return row / LANES * TEAM + team_member() * LANES + row % LANES;
 }
 
+// With PACKS_U a column ends at the diagonal, and its rows are in their final order.
+LM_INLINE int packed_column(unsigned column) { return column * (column + 1) / 2; }
+
 // Whether the row swaps that LAPACK would make are followed: the pivots or their sign are wanted.
 constexpr bool TRACKS_SWAPS = PIVOTING && JOB != LM_LU_SOLVE;
 // The columns of b that ride along, which saves their forward substitution.
@@ -52,7 +55,7 @@ struct Elimination {
   // A search key is the top of a magnitude over a tag, which puts earlier rows first. A retired
   // row's tag is negative and holds its step.
   static constexpr int TAG_MASK = mask_for(N - 1);
-  static constexpr int RETIRED = -0x7fffffff - 1;
+  static constexpr int RETIRED = -0x7fffffff - 1, NO_ROW = RETIRED / 2;
   // Whether the best key always names the pivot. It also holds a real pivot's exponent.
   static constexpr bool BY_KEY = PIVOTING && JOB != LM_LU_FACTOR;
 
@@ -72,7 +75,7 @@ struct Elimination {
       position[slot] = held_row(slot);
 #pragma unroll
       for (int j = N; j < PANELS * PANEL; j++) a[slot][j] = T{};
-      tag[slot] = holds_row(slot) ? TAG_MASK - held_row(slot) : RETIRED / 2;
+      tag[slot] = holds_row(slot) ? TAG_MASK - held_row(slot) : NO_ROW;
     }
   }
 
@@ -163,8 +166,11 @@ struct Elimination {
     for (int slot = 0; slot < ROWS; slot++) {
       multipliers[slot] = divisor.divide(multipliers[slot]);
       bool wants_l = !CARRIES_B && JOB != LM_LU_DET && tag[slot] >= 0;
-      factors[step * FACTOR_COLUMN_STEP + slot_place(slot)] =
-          wants_l ? multipliers[slot] : a[slot][0];
+      if constexpr (!PACKS_U)
+        factors[step * FACTOR_COLUMN_STEP + slot_place(slot)] =
+            wants_l ? multipliers[slot] : a[slot][0];
+      else if (tag[slot] < NO_ROW)
+        factors[packed_column(step) + final_row(slot)] = a[slot][0];
     }
   }
 
@@ -211,14 +217,17 @@ struct Elimination {
     }
   }
 
-  // A panel's pivot rows are shared in the place where their columns will be stored later.
+  // A panel's pivot rows are shared in the place where their columns will be stored later, or
+  // after a packed U.
+  static constexpr int SHARED_STEP = PACKS_U ? PANEL : FACTOR_COLUMN_STEP;
   static constexpr int PIECE = 16 / sizeof(T);
   using Piece = Pack<T, PIECE>;
   __device__ __forceinline__ T *shared_row(int first, int pivot) const {
-    return factors + first * FACTOR_COLUMN_STEP + team_member() * PIVOT_ROWS_STEP + pivot * PANEL;
+    return factors + (PACKS_U ? PIVOT_ROWS_AT : first * SHARED_STEP) +
+           team_member() * PIVOT_ROWS_STEP + pivot * PANEL;
   }
   LM_INLINE constexpr int offset_of(int column) {
-    return column / PANEL * PANEL * FACTOR_COLUMN_STEP + column % PANEL;
+    return column / PANEL * PANEL * SHARED_STEP + column % PANEL;
   }
 
   // Here and below, COLUMN counts from the panel that starts at step `first`.

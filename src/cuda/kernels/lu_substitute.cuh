@@ -7,8 +7,12 @@
 template <int COLUMN_STEP> struct Triangles {
   const T *rows[ROWS];
 
+  __device__ __forceinline__ T at(int slot, int column) const {
+    return rows[slot][PACKS_U ? packed_column(column) : column * COLUMN_STEP];
+  }
+
   __device__ __forceinline__ T diagonal(int slot) const {
-    return holds_row(slot) ? rows[slot][held_row(slot) * COLUMN_STEP] : Element<T>::make(1);
+    return holds_row(slot) ? at(slot, held_row(slot)) : Element<T>::make(1);
   }
 
   // What this thread's own pivots say.
@@ -55,7 +59,7 @@ template <int COLUMN_STEP> struct Triangles {
 #pragma unroll
       for (int slot = FIRST; slot < END; slot++) {
         bool later = slot != SLOT || (LOWER ? group_lane() > source : group_lane() < source);
-        column[slot] = later ? rows[slot][(SLOT * LANES + source) * COLUMN_STEP] : T{};
+        column[slot] = later ? at(slot, SLOT * LANES + source) : T{};
       }
       if (!UNIT && !EXACT) column[SLOT] = scale(column[SLOT], factor);
       auto known = exchange.broadcast<CHUNK>(source, [&](int j) { return solved(y[SLOT][j]); });
