@@ -61,6 +61,24 @@ describe("sparse assembly", function()
     assert.is_true(keys:slice({ 2, -1 }):gt(keys:slice { 1, -2 }):all())
   end)
 
+  it("sums millions of duplicates, whose values move with their keys #large #sanitize", function()
+    local place = lm.range(0, 1700001)
+    local rows, cols, values = place * 7 % 101 + 1, place % 61 + 1, (place % 997):astype "i32"
+    local expected = lm.zeros({ 101 * 61 }, { dtype = "i32" }):scatter_add((rows - 1) * 61 + cols, values)
+    assert.is_true(lm.sparse.coo(rows, cols, values, { 101, 61 }).values:eq(expected):all())
+  end)
+
+  it("sums four-byte values in their input order, whether they are sorted, strided or neither #sanitize", function()
+    local terms = lm.array({ 2 ^ 24, 5, 1, 7, -2 ^ 24 }, { dtype = "f32" })
+    local function sums(cols, values)
+      return lm.sparse.coo({ 1, 1, 1, 1, 1 }, cols, values, { 1, 2 }).values:totable()
+    end
+    assert.same({ 12, 0 }, sums({ 2, 1, 2, 1, 2 }, terms))
+    assert.same({ 12, 1 }, sums({ 2, 1, 2, 1, 2 }, terms:slice { -1, 1, -1 }))
+    assert.same({ 2 ^ 24, 13 - 2 ^ 24 }, sums({ 1, 2, 2, 2, 2 }, terms))
+    assert.same({ 5, 7 }, terms:slice({ 2, 4, 2 }):totable())
+  end)
+
   it("sums duplicates in their input order, and keeps zeros", function()
     local random = checks.generator(43)
     local list = triplets.random(random, { 3, 2 }, 9000)

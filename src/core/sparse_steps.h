@@ -145,7 +145,7 @@ LM_INLINE int64_t lm_run_end(const lm_sparse_operands *on, int64_t first) {
 }
 
 LM_INLINE int64_t lm_term_place(const lm_sparse_operands *on, int64_t at) {
-  return on->order[at] * on->strides[0];
+  return on->order ? on->order[at] * on->strides[0] : at;
 }
 
 /* Sums the terms from `first` up to `end`, which have `parts` components of type t. */

@@ -49,7 +49,7 @@ static void keep_order(const lm_sort_command *command, int shares) {
 #pragma omp parallel for num_threads(shares)
   for (int64_t i = 0; i < command->length; i++) {
     command->keys[side][i] = command->keys[0][i];
-    command->order[side][i] = (int32_t)i;
+    command->order[side][i] = command->cargo ? command->cargo[i] : (int32_t)i;
   }
 }
 

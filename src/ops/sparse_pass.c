@@ -43,6 +43,11 @@ lm_status lm_pass_run(const lm_pass *pass, lm_sparse_job job, int64_t steps) {
   return steps > 0 ? lm_submit(&command.base) : LM_OK;
 }
 
+/* A value as wide as a place moves at no extra cost, and need not be gathered afterwards. */
+static bool moves_values(const lm_sparse_operands *on) {
+  return on->values && on->size == sizeof(int32_t) && on->strides[0] == 1 && !on->out.slots;
+}
+
 lm_status lm_pass_sort(lm_pass *pass, int low_bit, int end_bit, lm_array *keys, lm_array *order) {
   lm_device *device = pass->base.device;
   LM_SCOPED lm_array other_keys = {0}, first_order = {0}, other_order = {0};
@@ -52,6 +57,8 @@ lm_status lm_pass_sort(lm_pass *pass, int low_bit, int end_bit, lm_array *keys, 
   lm_sort_command command = {.base = LM_COMMAND(SORT, lm_sort_command, device),
                              .keys = {(uint64_t *)keys->data, (uint64_t *)other_keys.data},
                              .order = {(int32_t *)first_order.data, (int32_t *)other_order.data},
+                             .cargo =
+                                 moves_values(&pass->on) ? (const int32_t *)pass->on.values : NULL,
                              .length = lm_array_size(keys),
                              .low_bit = low_bit,
                              .end_bit = (int)lm_max(end_bit, low_bit + 1)};
@@ -61,7 +68,8 @@ lm_status lm_pass_sort(lm_pass *pass, int low_bit, int end_bit, lm_array *keys, 
   if (moved) lm_array_release(keys), *keys = lm_array_share(&other_keys);
   *order = lm_array_share(moved ? &other_order : &first_order);
   pass->on.keys = (uint64_t *)keys->data;
-  pass->on.order = (const int32_t *)order->data;
+  pass->on.order = command.cargo ? NULL : (const int32_t *)order->data;
+  if (command.cargo) pass->on.values = order->data;
   return LM_OK;
 }
 

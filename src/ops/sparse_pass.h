@@ -35,5 +35,6 @@ typedef struct lm_collection {
 lm_status lm_collect(lm_pass *pass, lm_collection what, lm_sparse *result);
 
 /* Sorts `keys` by the bits from `low_bit` up to `end_bit`, and makes them the pass's keys, with
- * their new `order`. `keys` may be other storage afterwards. */
+ * their new `order`. `keys` may be other storage afterwards. If the pass's values can move with
+ * the keys, `order` holds those instead. */
 lm_status lm_pass_sort(lm_pass *pass, int low_bit, int end_bit, lm_array *keys, lm_array *order);

@@ -1,4 +1,5 @@
-/* A stable radix sort of 64-bit keys, which also gives the place that each one came from. */
+/* A stable radix sort of 64-bit keys, which also gives the place that each one came from, or
+ * moves a word along with each. */
 #pragma once
 
 #include "core/portable.h"
@@ -6,7 +7,7 @@
 /* One pass: a stable sort by the digit (key >> shift) & mask. */
 typedef struct lm_sort_pass {
   const uint64_t *keys;
-  const int32_t *order; /* NULL in the first pass, where it is 0, 1, 2, ... */
+  const int32_t *order; /* NULL stands for 0, 1, 2, ... */
   uint64_t *sorted_keys;
   int32_t *sorted_order;
   int32_t *counts; /* of each digit in each share of the keys */
@@ -23,6 +24,7 @@ typedef struct lm_sort_command {
   lm_command base;
   uint64_t *keys[2];
   int32_t *order[2];
+  const int32_t *cargo; /* optional: a word for each key, which `order` gets instead of its place */
   int64_t length;       /* from 1 to 2^31 - 1 */
   int low_bit, end_bit; /* the bits that count, at least one; all higher ones are 0 */
   int passes;           /* set by `prepare`, so the result is in side passes % 2 */
@@ -36,7 +38,7 @@ LM_INLINE lm_sort_pass lm_sort_pass_of(const lm_sort_command *command, int pass,
   int bits = (int)lm_ceil_div(command->end_bit - command->low_bit, command->passes);
   int from = pass % 2, to = 1 - from;
   return (lm_sort_pass){.keys = command->keys[from],
-                        .order = pass > 0 ? command->order[from] : NULL,
+                        .order = pass > 0 ? command->order[from] : command->cargo,
                         .sorted_keys = command->keys[to],
                         .sorted_order = command->order[to],
                         .counts = (int32_t *)command->base.workspace,

@@ -76,7 +76,7 @@ typedef struct lm_sparse_operands {
 
   /* A key is line << index_bits | index. One that is left out has the line past the last. */
   uint64_t *keys;
-  const int32_t *order;
+  const int32_t *order; /* NULL if the values were sorted with the keys */
   int32_t index_bits;
 
   int64_t candidates;

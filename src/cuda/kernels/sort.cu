@@ -116,8 +116,9 @@ LM_INLINE int counts_to_starts(int counts[WARPS][THREADS]) {
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     sort(const __grid_constant__ lm_sort_pass on) {
-  __shared__ uint64_t tile_keys[TILE];
-  __shared__ int tile_order[TILE], counts[WARPS][THREADS];
+  extern __shared__ uint64_t tile_keys[];
+  int *tile_order = reinterpret_cast<int *>(tile_keys + TILE);
+  __shared__ int counts[WARPS][THREADS];
   __shared__ int moves[THREADS]; // from a place in the sorted tile to one in the result
   int warp = threadIdx.x / WARP, own = warp * (WARP * ROUNDS) + threadIdx.x % WARP;
   int first = blockIdx.x * TILE, length = (int)lm_min(on.length - first, TILE), ranks[ROUNDS];
