@@ -8,14 +8,16 @@ local sparse_cases = require "sparse_cases"
 ---@class bench.ScaleCase
 ---@field name string
 ---@field make fun(times: number): function, bench.Check gives the call on so many times the work, and its check
+---@field leaves_garbage? boolean the collector takes much of its time, but runs only in some calls
 
 ---@type bench.ScaleCase[]
 local cases = {}
 
 ---@param name string
 ---@param make fun(times: number): function, bench.Check
-local function add(name, make)
-  cases[#cases + 1] = { name = name, make = make }
+---@param leaves_garbage? boolean
+local function add(name, make, leaves_garbage)
+  cases[#cases + 1] = { name = name, make = make, leaves_garbage = leaves_garbage }
 end
 
 local SHRINK = harness.on_gpu and 1 or 1 / 64
@@ -96,7 +98,7 @@ add("solve, a list", function(times)
     end
     return residual(A:slice(last), x, b:slice(last))
   end
-end)
+end, true)
 
 add("cholesky, n = 32", function(times)
   local A = positive_definite(1e5 * times, 32)

@@ -33,8 +33,9 @@ end
 --- The memory is the most that the call's arrays hold beside its operands.
 ---@param call function
 ---@param check bench.Check
+---@param calls? integer to time together, with the collector's time for their results
 ---@return bench.Cost
-local function cost_of_call(call, check)
+local function cost_of_call(call, check, calls)
   collectgarbage()
   internal.reset_peak()
   local before = lm.stats().bytes
@@ -42,7 +43,11 @@ local function cost_of_call(call, check)
   local cost = { bytes = lm.stats().peak_bytes - before, error = check(first, second) }
   first, second = nil, nil -- luacheck: ignore 311
   collectgarbage()
-  cost.seconds = harness.wall(call)
+  cost.seconds = not calls and harness.wall(call) or harness.wall(function()
+    for _ = 1, calls do
+      call()
+    end
+  end) / calls
   return cost
 end
 
@@ -84,7 +89,10 @@ print(("\nAt %d times the work, time may grow %g times and memory %g; the error 
   TIMES, MOST_TIME_GROWTH, MOST_MEMORY_GROWTH))
 print(LINE:format("case", "us", "larger us", "growth", "peak MB", "larger MB", "growth", "error", ""))
 for _, case in ipairs(cases) do
-  report(case.name, function(times) return cost_of_call(case.make(times)) end)
+  report(case.name, function(times)
+    local call, check = case.make(times)
+    return cost_of_call(call, check, case.leaves_garbage and 4 * TIMES / times or nil)
+  end)
 end
 for _, file in ipairs(harness.on_gpu and {} or { { "npy", 5e5 }, { "npz", 5e5 }, { "mtx", 5e4 }, { "csv", 5e4 } }) do
   report("load ." .. file[1], function(times) return cost_of_load(file[1], file[2] * times) end)
