@@ -1,4 +1,4 @@
-// LU of members that outgrow the registers of lu.cu, by panels of WIDTH columns. A block factors
+// LU of members that are too large to suit lu.cu, by panels of WIDTH columns. A block factors
 // one member in a row-major copy, which it keeps using while the second-level cache holds it.
 //
 // A thread first holds one row of the panel, which the block eliminates with one barrier a step.
